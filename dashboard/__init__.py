@@ -1,0 +1,1 @@
+"""The application: workflows, pages, server and command line."""

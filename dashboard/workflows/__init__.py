@@ -1,0 +1,1 @@
+"""What the product does. The pages and the command line both call these."""

@@ -1,0 +1,68 @@
+"""Scoring every face in files or folders, with no project."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dashboard.workflows.finding import find_videos
+from dashboard.workflows.scoring import score_tracks
+from dashboard.workflows.work import Report, Work
+from vvad.atomic import replacing
+from vvad.faces.choice import face_model
+from vvad.faces.linking import Linker
+from vvad.features.cache import FeatureCache
+from vvad.formats import scores_csv
+from vvad.methods.method import Method
+from vvad.scanning import index_video, scan_chunk
+from vvad.tracks import Span, join
+from vvad.video.source import probe
+
+
+def detect(work: Work, paths: Sequence[str | Path], method: Method, out: Path) -> dict[str, int]:
+    """Write the score table. Returns the number of faces in each video that could be read."""
+    files = find_videos(map(Path, paths), work)
+    if not files:
+        return {}
+    taken: set[str] = set()
+    names = [file.unique_name(taken) for file in files]
+    model = face_model()
+    with TemporaryDirectory(prefix="vvad-") as scratch:
+
+        def score_file(index: int, report: Report) -> int:
+            source = work.run(probe, files[index].path)
+            scans = []
+            for scan in work.map(
+                scan_chunk, ((source, chunk, model) for chunk in range(len(source.entries)))
+            ):
+                scans.append(scan)
+                report(0.7 * len(scans) / len(source.entries))
+            video = index_video(source, [scan.stamps for scan in scans])
+            linker, found = Linker(), defaultdict(list)
+            for scan, first_frame in zip(scans, video.chunk_starts, strict=True):
+                for person, span in linker.link(scan.faces, first_frame, video.clock):
+                    found[person + 1].append(span)
+            tracks: dict[int, list[Span]] = {face: join(spans) for face, spans in found.items()}
+            cache = FeatureCache(Path(scratch, str(index)))
+            scores = score_tracks(work, method, video, tracks, cache, lambda share: report(0.7 + 0.3 * share))
+            shutil.rmtree(cache.folder, ignore_errors=True)
+            with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
+                for face, spans in tracks.items():
+                    for span in spans:
+                        own = scores[face][span.start - spans[0].start : span.stop - spans[0].start]
+                        scores_csv.write_rows(rows, names[index], face, video.clock, span, own)
+            return len(tracks)
+
+        sizes = [file.path.stat().st_size if file.path.exists() else 0 for file in files]
+        faces = work.each(
+            "Scoring videos", score_file, list(zip(range(len(files)), names, sizes, strict=True))
+        )
+        read = {index: count for index, count in enumerate(faces) if count is not None}
+        if read:
+            with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as table:
+                scores_csv.write_header(table)
+                for index in read:
+                    with Path(scratch, f"{index}.csv").open(encoding="utf-8", newline="") as rows:
+                        shutil.copyfileobj(rows, table)
+    return {names[index]: count for index, count in read.items()}

@@ -1,0 +1,140 @@
+"""Workflows in the background of the server. A job is a row, so it outlives a page reload and a restart."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from threading import Lock
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from dashboard.workflows.project import Project
+from dashboard.workflows.work import CancelledError, Stage, Work, explain
+from dashboard.workflows.workers import Workers
+from db.models import Job, JobState
+from db.store import StoreUnavailableError
+
+KINDS = {
+    "add": "add:add",
+    "demo": "add:add_demo",
+    "prepare": "add:prepare_videos",
+    "open": "add:prepare_videos",
+    "evaluate": "evaluate:evaluate",
+    "components": "projection:project_features",
+    "suggest": "suggestions:suggest",
+    "follow": "following:follow",
+}
+"""Each is a function of the project, a `Work` and the job's arguments. Jobs of one kind run in turn."""
+
+_UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+_MOST_MESSAGES = 200
+
+
+@dataclass(frozen=True)
+class Active:
+    id: int
+    kind: str
+    title: str
+    arguments: dict[str, Any]
+    work: Work
+
+    @property
+    def stage(self) -> Stage:
+        return self.work.stage
+
+
+class Jobs:
+    def __init__(self, project: Project, workers: Workers) -> None:
+        self._project = project
+        self._workers = workers
+        self._queues = {kind: ThreadPoolExecutor(1, thread_name_prefix=kind) for kind in KINDS}
+        self._active: dict[int, Active] = {}
+        self._unrecorded: dict[int, Job] = {}
+        self._lock = Lock()
+        self._closing = False
+
+    def resume(self) -> None:
+        """Start again what the last server left unfinished. The workflows skip what is already done."""
+        with self._project.store.write() as session:
+            session.execute(delete(Job).where(Job.dismissed))
+            unfinished = session.scalars(select(Job).where(Job.state.in_(_UNFINISHED)).order_by(Job.id)).all()
+        for job in unfinished:
+            self._start(job)
+
+    def submit(self, kind: str, title: str, **arguments: Any) -> int:
+        """The job's id. Asking for what is already waiting, or running, starts nothing new."""
+        with self._lock:
+            for job in self.active(kind):
+                # Files may have arrived since a running `add` looked.
+                if job.arguments == arguments and (kind != "add" or not job.work.started):
+                    return job.id
+            row = Job(kind=kind, title=title, arguments=arguments)
+            with self._project.store.write() as session:
+                session.add(row)
+            self._start(row)
+            return row.id
+
+    def active(self, *kinds: str) -> list[Active]:
+        return [job for job in list(self._active.values()) if job.kind in kinds]
+
+    def ended(self, job: int) -> Job | None:
+        """The job's row, once it is over."""
+        if job in self._active:
+            return None
+        with self._project.store.read() as session:
+            return self._unrecorded.get(job) or session.get(Job, job)
+
+    def troubled(self, *kinds: str) -> list[Job]:
+        """Finished jobs with something to tell that has not been dismissed."""
+        with self._project.store.read() as session:
+            rows = select(Job).where(Job.kind.in_(kinds), ~Job.dismissed, Job.state.not_in(_UNFINISHED))
+            stored = list(session.scalars(rows.order_by(Job.id)))
+        return stored + [
+            job for job in list(self._unrecorded.values()) if job.kind in kinds and not job.dismissed
+        ]
+
+    def cancel(self, job: int) -> None:
+        if running := self._active.get(job):
+            running.work.cancel()
+
+    def dismiss(self, job: int) -> None:
+        if self._unrecorded.pop(job, None) is None:
+            self._update(job, dismissed=True)
+
+    def close(self) -> None:
+        """Stop at once, leaving unfinished jobs for the next server."""
+        self._closing = True
+        for job in list(self._active):
+            self.cancel(job)
+        for queue in self._queues.values():
+            queue.shutdown(cancel_futures=True)
+
+    def _start(self, row: Job) -> None:
+        job = self._active[row.id] = Active(row.id, row.kind, row.title, row.arguments, Work(self._workers))
+        self._queues[row.kind].submit(self._run, job)
+
+    def _run(self, job: Active) -> None:
+        state = JobState.DONE
+        try:
+            job.work.check()
+            job.work.started, job.work.stage = True, Stage("Starting")
+            self._update(job.id, state=JobState.RUNNING)
+            resolve_name(f"{__package__}.{KINDS[job.kind]}")(self._project, job.work, **job.arguments)
+        except CancelledError:
+            state = JobState.CANCELLED
+        except Exception as error:  # noqa: BLE001 - The page shows it.
+            state = JobState.FAILED
+            job.work.problem(explain(error))
+        messages = job.work.problems[-_MOST_MESSAGES:]
+        outcome = {"state": state, "messages": messages, "dismissed": not messages}
+        try:
+            if not self._closing:
+                self._update(job.id, **outcome)
+        except StoreUnavailableError:
+            self._unrecorded[job.id] = Job(id=job.id, kind=job.kind, title=job.title, **outcome)
+        finally:
+            del self._active[job.id]
+
+    def _update(self, job: int, **values: Any) -> None:
+        with self._project.store.write() as session:
+            session.execute(update(Job).where(Job.id == job).values(**values))

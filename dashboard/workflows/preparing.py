@@ -1,0 +1,107 @@
+"""Preparing one video: its clock, tracks and playback copy, a chunk at a time, resuming where it stopped."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy.orm import Session
+
+from dashboard.workflows.project import Project, store_index
+from dashboard.workflows.work import Report, Work, WorkerLostError
+from db.models import TrackKind, Video, VideoState
+from db.operations import SetBoxes, add_track
+from vvad.errors import BadFileError
+from vvad.faces.linking import Linker
+from vvad.scanning import ChunkScan, index_video, scan_into
+from vvad.video.indexed import IndexedVideo
+from vvad.video.playback import assemble
+from vvad.video.source import Source, probe
+
+
+def prepare(project: Project, video_id: int, face_model: Path | None, work: Work, report: Report) -> None:
+    """Also rebuilds a playback copy that was deleted with the cache. Tracks that are stored stay as they are."""
+    with project.store.read() as session:
+        folder = project.video_cache(session.get_one(Video, video_id))
+    with _claim(folder, work):
+        with project.store.read() as session:
+            video = session.get_one(Video, video_id)
+            source = project.indexed(video).source if video.frame_count else None
+        if video.state == VideoState.READY and project.playback(video).exists():
+            return
+        try:
+            path = project.check_source(video)
+            _build(project, video, source or work.run(probe, path), face_model, work, report)
+        except (BadFileError, WorkerLostError) as error:
+            with project.store.write() as session:
+                video = session.get_one(Video, video_id)
+                video.problem = error.reason if isinstance(error, BadFileError) else str(error)
+                video.state = video.state if video.frame_count else VideoState.FAILED
+            raise
+
+
+def _build(
+    project: Project, video: Video, source: Source, face_model: Path | None, work: Work, report: Report
+) -> None:
+    parts = [project.video_cache(video) / "chunks" / f"{chunk}.mp4" for chunk in range(len(source.entries))]
+    scans: list[ChunkScan] = []
+    for scan in work.map(scan_into, ((source, chunk, face_model, part) for chunk, part in enumerate(parts))):
+        scans.append(scan)
+        report(0.95 * len(scans) / len(parts))
+        # Publishing after 1, 2, 4, 8… chunks lets labelling start at once, for at most twice the joining.
+        if len(scans) < len(parts) and (len(scans).bit_count() > 1 or not any(len(s.stamps) for s in scans)):
+            continue
+        indexed = index_video(source, [scan.stamps for scan in scans])
+        if len(indexed.clock) < video.frame_count:
+            continue
+        playback = project.playback(video, len(indexed.clock))
+        filled = [part for part, scan in zip(parts, scans, strict=False) if len(scan.stamps)]
+        work.run(assemble, indexed, filled, playback)
+        with project.store.write() as session:
+            video = session.get_one(Video, video.id)
+            _publish(session, video, indexed, scans)
+        for old in playback.parent.glob("playback-*"):
+            if old.stem != playback.stem:
+                with suppress(OSError):  # Windows will not delete a file that a browser is reading.
+                    old.unlink()
+    if video.frame_count != sum(len(scan.stamps) for scan in scans):
+        raise BadFileError(source.path, "it now decodes to other frames than those that were labelled")
+    shutil.rmtree(parts[0].parent, ignore_errors=True)
+
+
+def _publish(session: Session, video: Video, indexed: IndexedVideo, scans: list[ChunkScan]) -> None:
+    linked = len((video.layout or {}).get("chunk_starts", ()))
+    complete = len(scans) == len(indexed.source.entries)
+    if linked < len(scans):
+        linker = Linker.from_json(video.tracking["linker"]) if video.tracking else Linker()
+        tracks: list[int] = list(video.tracking["tracks"]) if video.tracking else []
+        for scan, first_frame in zip(scans[linked:], indexed.chunk_starts[linked:], strict=True):
+            for person, span in linker.link(scan.faces, first_frame, indexed.clock):
+                if person == len(tracks):
+                    tracks.append(
+                        add_track(session, video.id, TrackKind.FACE, scan.detector, removed=False).id
+                    )
+                SetBoxes(tracks[person], span.start, span.boxes).apply(session)
+        video.tracking = None if complete else {"linker": linker.to_json(), "tracks": tracks}
+        store_index(video, indexed)
+    elif len(indexed.clock) != video.frame_count:
+        return
+    if video.state != VideoState.REPLACED:
+        video.state, video.problem = VideoState.READY if complete else VideoState.PREPARING, None
+    video.revision += 1
+
+
+@contextmanager
+def _claim(folder: Path, work: Work) -> Iterator[None]:
+    """A command and the server may come to the same video; the second waits, and finds it done."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / "lock")
+    while not lock.is_locked:
+        work.check()
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2)
+    try:
+        yield
+    finally:
+        lock.release()

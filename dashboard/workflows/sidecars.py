@@ -1,0 +1,147 @@
+"""Labels and speakers that a folder's layout gives: GRID alignments, and `speaking/` and `silent/` folders."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from dashboard.workflows.project import Project, clock_of
+from db import changes, edits
+from db.lanes import lanes, spans
+from db.models import Track, TrackKind, Video, VideoState
+from db.operations import Operation
+from vvad.errors import BadFileError, printable
+from vvad.formats import grid
+from vvad.timeline import Label, Origin, Segment, crop
+
+_FOLDER_LABELS = {
+    "speaking": Label.SPEAKING,
+    "silent": Label.SILENT,
+    "notspeaking": Label.SILENT,
+    "nonspeaking": Label.SILENT,
+}
+_GRID_SPEAKER = re.compile(r"s\d+(_processed)?", re.IGNORECASE)
+_NOT_SPEAKERS = {
+    "video",
+    "videos",
+    "clips",
+    "data",
+    "train",
+    "training",
+    "val",
+    "validation",
+    "test",
+    *_FOLDER_LABELS,
+}
+_DOMINANCE = 3
+"""A face this many times as prominent as another in view is taken to be the one that the file is about."""
+
+
+class Sidecars:
+    """Lists each folder once, however many videos ask about it."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._listings: dict[Path, dict[str, Path]] = {}
+
+    def adopt(self, video_id: int) -> None:
+        """Import what lies beside a prepared video, once, and only onto frames that have no label."""
+        with self._project.store.read() as session:
+            video = session.get_one(Video, video_id)
+            if video.labels_imported or video.state != VideoState.READY:
+                return
+            path, root = self._project.root / video.path, self._project.root / video.dataset.root
+            alignment = self._alignment(path)
+            labels = (
+                grid.read_alignment(alignment, clock_of(video))
+                if alignment
+                else _folder_labels(path, root, video)
+            )
+        if not labels:
+            return
+        folder = path.parent
+        named = alignment and (
+            _GRID_SPEAKER.fullmatch(folder.name) or (folder != root and _word(folder) not in _NOT_SPEAKERS)
+        )
+        with self._project.store.write() as session:
+            video = session.get_one(Video, video_id)
+            operations = _lay(
+                session, video, labels, printable(folder.name) if named else "", alignment or path
+            )
+            changes.commit(
+                session, video, operations, key=uuid4().hex, author="import", summary="Import labels"
+            )
+            video.labels_imported = True
+
+    def _alignment(self, video: Path) -> Path | None:
+        for folder in grid.alignment_places(video):
+            if folder not in self._listings:
+                files = sorted(folder.glob("*.[aA][lL][iI][gG][nN]"))
+                self._listings[folder] = {file.stem.casefold(): file for file in files} | {
+                    file.stem: file for file in files
+                }
+            if found := self._listings[folder].get(video.stem) or self._listings[folder].get(
+                video.stem.casefold()
+            ):
+                return found
+        return None
+
+
+def _word(folder: Path) -> str:
+    return re.sub(r"[-_ ]", "", folder.name.casefold())
+
+
+def _folder_labels(path: Path, root: Path, video: Video) -> list[Segment]:
+    for folder in path.parents:
+        if label := _FOLDER_LABELS.get(_word(folder)):
+            return [Segment(0, video.frame_count, label, "folder name", Origin.IMPORTED)]
+        if folder == root or not folder.is_relative_to(root):
+            break
+    return []
+
+
+def _lay(
+    session: Session, video: Video, labels: list[Segment], speaker: str, source: Path
+) -> Iterator[Operation]:
+    """The file's subject may be several tracks in turn; between them they take all of its labels."""
+    subjects = _subjects(session, video, source)
+    if not subjects:
+        track, appearing = edits.whole_frame_track(session, video)
+        yield from appearing
+        subjects = [(0, track)]
+    starts = [0, *(start for start, _ in subjects[1:]), video.frame_count]
+    for index, (_, track) in enumerate(subjects):
+        yield from edits.paint(session, track, crop(labels, starts[index], starts[index + 1]), keep=True)
+        if speaker and session.get_one(Track, track).speaker_id is None:
+            yield from edits.name_speaker(session, track, speaker)
+
+
+def _subjects(session: Session, video: Video, source: Path) -> list[tuple[int, int]]:
+    """The first frame and the id of each track that is, in its time, the only or the dominant face."""
+    faces = [
+        lane
+        for lane in lanes(session, Video.id == video.id)
+        if lane.present and lane.kind != TrackKind.OFF_SCREEN
+    ]
+    boxes = spans(session, Video.id == video.id)
+    prominence = {
+        face.id: sum(float(np.prod(s.boxes[:, 2:], axis=1).sum()) for s in boxes[face.id]) for face in faces
+    }
+    chosen: dict[int, tuple[int, int]] = {}
+    for face in sorted(faces, key=lambda face: -prominence[face.id]):
+        start, stop = face.present[0][0], face.present[-1][1]
+        rivals = [
+            other for other, (a, b) in chosen.items() if min(b, stop) - max(a, start) > (stop - start) / 4
+        ]
+        if not rivals:
+            chosen[face.id] = (start, stop)
+        elif prominence[rivals[0]] < _DOMINANCE * prominence[face.id]:
+            raise BadFileError(
+                source,
+                "labels not imported, because several faces are in view and nothing says whose they are; "
+                "remove the other faces on the Label page and add the folder again",
+            )
+    return sorted((start, track) for track, (start, _) in chosen.items())

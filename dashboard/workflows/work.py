@@ -1,0 +1,154 @@
+"""One run of a workflow: its way to the workers, its progress, its problems, and the means to cancel it."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from threading import Event, Lock
+from typing import Any, TypeVar
+
+from pebble import ProcessExpired
+
+from dashboard.workflows.workers import Workers
+from db.store import StoreUnavailableError
+from vvad.errors import BadFileError, WorkbenchError, printable
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Report = Callable[[float], None]
+"""Takes the share of one item that is done, from 0 to 1."""
+
+
+class CancelledError(Exception):
+    pass
+
+
+class WorkerLostError(WorkbenchError):
+    pass
+
+
+@dataclass
+class Stage:
+    title: str
+    items: int = 0
+    finished: int = 0
+    share: float = 0.0
+    began: float = field(default_factory=time.monotonic)
+
+    def count_one(self) -> None:
+        self.finished += 1
+        self.share = self.finished / self.items
+
+    @property
+    def detail(self) -> str:
+        """Such as “12 of 70, about 15 s left”."""
+        parts = [f"{self.finished:,} of {self.items:,}"] if self.items > 1 else []
+        elapsed = time.monotonic() - self.began
+        if self.share > 0.005 and elapsed > 2:
+            left = elapsed * max(1 - self.share, 0) / self.share
+            parts.append(f"about {left:.0f} s left" if left < 90 else f"about {left / 60:.0f} min left")
+        return ", ".join(parts)
+
+
+class Work:
+    def __init__(self, workers: Workers, *, on_problem: Callable[[str], None] = lambda line: None) -> None:
+        self.workers = workers
+        self.stage = Stage("Waiting")
+        self.started = False
+        self.problems: list[str] = []
+        self._on_problem = on_problem
+        self._cancelled = Event()
+        self._lock = Lock()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+
+    def problem(self, line: str) -> None:
+        """Something that went wrong without stopping the rest."""
+        self.problems.append(line)
+        self._on_problem(line)
+
+    def run(self, function: Callable[..., T], *arguments: Any) -> T:
+        return next(self.map(function, [arguments]))
+
+    def map(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> Iterator[T]:
+        """Results in order. Only a few calls are queued at a time, so that other work gets its turn."""
+        queued: deque[Future[T]] = deque()
+        try:
+            for arguments in calls:
+                self.check()
+                queued.append(self.workers.submit(function, *arguments))
+                if len(queued) > self.workers.count:
+                    yield self._first_result(queued)
+            while queued:
+                yield self._first_result(queued)
+        finally:
+            for future in queued:
+                future.cancel()
+
+    def each(
+        self, title: str, function: Callable[[T, Report], R], items: Sequence[tuple[T, str, float]]
+    ) -> list[R | None]:
+        """Call `function` on several items at once, each given with its name and its weight in the progress.
+
+        An item that fails is reported by name and gives None; the others carry on.
+        """
+        stage = self.stage = Stage(title, len(items))
+        total = sum(weight for _, _, weight in items) or 1
+
+        def attempt(entry: tuple[T, str, float]) -> R | None:
+            item, name, weight = entry
+            done = 0.0
+
+            def report(share: float) -> None:
+                nonlocal done
+                with self._lock:
+                    stage.share += (share - done) * weight / total
+                    done = share
+
+            self.check()
+            try:
+                return function(item, report)
+            except (CancelledError, StoreUnavailableError):
+                raise
+            except Exception as error:  # noqa: BLE001 - No file may stop the others.
+                self.problem(
+                    str(error) if isinstance(error, BadFileError) else f"{printable(name)}: {explain(error)}"
+                )
+                return None
+            finally:
+                report(1)
+                with self._lock:
+                    stage.finished += 1
+
+        with ThreadPoolExecutor(self.workers.count + 1) as threads:
+            try:
+                return list(threads.map(attempt, items))
+            except BaseException:
+                self.cancel()
+                raise
+
+    def _first_result(self, queued: deque[Future[T]]) -> T:
+        while not wait([queued[0]], timeout=0.1).done:
+            self.check()
+        try:
+            return queued.popleft().result()
+        except (ProcessExpired, BrokenExecutor, TimeoutError) as error:
+            raise WorkerLostError("the worker process crashed, hung or ran out of memory") from error
+
+
+def explain(error: Exception) -> str:
+    """Any fault as one line. One that is ours is also logged in full."""
+    if isinstance(error, WorkbenchError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{printable(str(error.filename))}: {error.strerror}" if error.filename else error.strerror
+    logging.getLogger("vvad.faults").error("Unexpected fault", exc_info=error)
+    return printable(f"unexpected {type(error).__name__}: {error}")[:300]

@@ -1,0 +1,1 @@
+"""The project's store: models, migrations and queries."""

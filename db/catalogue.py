@@ -1,0 +1,148 @@
+"""Lists of videos and datasets, for choosing among them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select
+from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload
+
+from db.lanes import lanes
+from db.models import REFERENCE_LAYER, Dataset, SegmentRow, Speaker, Track, Video, VideoState
+from vvad.errors import WorkbenchError
+from vvad.timeline import intersect
+
+Progress = Literal["unlabelled", "labelled", "preparing", "problem"]
+
+HAS_LABELS = (
+    exists()
+    .where(
+        Track.video_id == Video.id,
+        ~Track.removed,
+        SegmentRow.track_id == Track.id,
+        SegmentRow.layer_id == REFERENCE_LAYER,
+    )
+    .correlate(Video)
+)
+"""A condition on `Video`."""
+
+OPENABLE = (Video.frame_count > 0) & (Video.state != VideoState.FAILED)
+
+
+@dataclass(frozen=True)
+class VideoSummary:
+    id: int
+    name: str
+    dataset: str
+    state: VideoState
+    problem: str | None
+    frame_count: int
+    boxes_revision: int
+    duration: float
+    speakers: dict[int, str | None]
+    """By track id, for each lane that has boxes, in order of number."""
+    labelled: float
+    """The share of the frames in which those lanes have a box that also have a label."""
+
+
+def matching(*, text: str = "", dataset: str | None = None, progress: Progress | None = None) -> Select[int]:
+    """Ids in order of name. Each word of `text` must be in the video's name or a speaker's."""
+    query = select(Video.id).order_by(Video.name)
+    for word in text.split():
+        spoken = exists().where(
+            Track.video_id == Video.id,
+            ~Track.removed,
+            Speaker.id == Track.speaker_id,
+            _holds(Speaker.name, word),
+        )
+        query = query.where(or_(_holds(Video.name, word), spoken))
+    if dataset is not None:
+        query = query.where(Video.dataset.has(Dataset.name == dataset))
+    conditions: dict[Progress, ColumnElement[bool]] = {
+        "unlabelled": OPENABLE & ~HAS_LABELS,
+        "labelled": HAS_LABELS,
+        "preparing": Video.state == VideoState.PREPARING,
+        "problem": Video.problem.is_not(None),
+    }
+    return query if progress is None else query.where(conditions[progress])
+
+
+def count(session: Session, query: Select[int]) -> int:
+    return session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+
+
+def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
+    ids = session.scalars(query).all()
+    videos = session.scalars(
+        select(Video).where(Video.id.in_(ids)).options(joinedload(Video.dataset)).order_by(Video.name)
+    )
+    faces = [lane for lane in lanes(session, Video.id.in_(ids)) if lane.present]
+    found = []
+    for v in videos:
+        own = [lane for lane in faces if lane.video_id == v.id]
+        visible = sum(stop - start for lane in own for start, stop in lane.present)
+        labelled = sum(s.stop - s.start for lane in own for s in intersect(lane.segments, lane.present))
+        speakers = {lane.id: lane.speaker for lane in own}
+        share = labelled / max(visible, 1)
+        found.append(
+            VideoSummary(
+                v.id,
+                v.name,
+                v.dataset.name,
+                v.state,
+                v.problem,
+                v.frame_count,
+                v.boxes_revision,
+                v.duration,
+                speakers,
+                share,
+            )
+        )
+    return found
+
+
+@dataclass(frozen=True)
+class DatasetSummary:
+    name: str
+    synthetic: bool
+    videos: int
+    labelled_videos: int
+    duration: float
+
+
+def datasets(session: Session) -> list[DatasetSummary]:
+    totals = (func.count(), func.sum(case((HAS_LABELS, 1), else_=0)), func.sum(Video.duration))
+    rows = (
+        select(Dataset.name, Dataset.synthetic, *totals)
+        .join(Video)
+        .group_by(Dataset.id)
+        .order_by(Dataset.name)
+    )
+    return [DatasetSummary(*row) for row in session.execute(rows)]
+
+
+def chosen_datasets(session: Session, names: list[str] | None) -> list[str]:
+    """The named datasets, or by default all of them, less the synthetic ones as soon as real video has labels."""
+    known = datasets(session)
+    if unknown := set(names or ()) - {dataset.name for dataset in known}:
+        listed = ", ".join(dataset.name for dataset in known) or "none"
+        raise WorkbenchError(f"There is no dataset “{min(unknown)}”. This project has: {listed}.")
+    real = any(dataset.labelled_videos and not dataset.synthetic for dataset in known)
+    return (
+        sorted(set(names))
+        if names
+        else [dataset.name for dataset in known if not (real and dataset.synthetic)]
+    )
+
+
+def in_datasets(names: list[str]) -> ColumnElement[bool]:
+    return Video.dataset_id.in_(select(Dataset.id).where(Dataset.name.in_(names)))
+
+
+def project_revision(session: Session) -> tuple[int, int]:
+    """Changes whenever any video, track or label does."""
+    videos, revisions = session.execute(select(func.count(), func.sum(Video.revision))).one()
+    return videos, revisions or 0
+
+
+def _holds(column: InstrumentedAttribute[str], word: str) -> ColumnElement[bool]:
+    return column.icontains(word, autoescape=True)

@@ -1,0 +1,100 @@
+"""The change log: edits that arrive once, and undo and redo for each author in each video."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session, undefer
+
+from db.models import Change, ChangeState, Video
+from db.operations import ConflictError, Operation, SetSegments, from_json
+from vvad.errors import WorkbenchError
+
+_MOST_PATCHES = 200
+
+
+class RefusedEditError(WorkbenchError):
+    """An edit that cannot be made, now or later. Nothing of it was stored."""
+
+
+def recorded(session: Session, key: str) -> Change | None:
+    return session.scalar(select(Change).where(Change.key == key))
+
+
+def commit(
+    session: Session, video: Video, operations: Iterable[Operation], *, key: str, author: str, summary: str
+) -> Change:
+    """Apply and log the operations. They are drawn one by one, so each may read what the last one wrote."""
+    change = _apply(session, video, operations, key=key, author=author, summary=summary)
+    if change.operations:
+        undone = (Change.video_id == video.id, Change.author == author, Change.state == ChangeState.UNDONE)
+        session.execute(update(Change).where(*undone).values(state=ChangeState.FINAL))
+        change.state = ChangeState.DONE
+    return change
+
+
+def step(session: Session, video: Video, *, back: bool, key: str, author: str) -> Change:
+    """Undo the author's latest edit, or redo the one undone last. The step is itself logged."""
+    verb, past = ("undo", "Undid") if back else ("redo", "Redid")
+    target = session.scalar(
+        select(Change)
+        .where(Change.video_id == video.id, Change.author == author)
+        .where(Change.state == (ChangeState.DONE if back else ChangeState.UNDONE))
+        .order_by(Change.revision.desc() if back else Change.revision)
+        .limit(1)
+    )
+    if target is None:
+        return _apply(session, video, [], key=key, author=author, summary=f"Nothing to {verb}")
+    wanted, expected = (target.inverse, target.operations) if back else (target.operations, target.inverse)
+    try:
+        change = _apply(
+            session,
+            video,
+            map(from_json, wanted),
+            key=key,
+            author=author,
+            summary=f"{past}: {target.summary}",
+        )
+        if change.inverse != expected:
+            raise ConflictError
+    except ConflictError:
+        raise RefusedEditError(
+            f"Cannot {verb} “{target.summary}”: someone else has since edited the same place."
+        ) from None
+    target.state = ChangeState.UNDONE if back else ChangeState.DONE
+    return change
+
+
+def label_patches(session: Session, video: Video, since: int) -> list[SetSegments] | None:
+    """What brings a reader from revision `since` up to date, or None if more than a few labels have changed."""
+    if not 0 <= video.revision - since <= _MOST_PATCHES:
+        return None
+    later = select(Change).where(Change.video_id == video.id, Change.revision > since)
+    changes = session.scalars(later.options(undefer(Change.operations)).order_by(Change.revision)).all()
+    operations = [from_json(stored) for change in changes for stored in change.operations]
+    patches = [operation for operation in operations if isinstance(operation, SetSegments)]
+    return patches if len(changes) == video.revision - since and len(patches) == len(operations) else None
+
+
+def _apply(
+    session: Session, video: Video, operations: Iterable[Operation], *, key: str, author: str, summary: str
+) -> Change:
+    done, inverse = [], []
+    for operation in operations:
+        forward, backward = operation.to_json(), operation.apply(session).to_json()
+        if forward != backward:
+            done.append(forward)
+            inverse.append(backward)
+    video.revision += 1
+    change = Change(
+        key=key,
+        video_id=video.id,
+        revision=video.revision,
+        author=author,
+        summary=summary,
+        state=ChangeState.FINAL,
+        operations=done,
+        inverse=inverse[::-1],
+    )
+    session.add(change)
+    session.flush()
+    return change

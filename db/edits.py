@@ -1,0 +1,137 @@
+"""What a person can do to labels and tracks, each as the operations that `changes.commit` logs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from db.changes import RefusedEditError
+from db.lanes import segments_near, spans
+from db.models import REFERENCE_LAYER, BoxRun, Track, TrackKind, Video, VideoState
+from db.operations import Operation, SetBoxes, SetSegments, SetTrack, add_track, speaker_id
+from vvad import timeline
+from vvad.timeline import Segment
+from vvad.tracks import Boxes, Span, overlap, rasterise
+
+_FADE_FRAMES = 12
+
+
+def paint(session: Session, track: int, strokes: list[Segment], *, keep: bool = False) -> Iterator[Operation]:
+    """Lay ordered strokes on a track. With `keep`, only where it has no label."""
+    if strokes:
+        start, stop = strokes[0].start, strokes[-1].stop
+        old = segments_near(session, track, REFERENCE_LAYER, start, stop)
+        laid = timeline.intersect(strokes, timeline.gaps(old, start, stop)) if keep else strokes
+        yield from _replace(track, old, timeline.paint(old, laid))
+
+
+def erase(session: Session, track: int, start: int, stop: int) -> Iterator[Operation]:
+    old = segments_near(session, track, REFERENCE_LAYER, start, stop)
+    yield from _replace(track, old, timeline.erase(old, start, stop))
+
+
+def split_segment(session: Session, track: int, frame: int) -> Iterator[Operation]:
+    old = segments_near(session, track, REFERENCE_LAYER, frame, frame)
+    halves = [s.over(a, b) for s in old for a, b in ((s.start, frame), (frame, s.stop)) if a < b]
+    yield from _replace(track, old, halves)
+
+
+def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]:
+    yield SetTrack(track, {"speaker_id": speaker_id(session, name)})
+
+
+def set_removed(track: int, removed: bool) -> Iterator[Operation]:
+    yield SetTrack(track, {"removed": removed})
+
+
+def new_track(
+    session: Session, video: Video, kind: TrackKind, detector: str | None, found: list[Span]
+) -> tuple[int, list[Operation]]:
+    """The id of a track, and the operations that bring it into sight with these boxes."""
+    track = add_track(session, video.id, kind, detector, removed=True)
+    return track.id, [
+        *set_removed(track.id, False),
+        *(SetBoxes(track.id, span.start, span.boxes) for span in found),
+    ]
+
+
+def whole_frame_track(session: Session, video: Video) -> tuple[int, list[Operation]]:
+    _require_ready(video, "take a whole-frame track")
+    layout = video.layout or {}
+    boxes = np.tile(np.array([0, 0, layout["width"], layout["height"]], np.float32), (video.frame_count, 1))
+    return new_track(session, video, TrackKind.WHOLE_FRAME, None, [Span(0, boxes)])
+
+
+def split_track(session: Session, video: Video, track: Track, frame: int) -> Iterator[Operation]:
+    """From `frame` on, the boxes and labels go to a new face."""
+    _require_ready(video, "have a face split")
+    stored = spans(session, BoxRun.track_id == track.id)[track.id]
+    if not stored or not stored[0].start < frame < stored[-1].stop:
+        raise RefusedEditError(
+            f"To split face {track.number}, go to a frame after its first and not after its last."
+        )
+    later = [Span(max(s.start, frame), s.boxes[max(frame - s.start, 0) :]) for s in stored if s.stop > frame]
+    labels = timeline.crop(
+        segments_near(session, track.id, REFERENCE_LAYER, frame, video.frame_count), frame, video.frame_count
+    )
+    other, appearing = new_track(session, video, track.kind, track.detector, later)
+    yield from appearing
+    yield from _replace(other, [], labels)
+    yield from (SetBoxes(track.id, span.start, np.full_like(span.boxes, np.nan)) for span in later)
+    yield from erase(session, track.id, frame, video.frame_count)
+
+
+def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> Iterator[Operation]:
+    """`into` gains the other's boxes, labels and speaker, wherever it has none."""
+    _require_ready(video, "have faces merged")
+    both = f"Faces {track.number} and {into.number}"
+    if track.id == into.id or track.kind != into.kind:
+        raise RefusedEditError(f"{both} cannot be merged: they must be two lanes of one kind.")
+    stored = spans(session, BoxRun.track_id.in_([track.id, into.id]))
+    for span in stored[track.id]:
+        own = rasterise(stored[into.id], span.start, span.stop)
+        shared = np.flatnonzero(~np.isnan(own[:, 0]))
+        if sum(overlap(own[i], span.boxes[i]) == 0 for i in shared) > _FADE_FRAMES:
+            raise RefusedEditError(f"{both} are in view at the same time, in different places.")
+        yield SetBoxes(into.id, span.start, np.where(np.isnan(own), span.boxes, own))
+    theirs, ours = (
+        segments_near(session, t.id, REFERENCE_LAYER, 0, video.frame_count) for t in (track, into)
+    )
+    for label in timeline.Label:
+        others = [(s.start, s.stop) for s in ours if s.label != label]
+        if clashes := timeline.intersect([s for s in theirs if s.label == label], others):
+            raise RefusedEditError(
+                f"{both} have different labels at frame {clashes[0].start}. Make them agree first."
+            )
+    yield from paint(session, into.id, theirs, keep=True)
+    yield SetTrack(into.id, {"speaker_id": into.speaker_id or track.speaker_id})
+    yield SetTrack(track.id, {"removed": True, "merged_into": into.id})
+
+
+def correct_box(
+    session: Session, video: Video, track: int, frame: int, box: Boxes, start: int, stop: int
+) -> Iterator[Operation]:
+    """Move the box at `frame`, and those from `start` to `stop` with it. The change fades out on either side."""
+    first, last = max(start - _FADE_FRAMES, 0), min(stop + _FADE_FRAMES, video.frame_count)
+    stored = spans(session, BoxRun.track_id == track, BoxRun.start < last, BoxRun.stop > first)
+    boxes = rasterise(stored[track], first, last)
+    share = np.interp(
+        np.arange(first, last), [start - _FADE_FRAMES - 1, start, stop - 1, stop + _FADE_FRAMES], [0, 1, 1, 0]
+    )
+    boxes += np.nan_to_num(box - boxes[frame - first]) * share[:, None].astype(np.float32)
+    boxes[np.isnan(boxes[:, 0]) & (share == 1)] = box
+    boxes[:, 2:] = np.maximum(boxes[:, 2:], 4)
+    yield SetBoxes(track, first, boxes)
+
+
+def _replace(track: int, old: list[Segment], new: list[Segment]) -> Iterator[Operation]:
+    """Only the run of segments that differs is rewritten, which keeps the log small and undo independent."""
+    changed = set(old) ^ set(new)
+    if changed:
+        start, stop = min(s.start for s in changed), max(s.stop for s in changed)
+        yield SetSegments(track, REFERENCE_LAYER, start, stop, timeline.crop(new, start, stop))
+
+
+def _require_ready(video: Video, wish: str) -> None:
+    if video.state == VideoState.PREPARING:
+        raise RefusedEditError(f"The video can {wish} once it is fully prepared.")

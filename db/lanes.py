@@ -1,0 +1,78 @@
+"""Reading tracks with their boxes and labels."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from db.models import REFERENCE_LAYER, BoxRun, SegmentRow, Track, TrackKind, Video
+from vvad.timeline import Segment
+from vvad.tracks import Span, join
+
+_SEGMENT_COLUMNS = [getattr(SegmentRow, name) for name in Segment.__dataclass_fields__]
+
+
+@dataclass(frozen=True)
+class Lane:
+    """A track as it stands, apart from its boxes."""
+
+    id: int
+    video_id: int
+    number: int
+    kind: TrackKind
+    detector: str | None
+    speaker: str | None
+    present: list[tuple[int, int]]
+    """The frames in which it has a box."""
+    segments: list[Segment]
+
+
+def lanes(session: Session, *where: ColumnElement[bool], layer: int = REFERENCE_LAYER) -> list[Lane]:
+    """The tracks in sight that meet the conditions on `Track` and `Video`, by video and number."""
+    chosen = select(Track.id).join(Video).where(~Track.removed, *where)
+    present: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    runs = select(BoxRun.track_id, BoxRun.start, BoxRun.stop).where(BoxRun.track_id.in_(chosen))
+    for track, start, stop in session.execute(runs.order_by(BoxRun.track_id, BoxRun.start)):
+        ranges = present[track]
+        ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, stop))
+    segments: dict[int, list[Segment]] = defaultdict(list)
+    rows = select(SegmentRow.track_id, *_SEGMENT_COLUMNS).where(
+        SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == layer
+    )
+    for track, *fields in session.execute(rows.order_by(SegmentRow.track_id, SegmentRow.start)):
+        segments[track].append(Segment(*fields))
+    tracks = session.scalars(select(Track).where(Track.id.in_(chosen)).order_by(Track.video_id, Track.number))
+    return [
+        Lane(
+            t.id,
+            t.video_id,
+            t.number,
+            t.kind,
+            t.detector,
+            t.speaker and t.speaker.name,
+            present[t.id],
+            segments[t.id],
+        )
+        for t in tracks
+    ]
+
+
+def segments_near(session: Session, track: int, layer: int, start: int, stop: int) -> list[Segment]:
+    """The segments that overlap or touch the range, whole and in order."""
+    rows = select(*_SEGMENT_COLUMNS).where(
+        SegmentRow.track_id == track,
+        SegmentRow.layer_id == layer,
+        SegmentRow.start <= stop,
+        SegmentRow.stop >= start,
+    )
+    return [Segment(*fields) for fields in session.execute(rows.order_by(SegmentRow.start))]
+
+
+def spans(session: Session, *where: ColumnElement[bool]) -> dict[int, list[Span]]:
+    """Boxes by track id, for the conditions on `BoxRun`, `Track` and `Video`."""
+    found: dict[int, list[Span]] = defaultdict(list)
+    rows = select(BoxRun.track_id, BoxRun.start, BoxRun.boxes).join(Track).join(Video).where(*where)
+    for track, start, boxes in session.execute(rows.order_by(BoxRun.track_id, BoxRun.start)):
+        found[track].append(Span(start, boxes))
+    return defaultdict(list, {track: join(parts) for track, parts in found.items()})

@@ -1,0 +1,247 @@
+"""The tables. A change here needs a migration in `migrations/versions`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import JSON, BigInteger, CheckConstraint, Enum, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from db.columns import Array, FilePath, now
+from vvad.timeline import Label, Origin
+
+REFERENCE_LAYER = 1
+"""The id of the layer that evaluation and export read. The first migration creates it."""
+
+_PERMANENT_IDS = {"sqlite_autoincrement": True}
+
+
+class VideoState(StrEnum):
+    PREPARING = "preparing"
+    READY = "ready"
+    FAILED = "failed"
+    REPLACED = "replaced"
+    """Another file now lies at its path. It is kept for its labels, and comes back if its file does."""
+
+
+class TrackKind(StrEnum):
+    FACE = "face"
+    WHOLE_FRAME = "whole-frame"
+    OFF_SCREEN = "off-screen"
+
+
+class ChangeState(StrEnum):
+    DONE = "done"
+    UNDONE = "undone"
+    FINAL = "final"
+    """Neither undone nor redone from now on: an undo or redo itself, or an undone edit that was built over."""
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "ck": "ck_%(table_name)s_%(constraint_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        Path: FilePath,
+        dict[str, Any]: JSON,
+        list[Any]: JSON,
+        StrEnum: Enum(
+            StrEnum, native_enum=False, length=16, values_callable=lambda words: [w.value for w in words]
+        ),
+    }
+
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+
+class Identity(Base):
+    """One row, with a random key that tells this project's unsent edits in a browser from another's."""
+
+    __tablename__ = "identity"
+
+    key: Mapped[str]
+
+
+class Dataset(Base):
+    __tablename__ = "datasets"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    root: Mapped[Path]
+    synthetic: Mapped[bool] = mapped_column(default=False)
+
+
+class Speaker(Base):
+    __tablename__ = "speakers"
+
+    name: Mapped[str] = mapped_column(unique=True)
+
+
+class Video(Base):
+    __tablename__ = "videos"
+    __table_args__ = _PERMANENT_IDS
+
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
+    split: Mapped[str | None]
+    name: Mapped[str] = mapped_column(unique=True)
+    path: Mapped[Path] = mapped_column(index=True)
+    """Relative if the file lies within the project, so that a project can move."""
+    fingerprint: Mapped[str] = mapped_column(index=True)
+    size: Mapped[int] = mapped_column(BigInteger)
+    modified_ns: Mapped[int] = mapped_column(BigInteger)
+    state: Mapped[VideoState] = mapped_column(default=VideoState.PREPARING)
+    problem: Mapped[str | None]
+    labels_imported: Mapped[bool] = mapped_column(default=False)
+    """Whether labels from beside the file have been read. They are read once, so that erasing them lasts."""
+    assisted_by: Mapped[list[Any]] = mapped_column(default=list)
+    """The methods whose suggestions were in view during an edit."""
+    revision: Mapped[int] = mapped_column(default=0)
+    """Rises with each change to the video's frames, tracks or labels."""
+    boxes_revision: Mapped[int] = mapped_column(default=0)
+    """Rises with each change to its boxes, which scores depend on."""
+
+    # All of these describe the part that has been prepared so far.
+    frame_count: Mapped[int] = mapped_column(default=0)
+    duration: Mapped[float] = mapped_column(default=0)
+    layout: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    ticks: Mapped[NDArray[np.int64] | None] = mapped_column(Array("<i8"), deferred=True)
+    tick_seconds: Mapped[str | None]
+    """A fraction, as text."""
+    tracking: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    """What the tracker needs to go on with the next chunk."""
+
+    dataset: Mapped[Dataset] = relationship()
+
+
+class Track(Base):
+    __tablename__ = "tracks"
+    __table_args__ = (UniqueConstraint("video_id", "number"), _PERMANENT_IDS)
+
+    video_id: Mapped[int] = mapped_column(ForeignKey("videos.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    kind: Mapped[TrackKind] = mapped_column(default=TrackKind.FACE)
+    detector: Mapped[str | None]
+    speaker_id: Mapped[int | None] = mapped_column(ForeignKey("speakers.id"), index=True)
+    removed: Mapped[bool] = mapped_column(default=False)
+    """A removed track keeps its boxes and labels, out of sight, so that it can come back."""
+    merged_into: Mapped[int | None] = mapped_column(ForeignKey("tracks.id", ondelete="SET NULL"), index=True)
+
+    speaker: Mapped[Speaker | None] = relationship(lazy="joined")
+
+
+class BoxRun(Base):
+    """A track's boxes in consecutive frames."""
+
+    __tablename__ = "boxes"
+    __table_args__ = (Index(None, "track_id", "start"),)
+
+    track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id", ondelete="CASCADE"))
+    start: Mapped[int]
+    stop: Mapped[int]
+    boxes: Mapped[NDArray[np.float32]] = mapped_column(Array("<f4", (4,)))
+
+
+class Layer(Base):
+    __tablename__ = "layers"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    annotator: Mapped[str | None]
+    """None for the reference layer."""
+
+
+class SegmentRow(Base):
+    __tablename__ = "segments"
+    __table_args__ = (
+        Index(None, "track_id", "layer_id", "start"),
+        CheckConstraint("0 <= start AND start < stop", name="range"),
+    )
+
+    track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id"))
+    layer_id: Mapped[int] = mapped_column(ForeignKey("layers.id"))
+    start: Mapped[int]
+    stop: Mapped[int]
+    label: Mapped[Label]
+    author: Mapped[str]
+    origin: Mapped[Origin]
+    method: Mapped[str | None]
+
+
+class Change(Base):
+    """One atomic edit of a video. `key` is made by the client, so that a retry is known for what it is."""
+
+    __tablename__ = "changes"
+    __table_args__ = (
+        Index(None, "video_id", "revision"),
+        Index(None, "video_id", "author", "state", "revision"),
+    )
+
+    key: Mapped[str] = mapped_column(unique=True)
+    video_id: Mapped[int] = mapped_column(ForeignKey("videos.id", ondelete="CASCADE"))
+    revision: Mapped[int]
+    author: Mapped[str]
+    summary: Mapped[str]
+    state: Mapped[ChangeState]
+    operations: Mapped[list[Any]] = mapped_column(deferred=True)
+    inverse: Mapped[list[Any]] = mapped_column(deferred=True)
+    made: Mapped[datetime] = mapped_column(default=now)
+
+
+class Run(Base):
+    """One method's cross-validation. Runs that were made together share a `comparison` key."""
+
+    __tablename__ = "runs"
+    __table_args__ = _PERMANENT_IDS
+
+    comparison: Mapped[str] = mapped_column(index=True)
+    method: Mapped[str]
+    parameters: Mapped[dict[str, Any]]
+    seed: Mapped[int]
+    protocol: Mapped[dict[str, Any]]
+    """Which data was used, and how it was divided."""
+    snapshot: Mapped[str]
+    """A hash of the labels, boxes and speakers that the run saw."""
+    results: Mapped[dict[str, Any]]
+    made: Mapped[datetime] = mapped_column(default=now)
+
+
+class RunScores(Base):
+    """A run's held-out scores on consecutive frames of a track, with the truth they were judged by."""
+
+    __tablename__ = "run_scores"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id", ondelete="CASCADE"), index=True)
+    fold: Mapped[int]
+    start: Mapped[int]
+    scores: Mapped[NDArray[np.float32]] = mapped_column(Array("<f4"))
+    truth: Mapped[NDArray[np.int8]] = mapped_column(Array("i1"))
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+
+    kind: Mapped[str]
+    title: Mapped[str]
+    arguments: Mapped[dict[str, Any]]
+    state: Mapped[JobState] = mapped_column(default=JobState.QUEUED, index=True)
+    messages: Mapped[list[Any]] = mapped_column(default=list)
+    """What went wrong, a line each."""
+    dismissed: Mapped[bool] = mapped_column(default=False)
+    made: Mapped[datetime] = mapped_column(default=now)

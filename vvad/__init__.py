@@ -1,0 +1,1 @@
+"""Visual voice activity detection: arrays in, arrays out. Works without the dashboard."""

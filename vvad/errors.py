@@ -1,0 +1,28 @@
+"""Faults that a user can act on. Each one's message is a single line, fit to show as it is."""
+
+from pathlib import Path
+
+
+class WorkbenchError(Exception):
+    """Base of every fault that is the input's or the machine's, not the program's."""
+
+
+class BadFileError(WorkbenchError):
+    """A file cannot be used; the message names it and the cause."""
+
+    def __init__(self, path: Path | str, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{printable(str(self.path))}: {self.reason}"
+
+
+class NotEnoughLabelsError(WorkbenchError):
+    """The labels cannot support the training or evaluation that was asked for."""
+
+
+def printable(name: str) -> str:
+    """A file name on one line: control characters and undecodable bytes are written as escapes."""
+    return "".join(c if c.isprintable() or (c.isspace() and c > "\x85") else ascii(c)[1:-1] for c in name)

@@ -1,0 +1,25 @@
+"""What the tracker asks of a face detector."""
+
+from typing import Protocol
+
+from vvad.tracks import Boxes
+from vvad.video.pictures import Picture
+
+
+class FaceDetector(Protocol):
+    """Boxes are in the picture's pixels, and run from hairline to chin and from cheek to cheek."""
+
+    name: str
+    patience: float
+    """For how many seconds this detector may miss a face that is in plain view."""
+
+    def search(self, picture: Picture, *, thorough: bool) -> list[Boxes]:
+        """The faces in the whole picture. Each must be sure enough to start a track.
+
+        A thorough search is asked for only every few seconds, and may take longer.
+        """
+        ...
+
+    def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
+        """The face at about this place and of about this size, if there is one. Far quicker than a search."""
+        ...

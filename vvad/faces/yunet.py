@@ -1,0 +1,61 @@
+"""The YuNet face detector (Wu, Peng and Yu), run by OpenCV."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from vvad.errors import BadFileError
+from vvad.faces.windows import Window, same_face
+from vvad.tracks import Boxes
+from vvad.video.pictures import Picture
+
+_SEARCH_PIXELS = 640 * 360
+_THOROUGH_PIXELS = 1280 * 720
+_SEARCH_SCORE = 0.6
+_START_SCORE = 0.75
+_FOLLOW_SCORE = 0.5
+
+
+class YuNet:
+    name = "yunet"
+    patience = 2.0
+
+    def __init__(self, model: Path) -> None:
+        try:
+            weights = np.frombuffer(model.read_bytes(), np.uint8)
+            # One network for each use, because a change of input size makes OpenCV plan it afresh.
+            self._wide, self._close = (
+                cv2.FaceDetectorYN.create("onnx", weights, np.zeros(0, np.uint8), (96, 96), score)
+                for score in (_SEARCH_SCORE, _FOLLOW_SCORE)
+            )
+            self._close.detect(np.zeros((96, 96, 3), np.uint8))
+        except OSError as error:
+            raise BadFileError(model, f"cannot read the face model ({error.strerror})") from error
+        except cv2.error as error:
+            raise BadFileError(model, "not a YuNet face model") from error
+
+    def search(self, picture: Picture, *, thorough: bool) -> list[Boxes]:
+        window = Window.whole(picture, _THOROUGH_PIXELS if thorough else _SEARCH_PIXELS)
+        self._wide.setInputSize(window.size)
+        candidates = (
+            (self._look_closer(picture, box), score) for box, score in _detect(self._wide, picture, window)
+        )
+        return [found[0] for found, score in candidates if found and max(found[1], score) >= _START_SCORE]
+
+    def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
+        found = self._look_closer(picture, box)
+        return found[0] if found else None
+
+    def _look_closer(self, picture: Picture, box: Boxes) -> tuple[Boxes, float] | None:
+        faces = _detect(self._close, picture, Window.near(box, heights=1.9, pixels=96))
+        return next((face for face in faces if same_face(face[0], box)), None)
+
+
+def _detect(network: cv2.FaceDetectorYN, picture: Picture, window: Window) -> list[tuple[Boxes, float]]:
+    rows = network.detect(picture.bgr_patch(window.box, window.size))[1]
+    return (
+        []
+        if rows is None
+        else [(window.to_picture(row[:4]), float(row[14])) for row in rows if row[2] > 1 < row[3]]
+    )

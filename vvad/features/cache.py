@@ -1,0 +1,60 @@
+"""Features on disk, keyed by everything they depend on, so that a change of label extracts nothing again."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vvad.atomic import replacing
+from vvad.features.feature_set import Features, FeatureSet
+from vvad.features.stretches import Stretch, cut_clips
+from vvad.video.indexed import IndexedVideo
+
+
+@dataclass(frozen=True)
+class FeatureCache:
+    """The features of one video, whose content `folder` must stand for."""
+
+    folder: Path
+
+    def path(self, stretch: Stretch, features: FeatureSet) -> Path:
+        content = (
+            f"{features!r} {stretch.seen.start}".encode()
+            + stretch.seen.boxes.tobytes()
+            + stretch.times.tobytes()
+        )
+        return self.folder / f"{features.name}-{hashlib.blake2b(content, digest_size=12).hexdigest()}.npz"
+
+    def missing(
+        self, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]
+    ) -> list[tuple[Stretch, FeatureSet]]:
+        return [
+            (stretch, kind) for stretch in stretches for kind in sets if not self.path(stretch, kind).exists()
+        ]
+
+    def fill(self, video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]]) -> None:
+        for (stretch, features), clip in zip(wanted, cut_clips(video, wanted), strict=True):
+            with replacing(self.path(stretch, features)) as draft:
+                np.savez(draft, allow_pickle=False, **features.extract(clip))
+
+    def stored(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> "StoredFeatures":
+        return StoredFeatures({kind.name: self.path(stretch, kind) for kind in sets})
+
+
+@dataclass(frozen=True)
+class StoredFeatures(Mapping[str, Features]):
+    """Features by the name of their set, read afresh at each use so that hours of them need not fit in memory."""
+
+    paths: dict[str, Path]
+
+    def __getitem__(self, name: str) -> Features:
+        with np.load(self.paths[name]) as arrays:
+            return dict(arrays)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)

@@ -1,0 +1,236 @@
+"""Dense trajectories (Wang, Kläser, Schmid and Liu) with shape, HOG, HOF and MBH descriptors.
+
+Most trajectories are dropped for standing still. So a frame is described only once every trajectory through
+it has ended, and only where one was kept.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vvad.features import trajectory_kernels as kernels
+from vvad.features.feature_set import Features, FeatureSet
+from vvad.features.flow import Flow, FlowKind, PyramidFlow
+from vvad.features.trajectory_kernels import Floats
+from vvad.video.pictures import Image
+
+_TIME_CELLS = 3
+_QUALITY = 0.001
+_MOST_DEVIATION = 50
+_MOST_STEP = 20
+
+
+@dataclass(frozen=True)
+class TrajectorySettings:
+    """The defaults are the published ones."""
+
+    length: int = 15
+    """Steps in a trajectory; a multiple of 3."""
+    patch: int = 32
+    stride: int = 5
+    scales: int = 8
+    least_deviation: float = 3**0.5
+    flow: FlowKind = "farneback"
+
+
+def dense_trajectories(frames: Iterable[Image], settings: TrajectorySettings) -> Iterator[Features]:
+    """Batches of trajectories, in order of their last frame.
+
+    `points` has the columns last frame, mean x, mean y, deviation x, deviation y, length and scale. `shape`
+    holds the steps over the length. `hog`, `hof`, `mbhx` and `mbhy` are ordered time, x cell, y cell, bin.
+    """
+    levels: list[_Level] = []
+    for number, frame in enumerate(frames):
+        if number == 0:
+            scales = (2 ** (level / 2) for level in range(settings.scales))
+            fitting = (scale for scale in scales if min(frame.shape) / scale >= settings.patch)
+            levels = [_Level(frame.shape, scale, settings) for scale in fitting]
+            if not levels:
+                return
+            motion = PyramidFlow(settings.flow, [level.size for level in levels])
+        flows = motion.advance(frame)
+        image = frame
+        for index, level in enumerate(levels):
+            image = np.asarray(cv2.resize(image, level.size)) if index else image
+            yield from level.advance(number, image, flows[index] if flows else None)
+    for _ in range(settings.length):
+        for level in levels:
+            yield from level.describe_oldest()
+
+
+def gather(batches: Iterable[Features], settings: TrajectorySettings) -> Features:
+    """The batches as one, which has the right columns even if it is empty."""
+    empty = _Cohort(
+        0,
+        np.zeros((0, settings.length + 1, 2), np.float32),
+        np.zeros((0, 6), np.float32),
+        1,
+        (0, 0),
+        settings,
+    )
+    parts = [empty.features(), *batches]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+@dataclass(frozen=True)
+class FaceTrajectories(FeatureSet):
+    """Short trajectories on a small crop of the lower face, where a syllable is not lost in a half second."""
+
+    name = "dt"
+
+    size: tuple[int, int] = (80, 64)
+    top: float = 0.45
+    bottom: float = 1.1
+    settings: TrajectorySettings = TrajectorySettings(
+        length=6, patch=24, stride=5, scales=1, least_deviation=0.4, flow="fast"
+    )
+
+    def extract(self, clip: Image) -> Features:
+        # Mirroring the ends in time keeps them from looking still, and gives a short clip whole trajectories.
+        length = self.settings.length
+        padded = np.pad(clip, ((length, length), (0, 0), (0, 0)), mode="reflect")
+        batches = (
+            {
+                name: values.astype(np.float16) if name != "points" else values
+                for name, values in batch.items()
+            }
+            for batch in dense_trajectories(padded, self.settings)
+        )
+        found = gather(batches, self.settings)
+        steps = found["points"][:, 0].astype(np.int32) - length - length // 2
+        inside = (steps >= 0) & (steps < len(clip))
+        found["points"][:, 0] -= length
+        return {"steps": steps[inside]} | {
+            name: values[inside].astype(np.float32 if name == "points" else np.float16)
+            for name, values in found.items()
+        }
+
+
+class _Cohort:
+    """The kept trajectories of one level that end in the same frame."""
+
+    def __init__(
+        self,
+        last: int,
+        paths: Floats,
+        summary: Floats,
+        scale: float,
+        size: tuple[int, int],
+        settings: TrajectorySettings,
+    ) -> None:
+        self.first = last - settings.length
+        self.last = last
+        furthest = np.array(size) - settings.patch
+        corners = np.clip(np.rint(paths[:, :-1]) - settings.patch // 2, 0, furthest)
+        self.corners = np.ascontiguousarray(corners.transpose(1, 0, 2), np.int32)
+        self.bounds = np.concatenate(
+            [self.corners.min(axis=1, initial=1 << 20), -self.corners.max(axis=1, initial=0)], axis=1
+        )
+        self.sums = np.zeros((_TIME_CELLS, len(paths), 4, kernels.BINS), np.float32)
+        self._points = np.column_stack(
+            [np.full(len(paths), last), summary[:, :5], np.full(len(paths), scale)]
+        )
+        self._shape = np.diff(paths, axis=1) * (scale / summary[:, 4, None, None])
+
+    def features(self) -> Features:
+        count, steps = self._shape.shape[:2]
+        found = {"points": self._points.astype(np.float32), "shape": self._shape.reshape(count, 2 * steps)}
+        for name, (first, stop) in kernels.CHANNELS.items():
+            found[name] = (
+                self.sums[..., first:stop]
+                .transpose(1, 0, 2, 3)
+                .reshape(count, _TIME_CELLS * 4 * (stop - first))
+            )
+        return found
+
+
+class _Level:
+    """One scale of the pyramid."""
+
+    def __init__(self, shape: tuple[int, ...], scale: float, settings: TrajectorySettings) -> None:
+        self.size = width, height = round(shape[1] / scale), round(shape[0] / scale)
+        self._scale = scale
+        self._settings = settings
+        # Trajectories can converge, so each frame may add a full grid of them.
+        room = (width // settings.stride) * (height // settings.stride) * (settings.length + 1)
+        self._paths = np.empty((room, settings.length + 1, 2), np.float32)
+        self._ended = np.empty_like(self._paths)
+        self._ages = np.empty(room, np.int64)
+        self._tips = np.empty((room, 2), np.float32)
+        self._live = 0
+        self._image: Image | None = None
+        self._waiting: deque[tuple[int, Image, Flow]] = deque()
+        self._cohorts: deque[_Cohort] = deque()
+        self._integral = kernels.integral_buffer(width, height)
+
+    def advance(self, number: int, image: Image, flow: Flow | None) -> Iterator[Features]:
+        if flow is not None and self._image is not None:
+            self._waiting.append((number - 1, self._image, flow))
+            self._live, ended = kernels.advance(
+                self._paths, self._ages, self._live, flow, self._ended, self._tips
+            )
+            self._keep_moving(number, self._ended[:ended])
+        self._image = image
+        quality = cv2.cornerMinEigenVal(image, 3, ksize=3)
+        fresh = kernels.sample_points(
+            quality, _QUALITY * float(quality.max()), self._tips[: self._live], self._settings.stride
+        )
+        added = slice(self._live, self._live + len(fresh))
+        self._paths[added, 0], self._ages[added], self._live = fresh, 0, added.stop
+        if len(self._waiting) == self._settings.length:
+            yield from self.describe_oldest()
+
+    def describe_oldest(self) -> Iterator[Features]:
+        if not self._waiting:
+            return
+        number, image, flow = self._waiting.popleft()
+        settings = self._settings
+        through = [cohort for cohort in self._cohorts if cohort.first <= number]
+        if through:
+            bounds = np.min([cohort.bounds[number - cohort.first] for cohort in through], axis=0)
+            corner, end = bounds[:2], settings.patch - bounds[2:]
+            kernels.integrate(*_vector_fields(image, flow, *corner.tolist(), *end.tolist()), self._integral)
+            per_cell = settings.length // _TIME_CELLS
+            for cohort in through:
+                age = number - cohort.first
+                sums = cohort.sums[age // per_cell]
+                kernels.accumulate(
+                    self._integral, cohort.corners[age] - corner, settings.patch // 2, 1 / per_cell, sums
+                )
+        if self._cohorts and self._cohorts[0].last == number + 1:
+            yield self._cohorts.popleft().features()
+
+    def _keep_moving(self, last: int, paths: Floats) -> None:
+        summary = kernels.summarise(paths, self._scale)
+        deviation, length, largest_step = (
+            np.maximum(summary[:, 2], summary[:, 3]),
+            summary[:, 4],
+            summary[:, 5],
+        )
+        jumps = (largest_step > _MOST_STEP) & (largest_step > 0.7 * length)
+        kept = (deviation >= self._settings.least_deviation) & (deviation <= _MOST_DEVIATION) & ~jumps
+        if kept.any():
+            self._cohorts.append(
+                _Cohort(last, paths[kept], summary[kept], self._scale, self.size, self._settings)
+            )
+
+
+def _vector_fields(
+    image: Image, flow: Flow, left: int, top: int, right: int, bottom: int
+) -> tuple[Floats, Floats]:
+    """Magnitudes and angles, within a region, of the gradient, the flow and each flow component's gradient."""
+    x, y = max(left - 1, 0), max(top - 1, 0)
+    outer = np.s_[y : bottom + 1, x : right + 1]
+    inner = np.s_[top - y : bottom - y, left - x : right - x]
+    across, down = cv2.split(flow[outer])
+    gradients = [
+        (cv2.Sobel(plane, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(plane, cv2.CV_32F, 0, 1, ksize=1))
+        for plane in (image[outer], across, down)
+    ]
+    magnitudes, angles = np.empty((2, 4, bottom - top, right - left), np.float32)
+    for field, (dx, dy) in enumerate([gradients[0], (across, down), *gradients[1:]]):
+        cv2.cartToPolar(dx[inner], dy[inner], magnitudes[field], angles[field], angleInDegrees=True)
+    return magnitudes, angles

@@ -1,0 +1,1 @@
+"""One module per exchange format. Only here do frames become other units."""

@@ -1,0 +1,71 @@
+"""GRID word alignments: lines of `start end word`, in 1/25000 s."""
+
+import re
+from fractions import Fraction
+from pathlib import Path
+
+from vvad.errors import BadFileError
+from vvad.formats.text import read_text
+from vvad.timeline import FrameClock, Label, Origin, Segment, paint
+
+SUFFIX = ".align"
+
+_UNITS = 25_000
+_SILENCES = {"sil", "sp"}
+_MOST_BYTES = 16 << 20
+_SEPARATORS = re.compile(r"\s*[;\t|]\s*|\s*,\s*|\s+")
+_NUMBER = re.compile(r"\d{1,12}(\.0+)?", re.ASCII)
+_LOOKS_NUMERIC = re.compile(r"[-+−]?[\d.]+([eE][-+]?\d+)?")
+_OVERRUN_SECONDS = Fraction(1, 2)
+
+
+def alignment_places(video: Path) -> list[Path]:
+    """The folders in which a video's alignment may lie. Names repeat across speakers, so the speaker's counts."""
+    speaker = video.parent
+    above = list(speaker.parents)[:2]
+    trees = [root / tree / speaker.name for root in above for tree in ("alignments", "align")]
+    return [speaker, speaker / "align", *trees, *(tree / "align" for tree in trees)]
+
+
+def read_alignment(path: Path, clock: FrameClock) -> list[Segment]:
+    """Words become speaking; `sil` and `sp` become silent."""
+    words = _words(path)
+    if words[-1][1] > Fraction(clock.duration) + _OVERRUN_SECONDS:
+        raise BadFileError(
+            path, f"it runs to {float(words[-1][1]):.2f} s, but its video ends at {clock.duration:.2f} s"
+        )
+    strokes = []
+    for index, (start, end, word) in enumerate(words):
+        first, stop = clock.frames_between(start, end)
+        silent = word.casefold() in _SILENCES
+        # The corpus's closing silence ends in the middle of the last frame.
+        if silent and index == len(words) - 1 and clock.duration - end < _OVERRUN_SECONDS:
+            stop = len(clock)
+        if first < stop:
+            strokes.append(
+                Segment(
+                    first, stop, Label.SILENT if silent else Label.SPEAKING, "GRID alignment", Origin.IMPORTED
+                )
+            )
+    if not strokes:
+        raise BadFileError(path, "its words cover no frame; times must be in 1/25000 s")
+    return paint([], strokes)
+
+
+def _words(path: Path) -> list[tuple[Fraction, Fraction, str]]:
+    words: list[tuple[Fraction, Fraction, str]] = []
+    for number, line in enumerate(read_text(path, _MOST_BYTES).splitlines(), 1):
+        fields = [field for part in _SEPARATORS.split(line) if (field := part.strip("\"'"))]
+        if not fields or fields[0].startswith("#") or not (words or _LOOKS_NUMERIC.fullmatch(fields[0])):
+            continue  # An empty row, a comment, or a title or header above the first word.
+        if len(fields) != 3 or not all(_NUMBER.fullmatch(field) for field in fields[:2]):
+            raise BadFileError(
+                path, f"line {number} is not “start end word” in whole units of 1/25000 s: {line[:60]!r}"
+            )
+        start, end = (Fraction(field) / _UNITS for field in fields[:2])
+        if end < start or (words and start < words[-1][1]):
+            raise BadFileError(path, f"line {number} goes back in time")
+        words.append((start, end, fields[2]))
+    if not words:
+        raise BadFileError(path, "it holds no “start end word” lines")
+    return words

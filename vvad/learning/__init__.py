@@ -1,0 +1,1 @@
+"""Kernels and classifiers that know nothing of faces."""

@@ -1,0 +1,1 @@
+"""A method is features plus a learner, under a name."""

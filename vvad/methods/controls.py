@@ -1,0 +1,47 @@
+"""Methods that never look at the picture. A detector that does not beat them has shown nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vvad.methods.method import Method, Sample, Scores
+
+
+@dataclass
+class Majority(Method):
+    """Always answers with the commoner label."""
+
+    needs_labels = True
+
+    def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
+        truth = np.concatenate([sample.truth for sample in samples])
+        self.answer_ = float(np.sum(truth == 1) >= np.sum(truth == 0))
+        return self
+
+    def score(self, sample: Sample) -> Scores:
+        return np.full(len(sample), self.answer_)
+
+
+@dataclass
+class Position(Method):
+    """Knows only how far through its video a frame is. It does well where speech is always mid-clip."""
+
+    needs_labels = True
+
+    bins: int = 20
+
+    def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
+        truth = np.concatenate([sample.truth for sample in samples])
+        places = np.concatenate([self._bin(sample) for sample in samples])
+        silent, speaking = (np.bincount(places[truth == kind], minlength=self.bins) + 1 for kind in (0, 1))
+        self.share_ = speaking / (speaking + silent)
+        return self
+
+    def score(self, sample: Sample) -> Scores:
+        return self.share_[self._bin(sample)]
+
+    def _bin(self, sample: Sample) -> NDArray[np.intp]:
+        return np.minimum((sample.position * self.bins).astype(np.intp), self.bins - 1)

@@ -1,0 +1,98 @@
+"""The luminance detector of Siatras, Nikolaidis, Krinidis and Pitas. An open mouth is dark; no training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+from scipy.special import chdtri, expit, ndtri
+
+from vvad.features.feature_set import FeatureSet
+from vvad.features.luminance import MouthLuminance, dark_share
+from vvad.methods.method import Method, Sample, Scores
+
+Signal = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """The two detectors over a signal, with the silent mean removed, and the thresholds they must pass."""
+
+    x: Signal
+    averager: Signal
+    energy: Signal
+    averager_threshold: float
+    energy_threshold: float
+
+    @property
+    def ratios(self) -> NDArray[np.float64]:
+        """Shape (2, steps): each detector over its threshold, both in units of x."""
+        return np.array(
+            [self.averager / self.averager_threshold, np.sqrt(self.energy / self.energy_threshold)]
+        )
+
+
+@dataclass
+class Luminance(Method):
+    darkness: float = 0.6
+    """A pixel is dark below this share of the region's median."""
+    window: int = 9
+    """N, in steps."""
+    false_alarm_rate: float = 0.01
+    least_sigma: float = 0.003
+    start: Literal["quietest", "first"] = "quietest"
+    """Where silence is first assumed. The paper takes the first frames, which misleads if they are speech."""
+
+    @property
+    def feature_sets(self) -> tuple[FeatureSet, ...]:
+        return (MouthLuminance(),)
+
+    def score(self, sample: Sample) -> Scores:
+        """Speech needs both detectors, so the score follows the one nearer to failing."""
+        return expit(2 * np.arcsinh(self._statistics(sample).ratios.min(axis=0) - 1))
+
+    def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
+        for sample in samples:
+            found = self._statistics(sample)
+            swing = np.sqrt(np.maximum(found.energy / self.window - found.averager**2, 0))
+            yield np.arcsinh(
+                np.column_stack([*found.ratios, np.array([found.x, swing]).T / found.averager_threshold])
+            )
+
+    def statistics(self, x: Signal) -> Statistics:
+        """Estimate the noise from the silent steps, and the silent steps from the noise, in turn."""
+        mean = self._moving_mean(x)
+        spread = np.sqrt(np.maximum(self._moving_mean(x**2) - mean**2, 0))
+        centre = int(np.argmin(mean + 3 * spread)) if self.start == "quietest" else self.window // 2
+        silent = np.abs(np.arange(len(x)) - centre) <= self.window // 2
+        for _ in range(5):
+            centred, sigma = x - x[silent].mean(), max(float(x[silent].std()), self.least_sigma)
+            found = Statistics(
+                x=centred,
+                averager=self._moving_mean(centred),
+                energy=np.maximum(self._moving_mean(centred**2), 0) * self.window,
+                averager_threshold=averager_threshold(sigma, self.window, self.false_alarm_rate),
+                energy_threshold=energy_threshold(sigma, self.window, self.false_alarm_rate),
+            )
+            silent = found.ratios.max(axis=0) < 1
+            if silent.sum() < 3:
+                break
+        return found
+
+    def _statistics(self, sample: Sample) -> Statistics:
+        return self.statistics(dark_share(sample.features[MouthLuminance.name], self.darkness))
+
+    def _moving_mean(self, x: Signal) -> Signal:
+        return uniform_filter1d(x, self.window, mode="reflect")
+
+
+def averager_threshold(sigma: float, window: int, false_alarm_rate: float) -> float:
+    """σ/√N · Q⁻¹(p): the mean of N samples of noise passes it with probability p."""
+    return float(sigma / np.sqrt(window) * -ndtri(false_alarm_rate))
+
+
+def energy_threshold(sigma: float, window: int, false_alarm_rate: float) -> float:
+    """σ² · the upper p-quantile of χ² with N degrees: their sum of squares passes it with probability p."""
+    return float(sigma**2 * chdtri(window, false_alarm_rate))

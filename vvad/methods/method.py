@@ -1,0 +1,95 @@
+"""What every method has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vvad.errors import NotEnoughLabelsError
+from vvad.features.cache import FeatureCache
+from vvad.features.feature_set import Features, FeatureSet
+from vvad.features.stretches import Stretch
+from vvad.timeline import UNSCORED
+from vvad.video.indexed import IndexedVideo
+
+DECISION = 0.5
+"""A score from here up means speaking."""
+
+Scores = NDArray[np.floating]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One stretch of one face, as methods see it. Each array has a value for each step."""
+
+    features: Mapping[str, Features]
+    position: NDArray[np.float64]
+    """How far through its video the step is, from 0 to 1. Only a control may use it."""
+    truth: NDArray[np.int8]
+    group: int = 0
+    """Samples that share a speaker or a video share a group, and are never parted by a fold."""
+
+    @classmethod
+    def of(
+        cls,
+        stretch: Stretch,
+        features: Mapping[str, Features],
+        duration: float,
+        truth: NDArray[np.int8] | None = None,
+        group: int = 0,
+    ) -> Self:
+        """`truth` is for the stretch's own frames. Its context is left unlabelled, as it is another's own."""
+        by_step = np.full(len(stretch.step_times), UNSCORED, np.int8)
+        if truth is not None:
+            own = (stretch.step_frames >= stretch.start) & (stretch.step_frames < stretch.stop)
+            by_step[own] = truth[stretch.step_frames[own] - stretch.start]
+        return cls(features, stretch.step_times / duration, by_step, group)
+
+    def unlabelled(self) -> Self:
+        return replace(self, truth=np.full_like(self.truth, UNSCORED))
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+
+@dataclass
+class Method(ABC):
+    """Subclasses are dataclasses whose fields are the parameters, which a run records."""
+
+    needs_labels: ClassVar[bool] = False
+
+    @property
+    def feature_sets(self) -> tuple[FeatureSet, ...]:
+        return ()
+
+    def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
+        return self
+
+    @abstractmethod
+    def score(self, sample: Sample) -> Scores:
+        """For each step, from 0 (silent) to 1 (speaking)."""
+
+    def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
+        """For each sample, the vectors the method decides on, shaped (steps, values). Labels play no part."""
+        raise NotImplementedError(f"{type(self).__name__} has no features")
+
+
+def score_piece(
+    method: Method, video: IndexedVideo, stretches: Sequence[Stretch], cache: FeatureCache
+) -> list[NDArray[np.float32]]:
+    """For each stretch, a score for each of its own frames."""
+    if missing := cache.missing(stretches, method.feature_sets):
+        cache.fill(video, missing)
+    samples = (Sample.of(s, cache.stored(s, method.feature_sets), video.clock.duration) for s in stretches)
+    return [
+        stretch.to_frames(method.score(sample)) for stretch, sample in zip(stretches, samples, strict=True)
+    ]
+
+
+def require_both_classes(samples: Sequence[Sample]) -> None:
+    for truth, word in ((1, "speaking"), (0, "silent")):
+        if not any(np.any(sample.truth == truth) for sample in samples):
+            raise NotEnoughLabelsError(f"No frame is labelled {word}. Label some of both kinds first.")

@@ -1,0 +1,93 @@
+"""The one pass over each chunk of a video that yields its time stamps, its faces and its playback copy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vvad.atomic import replacing
+from vvad.errors import BadFileError
+from vvad.faces.choice import load_detector
+from vvad.faces.shots import Scene
+from vvad.faces.tracking import ChunkFaces, Tracklet, track_faces
+from vvad.tracks import Span
+from vvad.video.decoding import decode_chunk
+from vvad.video.indexed import IndexedVideo
+from vvad.video.pictures import Display, Picture
+from vvad.video.playback import PLAYBACK_PIXELS, encode_part
+from vvad.video.source import Source
+from vvad.video.stamps import clock_from_stamps, first_stamp
+
+
+@dataclass(frozen=True, eq=False)
+class ChunkScan:
+    stamps: NDArray[np.float64]
+    faces: ChunkFaces
+    """Boxes are in the source's display pixels."""
+    detector: str
+
+    def save(self, path: Path) -> None:
+        faces = self.faces
+        scenes = [scene for scene in (faces.opening, faces.closing) if scene is not None]
+        with replacing(path) as draft:
+            np.savez(
+                draft,
+                *(tracklet.span.boxes for tracklet in faces.tracklets),
+                starts=[tracklet.span.start for tracklet in faces.tracklets],
+                looks=[tracklet.look for tracklet in faces.tracklets],
+                thumbnails=[scene.thumbnail for scene in scenes],
+                unrest=[scene.unrest for scene in scenes],
+                cuts=faces.cuts,
+                stamps=self.stamps,
+                detector=self.detector,
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "ChunkScan":
+        with np.load(path) as saved:
+            sightings = enumerate(zip(saved["starts"].tolist(), saved["looks"], strict=True))
+            tracklets = [Tracklet(Span(start, saved[f"arr_{n}"]), look) for n, (start, look) in sightings]
+            opening, closing = list(map(Scene, saved["thumbnails"], saved["unrest"].tolist())) or (None, None)
+            faces = ChunkFaces(tracklets, saved["cuts"].tolist(), opening, closing)
+            return cls(saved["stamps"], faces, str(saved["detector"]))
+
+
+def scan_chunk(source: Source, chunk: int, face_model: Path | None, part: Path | None = None) -> ChunkScan:
+    """Decode the chunk once. With `part`, also write its share of the playback copy there."""
+    display = Display(source, PLAYBACK_PIXELS)
+    detector = load_detector(face_model)
+    stamps: list[int | None] = []
+
+    def pictures() -> Iterator[Picture]:
+        for frame in decode_chunk(source, chunk):
+            stamps.append(frame.pts)
+            yield display(frame)
+
+    # The tracker needs time only to pace itself, and the clock is not known until the chunk is over.
+    interval = 1 / min(max(float(source.nominal_rate), 1), 240)
+    stream = pictures() if part is None else encode_part(pictures(), part)
+    faces = track_faces(((n * interval, picture) for n, picture in enumerate(stream)), detector)
+    tracklets = [replace(t, span=Span(t.span.start, t.span.boxes / display.scale)) for t in faces.tracklets]
+    return ChunkScan(np.array(stamps, np.float64), replace(faces, tracklets=tracklets), detector.name)
+
+
+def scan_into(source: Source, chunk: int, face_model: Path | None, part: Path) -> ChunkScan:
+    """Scan a chunk into `part` and a file beside it, unless that was done before."""
+    saved = part.with_suffix(".npz")
+    if not (saved.exists() and part.exists()):
+        with replacing(part) as draft:
+            scan = scan_chunk(source, chunk, face_model, draft)
+        scan.save(saved)
+    return ChunkScan.load(saved)
+
+
+def index_video(source: Source, stamps: list[NDArray[np.float64]]) -> IndexedVideo:
+    """The video as far as these chunks reach."""
+    joined = np.concatenate(stamps)
+    if not len(joined):
+        raise BadFileError(source.path, "no picture in it can be decoded")
+    starts = (0, *accumulate(map(len, stamps[:-1])))
+    return IndexedVideo(source, clock_from_stamps(joined, source), starts, first_stamp(joined, source))

@@ -1,0 +1,1 @@
+"""Drawn talking faces with known labels, for the demo and the tests."""

@@ -1,0 +1,163 @@
+"""Labels, segments and the frame clock. Frames count from 0 and every range is half-open."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNSCORED = -1
+"""In an array of truth, a frame that is unlabelled or ignored. Speaking is 1 and silent is 0."""
+
+
+class Label(StrEnum):
+    SPEAKING = "speaking"
+    SILENT = "silent"
+    INAUDIBLE = "inaudible"
+    IGNORE = "ignore"
+
+    @property
+    def truth(self) -> int:
+        """What a visual method should answer. Lips that speak unheard count as speaking."""
+        return {Label.SILENT: 0, Label.IGNORE: UNSCORED}.get(self, 1)
+
+
+class Origin(StrEnum):
+    DRAWN = "drawn"
+    IMPORTED = "imported"
+    ACCEPTED = "accepted"
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Segment:
+    """Frames `start` to `stop - 1` with one label. `method` names the source of an accepted suggestion."""
+
+    start: int
+    stop: int
+    label: Label
+    author: str = ""
+    origin: Origin = Origin.DRAWN
+    method: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start < self.stop:
+            raise ValueError(f"not a range of frames: {self.start} to {self.stop}")
+
+    def over(self, start: int, stop: int) -> Segment:
+        """The same label, with the same provenance, on other frames."""
+        return replace(self, start=start, stop=stop)
+
+
+def crop(segments: Iterable[Segment], start: int, stop: int) -> list[Segment]:
+    """The parts of the segments that lie within the range."""
+    cuts = ((s, max(s.start, start), min(s.stop, stop)) for s in segments)
+    return [s.over(a, b) for s, a, b in cuts if a < b]
+
+
+def erase(segments: Iterable[Segment], start: int, stop: int) -> list[Segment]:
+    """The parts of the segments that lie outside the range."""
+    cuts = (
+        (s, a, b) for s in segments for a, b in ((s.start, min(s.stop, start)), (max(s.start, stop), s.stop))
+    )
+    return [s.over(a, b) for s, a, b in cuts if a < b]
+
+
+def paint(segments: Iterable[Segment], strokes: list[Segment]) -> list[Segment]:
+    """Lay ordered, disjoint strokes over ordered segments. A stroke joins a neighbour that is just like it."""
+    under = list(segments)
+    end = max((s.stop for s in under), default=0)
+    kept = intersect(under, gaps(strokes, 0, end))
+    edges = {edge for s in strokes for edge in (s.start, s.stop)}
+    joined: list[Segment] = []
+    for s in sorted(kept + strokes):
+        if joined and s.start in edges and joined[-1] == s.over(joined[-1].start, s.start):
+            joined[-1] = s.over(joined[-1].start, s.stop)
+        else:
+            joined.append(s)
+    return joined
+
+
+def intersect(segments: list[Segment], ranges: list[tuple[int, int]]) -> list[Segment]:
+    """The parts of ordered segments that lie within ordered ranges."""
+    parts = []
+    i = j = 0
+    while i < len(segments) and j < len(ranges):
+        parts += crop([segments[i]], *ranges[j])
+        if segments[i].stop <= ranges[j][1]:
+            i += 1
+        else:
+            j += 1
+    return parts
+
+
+def gaps(segments: Iterable[Segment], start: int, stop: int) -> list[tuple[int, int]]:
+    """The unlabelled ranges between `start` and `stop`, given ordered segments."""
+    edges = [start, *(edge for s in crop(segments, start, stop) for edge in (s.start, s.stop)), stop]
+    return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+
+
+def truth_of(segments: Iterable[Segment], start: int, stop: int) -> NDArray[np.int8]:
+    """For each frame of the range: 1 if speaking, 0 if silent, else `UNSCORED`."""
+    truth = np.full(stop - start, UNSCORED, np.int8)
+    for s in segments:
+        truth[max(s.start - start, 0) : max(s.stop - start, 0)] = s.label.truth
+    return truth
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The ranges in which `mask` is true."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class FrameClock:
+    """When each frame is shown, counted from the first.
+
+    `ticks` holds the start of every frame and then the end of the last, in units of `base` seconds.
+    """
+
+    ticks: NDArray[np.int64]
+    base: Fraction
+
+    def __post_init__(self) -> None:
+        if len(self.ticks) < 2 or self.ticks[0] != 0 or np.any(np.diff(self.ticks) <= 0):
+            raise ValueError("a clock starts at 0, rises strictly and has at least one frame")
+
+    def __len__(self) -> int:
+        return len(self.ticks) - 1
+
+    @cached_property
+    def edges(self) -> NDArray[np.float64]:
+        """`ticks` in seconds."""
+        return self.ticks * self.base.numerator / self.base.denominator
+
+    @cached_property
+    def middles(self) -> NDArray[np.float64]:
+        """The middle of each frame's interval, in seconds."""
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+    @property
+    def duration(self) -> float:
+        return float(self.edges[-1])
+
+    def frames_between(self, start: Fraction, end: Fraction) -> tuple[int, int]:
+        """The frames whose middle lies in `start <= middle < end` seconds, decided in exact fractions."""
+        first, stop = np.searchsorted(
+            self._doubled_middles, [math.ceil(2 * t / self.base) for t in (start, end)]
+        )
+        return int(first), int(stop)
+
+    def frames_at(self, seconds: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The frame on screen at each time; the first or last one for times outside the video."""
+        return np.clip(np.searchsorted(self.edges, seconds, side="right") - 1, 0, len(self) - 1)
+
+    @cached_property
+    def _doubled_middles(self) -> NDArray[np.int64]:
+        return self.ticks[:-1] + self.ticks[1:]

@@ -1,0 +1,66 @@
+"""Where a face is, frame by frame.
+
+A box is `x, y, width, height` in the pixels of the displayed video: upright, with square pixels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vvad.timeline import runs
+
+Boxes = NDArray[np.float32]
+"""Shape (n, 4), or (4,) for one box."""
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """A face in consecutive frames, from `start` on. A track is an ordered list of spans."""
+
+    start: int
+    boxes: Boxes
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.boxes)
+
+
+def rasterise(spans: Iterable[Span], start: int, stop: int) -> Boxes:
+    """A box for each frame of the range; NaN where the face is absent."""
+    boxes = np.full((stop - start, 4), np.nan, np.float32)
+    for span in spans:
+        a, b = max(span.start, start), min(span.stop, stop)
+        if a < b:
+            boxes[a - start : b - start] = span.boxes[a - span.start : b - span.start]
+    return boxes
+
+
+def spans_of(boxes: Boxes, start: int) -> list[Span]:
+    """The inverse of `rasterise`."""
+    return [Span(start + a, boxes[a:b]) for a, b in runs(~np.isnan(boxes[:, 0]))]
+
+
+def join(spans: list[Span]) -> list[Span]:
+    """Ordered spans, with those that touch made one."""
+    return spans_of(rasterise(spans, spans[0].start, spans[-1].stop), spans[0].start) if spans else []
+
+
+def centres(boxes: Boxes) -> NDArray[np.float32]:
+    return boxes[..., :2] + boxes[..., 2:] / 2
+
+
+def around(centre: NDArray[np.floating], size: NDArray[np.floating]) -> Boxes:
+    """The boxes with these centres and these widths and heights."""
+    return np.concatenate([centre - size / 2, size], axis=-1, dtype=np.float32)
+
+
+def overlap(a: Boxes, b: Boxes) -> float:
+    """The share of the smaller of two boxes that lies inside the other."""
+    ax, ay, aw, ah = a.tolist()
+    bx, by, bw, bh = b.tolist()
+    across, down = min(ax + aw, bx + bw) - max(ax, bx), min(ay + ah, by + bh) - max(ay, by)
+    return max(across, 0) * max(down, 0) / min(aw * ah, bw * bh)

@@ -1,0 +1,1 @@
+"""Decoding, the playback copy and sound."""

@@ -1,0 +1,55 @@
+"""Opening a user's video file, with every fault put in words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from vvad.errors import BadFileError
+
+SUFFIXES = frozenset(
+    {
+        ".264", ".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".h264", ".hevc", ".m2t",
+        ".m2ts", ".m2v", ".m4v", ".mkv", ".mod", ".mov", ".mp4", ".mpe", ".mpeg", ".mpg", ".mts", ".mxf",
+        ".nut", ".ogv", ".qt", ".rm", ".rmvb", ".ts", ".vob", ".webm", ".wmv", ".y4m",
+    }
+)  # fmt: skip
+"""What counts as a video when a folder is searched. A file named directly may be called anything."""
+
+# FFmpeg also "plays" text as terminal art, pictures as one-frame films, and playlists that name other files.
+_NOT_VIDEO = {"tty", "bin", "xbin", "idf", "adf", "image2", "concat", "hls", "dash", "sdp"}
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    """Open a local file. FFmpeg may not follow it to the network."""
+    try:
+        if not path.is_file():
+            raise BadFileError(path, "no such file")
+        if path.stat().st_size == 0:
+            raise BadFileError(path, "the file is empty")
+        # A file object, since FFmpeg reads patterns and protocols into names.
+        with path.open("rb") as file:
+            container = av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace")
+            with container:
+                if container.format.name in _NOT_VIDEO or container.format.name.endswith("_pipe"):
+                    raise BadFileError(path, "not a video")
+                yield container
+    except av.FFmpegError as error:
+        raise BadFileError(path, f"not a video, or damaged or cut short ({error.strerror})") from error
+    except PermissionError as error:
+        raise BadFileError(path, "no permission to read it") from error
+
+
+def picture_stream(container: InputContainer, path: Path) -> VideoStream:
+    """The file's moving picture, which cover art is not."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        raise BadFileError(path, "the file has no picture")
+    if streams[0].codec_context is None:
+        raise BadFileError(path, "its video codec is unknown")
+    return streams[0]

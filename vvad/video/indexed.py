@@ -1,0 +1,39 @@
+"""A video whose frames have been counted, so that any of them can be read by number."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import av
+
+from vvad.errors import BadFileError
+from vvad.timeline import FrameClock
+from vvad.video.decoding import decode_chunk
+from vvad.video.source import Source
+
+
+@dataclass(frozen=True)
+class IndexedVideo:
+    """May cover only the first chunks of its source, while the rest are being read."""
+
+    source: Source
+    clock: FrameClock
+    chunk_starts: tuple[int, ...]
+    """The number of each chunk's first frame."""
+    origin: float
+    """The first frame's time on the file's own clock, in seconds."""
+
+    def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Frames `start` to `stop - 1` with their numbers."""
+        first = bisect_right(self.chunk_starts, start) - 1
+        number = self.chunk_starts[first]
+        for chunk in range(first, len(self.chunk_starts)):
+            for frame in decode_chunk(self.source, chunk):
+                if number >= start:
+                    yield number, frame
+                number += 1
+                if number >= stop:
+                    return
+        raise BadFileError(
+            self.source.path, f"frame {number} is missing; the file has changed since it was read"
+        )

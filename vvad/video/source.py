@@ -1,0 +1,157 @@
+"""What a video file holds, and where it can be cut into chunks that decode on their own."""
+
+from __future__ import annotations
+
+import struct
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from vvad.errors import BadFileError
+from vvad.video.container import open_container, picture_stream
+
+CHUNK_SECONDS = 20.0
+MAX_SIDE = 8192
+MAX_FRAMES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The keyframe that opens a chunk: its place among the picture's packets, and marks to know it by."""
+
+    packet: int
+    pts: int | None = None
+    position: int | None = None
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    """A video's layout. `width` and `height` are as displayed: upright, with square pixels."""
+
+    path: Path
+    width: int
+    height: int
+    transpose: bool
+    flip_x: bool
+    flip_y: bool
+    time_base: Fraction
+    nominal_rate: Fraction
+    restarts: bool
+    """Whether the container lets time stamps start afresh, as joined broadcast streams do."""
+    has_sound: bool
+    packets: int
+    entries: tuple[Entry, ...]
+
+    def packets_in(self, chunk: int) -> int:
+        """About as many as the chunk has frames."""
+        stop = self.entries[chunk + 1].packet if chunk + 1 < len(self.entries) else self.packets
+        return stop - self.entries[chunk].packet
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the path, which changes when a folder moves."""
+        fields = asdict(self) | {"time_base": str(self.time_base), "nominal_rate": str(self.nominal_rate)}
+        del fields["path"]
+        return fields
+
+    @classmethod
+    def from_json(cls, path: Path, fields: dict[str, Any]) -> Source:
+        parsed: dict[str, Any] = {name: Fraction(fields[name]) for name in ("time_base", "nominal_rate")}
+        parsed["entries"] = tuple(Entry(**entry) for entry in fields["entries"])
+        return cls(path, **fields | parsed)
+
+
+def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
+    """Read a file's packets without decoding more than its first picture."""
+    with open_container(path) as container:
+        stream = picture_stream(container, path)
+        if max(stream.width, stream.height) > MAX_SIDE:
+            raise BadFileError(
+                path, f"its picture is {stream.width}×{stream.height}; the limit is {MAX_SIDE} a side"
+            )
+        rate = stream.average_rate or stream.guessed_rate or Fraction(25)
+        first, packets, entries = _scan(
+            container, stream, path, max(round(chunk_seconds * min(rate, 120)), 1)
+        )
+        transpose, flip_x, flip_y = _orientation(first)
+        width = max(round(first.width * (stream.sample_aspect_ratio or 1)), 1)
+        return Source(
+            path=path,
+            width=first.height if transpose else width,
+            height=width if transpose else first.height,
+            transpose=transpose,
+            flip_x=flip_x,
+            flip_y=flip_y,
+            time_base=stream.time_base or 1 / rate,
+            nominal_rate=rate,
+            restarts=bool(container.format.flags & av.format.Flags.ts_discont.value),
+            has_sound=any(sound.codec_context is not None for sound in container.streams.audio),
+            packets=packets,
+            entries=entries,
+        )
+
+
+def _scan(
+    container: InputContainer, stream: VideoStream, path: Path, chunk_packets: int
+) -> tuple[av.VideoFrame, int, tuple[Entry, ...]]:
+    """The first picture, the number of packets, and the chunks' entries."""
+    frames: list[av.VideoFrame] = []
+    entries = [Entry(0)]
+    count = 0
+    ends: dict[int, int] = {}
+    for packet in container.demux():
+        if (stamp := packet.pts if packet.pts is not None else packet.dts) is not None:
+            ends[packet.stream_index] = max(ends.get(packet.stream_index, 0), stamp + (packet.duration or 0))
+        if packet.stream_index != stream.index:
+            continue
+        frames = frames or decode_packet(stream, packet)
+        if not packet.size:
+            continue
+        if packet.is_keyframe and not packet.is_discard and count - entries[-1].packet >= chunk_packets:
+            entries.append(Entry(count, packet.pts, packet.pos, packet.size))
+        count += 1
+        if count > MAX_FRAMES:
+            raise BadFileError(path, f"it has over {MAX_FRAMES:,} frames, which is the limit")
+    if not frames:
+        raise BadFileError(path, "no picture in it can be decoded; it is damaged or cut short")
+    _refuse_if_cut_short(container, stream, path, ends, count)
+    return frames[0], count, tuple(entries)
+
+
+def _refuse_if_cut_short(
+    container: InputContainer, stream: VideoStream, path: Path, ends: dict[int, int], packets: int
+) -> None:
+    """Labels made on half a download would not fit the whole file, so compare it with what its header says."""
+    name = container.format.name
+    held = max((float(end * (container.streams[i].time_base or 0)) for i, end in ends.items()), default=0)
+    declared = 0.0
+    if name == "avi":  # FFmpeg scales an AVI's duration down to its size, but leaves the header's count.
+        declared = float(stream.frames * (stream.time_base or 0))
+    elif name.startswith(("matroska", "flv", "asf", "mxf")):
+        declared = (container.duration or 0) / av.time_base
+    elif name.startswith("mov") and packets < len(stream.index_entries):
+        raise BadFileError(path, f"cut short: it holds {packets} of its {len(stream.index_entries)} frames")
+    if held < declared - max(0.5, 0.01 * declared):
+        raise BadFileError(path, f"cut short: it holds {held:.1f} s of its {declared:.1f} s")
+
+
+def decode_packet(stream: VideoStream, packet: av.Packet) -> list[av.VideoFrame]:
+    """A damaged packet gives no picture, as in a player."""
+    try:
+        return stream.decode(packet)
+    except av.InvalidDataError:
+        return []
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
+    """Whether to transpose the stored picture, and then to flip it across and down."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, False, False
+    a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))
+    return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
