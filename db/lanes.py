@@ -50,7 +50,7 @@ def lanes(session: Session, *where: ColumnElement[bool], layer: int = REFERENCE_
             t.number,
             t.kind,
             t.detector,
-            t.speaker and t.speaker.name,
+            t.speaker.name if t.speaker else None,
             present[t.id],
             segments[t.id],
         )

@@ -243,5 +243,7 @@ class Job(Base):
     state: Mapped[JobState] = mapped_column(default=JobState.QUEUED, index=True)
     messages: Mapped[list[Any]] = mapped_column(default=list)
     """What went wrong, a line each."""
+    outcome: Mapped[str | None]
+    """What the job had to say when it ended well."""
     dismissed: Mapped[bool] = mapped_column(default=False)
     made: Mapped[datetime] = mapped_column(default=now)

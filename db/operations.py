@@ -108,6 +108,8 @@ class SetTrack:
         old = {name: getattr(track, name) for name in self.fields}
         for name, value in self.fields.items():
             setattr(track, name, value)
+        if track.removed != old.get("removed", track.removed) and track.kind != TrackKind.OFF_SCREEN:
+            session.get_one(Video, track.video_id).boxes_revision += 1
         return SetTrack(self.track, old)
 
     def to_json(self) -> list[Any]:

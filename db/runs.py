@@ -20,7 +20,7 @@ def comparisons(session: Session, most: int = 50) -> list[list[Run]]:
 def scored_videos(session: Session, run: int) -> dict[int, str]:
     """Names by id."""
     rows = select(Video.id, Video.name).join(Track).join(RunScores).where(RunScores.run_id == run).distinct()
-    return {video: name for video, name in session.execute(rows.order_by(Video.name))}
+    return dict(session.execute(rows.order_by(Video.name)).all())
 
 
 def video_scores(session: Session, run: int, video: int) -> list[tuple[int, RunScores]]:

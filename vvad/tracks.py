@@ -29,6 +29,22 @@ class Span:
         return self.start + len(self.boxes)
 
 
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A score for each frame of a track from `start` on; NaN in its gaps."""
+
+    start: int
+    values: NDArray[np.float32]
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.values)
+
+    def between(self, start: int, stop: int) -> NDArray[np.float32]:
+        """A view of the values that lie within these frames."""
+        return self.values[max(start - self.start, 0) : max(stop - self.start, 0)]
+
+
 def rasterise(spans: Iterable[Span], start: int, stop: int) -> Boxes:
     """A box for each frame of the range; NaN where the face is absent."""
     boxes = np.full((stop - start, 4), np.nan, np.float32)
@@ -50,7 +66,7 @@ def join(spans: list[Span]) -> list[Span]:
 
 
 def centres(boxes: Boxes) -> NDArray[np.float32]:
-    return boxes[..., :2] + boxes[..., 2:] / 2
+    return boxes[..., :2] + boxes[..., 2:] / np.float32(2)
 
 
 def around(centre: NDArray[np.floating], size: NDArray[np.floating]) -> Boxes:

@@ -50,7 +50,7 @@ def detect(work: Work, paths: Sequence[str | Path], method: Method, out: Path) -
             with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
                 for face, spans in tracks.items():
                     for span in spans:
-                        own = scores[face][span.start - spans[0].start : span.stop - spans[0].start]
+                        own = scores[face].between(span.start, span.stop)
                         scores_csv.write_rows(rows, names[index], face, video.clock, span, own)
             return len(tracks)
 

@@ -6,13 +6,13 @@ from itertools import groupby
 from pathlib import Path
 from pkgutil import resolve_name
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload, undefer
 
 from dashboard.workflows.project import Project, clock_of
 from db.catalogue import OPENABLE, chosen_datasets, in_datasets
 from db.lanes import lanes, spans
-from db.models import Track, Video
+from db.models import REFERENCE_LAYER, SegmentRow, Track, Video
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.formats.records import FaceRecord, VideoRecord
@@ -64,3 +64,17 @@ def records(session: Session, datasets: list[str], *, boxes: bool) -> Iterator[V
                     for f in faces.get(video.id, ())
                 ],
             )
+
+
+def label_totals(project: Project, datasets: list[str]) -> list[dict[str, object]]:
+    """A row for each label that is in use."""
+    totals = (func.count(), func.sum(SegmentRow.stop - SegmentRow.start), func.count(Video.id.distinct()))
+    rows = select(SegmentRow.label, *totals).join(Track).join(Video).group_by(SegmentRow.label)
+    with project.store.read() as session:
+        found = session.execute(
+            rows.where(~Track.removed, SegmentRow.layer_id == REFERENCE_LAYER, in_datasets(datasets))
+        )
+        return [
+            dict(zip(("Label", "Segments", "Frames", "Videos"), (str(label), *rest), strict=True))
+            for label, *rest in found
+        ]

@@ -77,10 +77,12 @@ class Jobs:
     def active(self, *kinds: str) -> list[Active]:
         return [job for job in list(self._active.values()) if job.kind in kinds]
 
+    def running(self, job: int) -> Active | None:
+        """Or waiting for its turn."""
+        return self._active.get(job)
+
     def ended(self, job: int) -> Job | None:
         """The job's row, once it is over."""
-        if job in self._active:
-            return None
         with self._project.store.read() as session:
             return self._unrecorded.get(job) or session.get(Job, job)
 
@@ -114,19 +116,24 @@ class Jobs:
         self._queues[row.kind].submit(self._run, job)
 
     def _run(self, job: Active) -> None:
-        state = JobState.DONE
+        state, said = JobState.DONE, None
         try:
             job.work.check()
             job.work.started, job.work.stage = True, Stage("Starting")
             self._update(job.id, state=JobState.RUNNING)
-            resolve_name(f"{__package__}.{KINDS[job.kind]}")(self._project, job.work, **job.arguments)
+            said = resolve_name(f"{__package__}.{KINDS[job.kind]}")(self._project, job.work, **job.arguments)
         except CancelledError:
             state = JobState.CANCELLED
         except Exception as error:  # noqa: BLE001 - The page shows it.
             state = JobState.FAILED
             job.work.problem(explain(error))
         messages = job.work.problems[-_MOST_MESSAGES:]
-        outcome = {"state": state, "messages": messages, "dismissed": not messages}
+        outcome = {
+            "state": state,
+            "messages": messages,
+            "dismissed": not messages,
+            "outcome": said if isinstance(said, str) else None,
+        }
         try:
             if not self._closing:
                 self._update(job.id, **outcome)

@@ -9,7 +9,7 @@ from db.catalogue import chosen_datasets
 from vvad.features.cache import FeatureCache
 from vvad.features.stretches import pieces
 from vvad.methods.method import Method, require_both_classes, score_piece
-from vvad.tracks import Span
+from vvad.tracks import Curve, Span
 from vvad.video.indexed import IndexedVideo
 
 
@@ -31,18 +31,15 @@ def score_tracks(
     tracks: dict[int, list[Span]],
     cache: FeatureCache,
     report: Report,
-) -> dict[int, np.ndarray]:
-    """For each track, a score for each frame from its first to its last; NaN in its gaps."""
-    scores = {
-        track: np.full(spans[-1].stop - spans[0].start, np.nan, np.float32)
+) -> dict[int, Curve]:
+    curves = {
+        track: Curve(spans[0].start, np.full(spans[-1].stop - spans[0].start, np.nan, np.float32))
         for track, spans in tracks.items()
-        if spans
     }
     groups = pieces(video, tracks)
     results = work.map(score_piece, ((method, video, stretches, cache) for stretches in groups))
     for done, (stretches, scored) in enumerate(zip(groups, results, strict=True), 1):
         for stretch, values in zip(stretches, scored, strict=True):
-            first = tracks[stretch.track][0].start
-            scores[stretch.track][stretch.start - first : stretch.stop - first] = values
+            curves[stretch.track].between(stretch.start, stretch.stop)[:] = values
         report(done / len(groups))
-    return scores
+    return curves

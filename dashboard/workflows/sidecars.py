@@ -6,12 +6,13 @@ from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.project import Project, clock_of
 from db import changes, edits
 from db.lanes import lanes, spans
-from db.models import Track, TrackKind, Video, VideoState
+from db.models import Change, Track, TrackKind, Video, VideoState
 from db.operations import Operation
 from vvad.errors import BadFileError, printable
 from vvad.formats import grid
@@ -54,27 +55,25 @@ class Sidecars:
             if video.labels_imported or video.state != VideoState.READY:
                 return
             path, root = self._project.root / video.path, self._project.root / video.dataset.root
+            untouched = session.scalar(select(Change.id).where(Change.video_id == video_id).limit(1)) is None
             alignment = self._alignment(path)
             labels = (
                 grid.read_alignment(alignment, clock_of(video))
                 if alignment
                 else _folder_labels(path, root, video)
             )
-        if not labels:
-            return
         folder = path.parent
-        named = alignment and (
-            _GRID_SPEAKER.fullmatch(folder.name) or (folder != root and _word(folder) not in _NOT_SPEAKERS)
-        )
+        own_folder = alignment and folder != root and _word(folder) not in _NOT_SPEAKERS
+        speaker = printable(folder.name) if own_folder or _GRID_SPEAKER.fullmatch(folder.name) else ""
+        if not labels and not (speaker and untouched):
+            return
         with self._project.store.write() as session:
             video = session.get_one(Video, video_id)
-            operations = _lay(
-                session, video, labels, printable(folder.name) if named else "", alignment or path
-            )
+            operations = _lay(session, video, labels, speaker, alignment or path)
             changes.commit(
                 session, video, operations, key=uuid4().hex, author="import", summary="Import labels"
             )
-            video.labels_imported = True
+            video.labels_imported = bool(labels)
 
     def _alignment(self, video: Path) -> Path | None:
         for folder in grid.alignment_places(video):
@@ -107,8 +106,16 @@ def _lay(
     session: Session, video: Video, labels: list[Segment], speaker: str, source: Path
 ) -> Iterator[Operation]:
     """The file's subject may be several tracks in turn; between them they take all of its labels."""
-    subjects = _subjects(session, video, source)
+    subjects = _subjects(session, video)
+    if subjects is None and labels:
+        raise BadFileError(
+            source,
+            "labels not imported, because several faces are in view and nothing says whose they are; "
+            "remove the other faces on the Label page and add the folder again",
+        )
     if not subjects:
+        if not labels:
+            return
         track, appearing = edits.whole_frame_track(session, video)
         yield from appearing
         subjects = [(0, track)]
@@ -119,8 +126,11 @@ def _lay(
             yield from edits.name_speaker(session, track, speaker)
 
 
-def _subjects(session: Session, video: Video, source: Path) -> list[tuple[int, int]]:
-    """The first frame and the id of each track that is, in its time, the only or the dominant face."""
+def _subjects(session: Session, video: Video) -> list[tuple[int, int]] | None:
+    """The first frame and the id of each track that is, in its time, the only or the dominant face.
+
+    None if two faces are too alike in prominence to say.
+    """
     faces = [
         lane
         for lane in lanes(session, Video.id == video.id)
@@ -139,9 +149,5 @@ def _subjects(session: Session, video: Video, source: Path) -> list[tuple[int, i
         if not rivals:
             chosen[face.id] = (start, stop)
         elif prominence[rivals[0]] < _DOMINANCE * prominence[face.id]:
-            raise BadFileError(
-                source,
-                "labels not imported, because several faces are in view and nothing says whose they are; "
-                "remove the other faces on the Label page and add the folder again",
-            )
+            return None
     return sorted((start, track) for track, (start, _) in chosen.items())

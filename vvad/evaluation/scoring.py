@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,8 @@ def held_out_scores(
     method: Method, samples: Sequence[Sample], tested: NDArray[np.bool_], seed: int
 ) -> list[Scores]:
     """Fit on the samples that are not tested, and score those that are, with their labels hidden."""
-    method.fit([samples[index] for index in np.flatnonzero(~tested)], seed=seed)
-    return [method.score(samples[index].unlabelled()) for index in np.flatnonzero(tested)]
+    method.fit(list(compress(samples, ~tested)), seed=seed)
+    return [method.score(sample.unlabelled()) for sample in compress(samples, tested)]
 
 
 def results_of(judged: Sequence[Judged]) -> dict[str, Any]:

@@ -135,4 +135,4 @@ def steady_boxes(trail: Trail, times: NDArray[np.float64]) -> Boxes:
     smooth = cv2.GaussianBlur(
         filled, (1, 2 * int(3 * sigma) + 1), 0, sigmaY=sigma, borderType=cv2.BORDER_REFLECT
     )
-    return around(drift + smooth[:, :2], smooth[:, 2:])
+    return around(drift + smooth[:, :2], smooth[:, 2:].astype(np.float32))

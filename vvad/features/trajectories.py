@@ -81,11 +81,11 @@ class FaceTrajectories(FeatureSet):
 
     name = "dt"
 
-    size: tuple[int, int] = (80, 64)
-    top: float = 0.45
-    bottom: float = 1.1
+    size: tuple[int, int] = (64, 48)
+    top: float = 0.55
+    bottom: float = 1.02
     settings: TrajectorySettings = TrajectorySettings(
-        length=6, patch=24, stride=5, scales=1, least_deviation=0.4, flow="fast"
+        length=6, patch=32, stride=5, scales=1, least_deviation=0.1, flow="fast"
     )
 
     def extract(self, clip: Image) -> Features:
@@ -174,7 +174,7 @@ class _Level:
             )
             self._keep_moving(number, self._ended[:ended])
         self._image = image
-        quality = cv2.cornerMinEigenVal(image, 3, ksize=3)
+        quality = np.asarray(cv2.cornerMinEigenVal(image, 3, ksize=3), np.float32)
         fresh = kernels.sample_points(
             quality, _QUALITY * float(quality.max()), self._tips[: self._live], self._settings.stride
         )

@@ -21,7 +21,7 @@ class ActionRecognition(Method):
 
     descriptors: tuple[FeatureSet, ...] = (FaceTrajectories(),)
     words: int = 63
-    window: int = 15
+    window: int = 19
     """Steps pooled into a frame's histogram."""
     stillness: float = 2.0
     most_windows: int = 2500

@@ -48,7 +48,7 @@ def draw_person(scene: Image, person: Person, pose: Pose) -> None:
     picture = picture.copy()
     _mouth(picture, person, pose.mouth_open, pose.mouth_wide)
     scale = pose.height / _FACE_HEIGHT
-    place = cv2.getRotationMatrix2D(_CENTRE, pose.tilt, scale)
+    place = np.asarray(cv2.getRotationMatrix2D(_CENTRE, pose.tilt, scale), np.float64)
     place[:, 2] += (pose.x - _CENTRE[0], pose.y - _CENTRE[1])
     size = scene.shape[1::-1]
     layer = cv2.warpAffine(

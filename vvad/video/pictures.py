@@ -26,7 +26,9 @@ class Picture:
     @classmethod
     def of(cls, frame: av.VideoFrame) -> Picture:
         y, u, v = (
-            np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+            np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[
+                : plane.height, : plane.width
+            ]
             for plane in frame.planes
         )
         return cls(frame, y, (u, v))

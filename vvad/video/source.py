@@ -76,7 +76,7 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
             )
         rate = stream.average_rate or stream.guessed_rate or Fraction(25)
         first, packets, entries = _scan(
-            container, stream, path, max(round(chunk_seconds * min(rate, 120)), 1)
+            container, stream, path, max(round(chunk_seconds * min(float(rate), 120)), 1)
         )
         transpose, flip_x, flip_y = _orientation(first)
         width = max(round(first.width * (stream.sample_aspect_ratio or 1)), 1)
@@ -89,7 +89,7 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
             flip_y=flip_y,
             time_base=stream.time_base or 1 / rate,
             nominal_rate=rate,
-            restarts=bool(container.format.flags & av.format.Flags.ts_discont.value),
+            restarts=bool(container.format.flags & int(av.format.Flags.ts_discont.value)),
             has_sound=any(sound.codec_context is not None for sound in container.streams.audio),
             packets=packets,
             entries=entries,

@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("arguments", sa.JSON(), nullable=False),
         sa.Column("state", sa.String(16), nullable=False),
         sa.Column("messages", sa.JSON(), nullable=False),
+        sa.Column("outcome", sa.String(), nullable=True),
         sa.Column("dismissed", sa.Boolean(), nullable=False),
         sa.Column("made", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),

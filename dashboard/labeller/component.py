@@ -1,0 +1,48 @@
+"""Our browser modules, mounted as Streamlit components."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard import colours
+from dashboard.labeller.uploads import ACCEPTED
+from dashboard.workflows.project import Project
+from dashboard.workflows.suggestions import SOURCES
+from vvad.methods.registry import DEFAULT_METHOD
+from vvad.video.playback import WAVEFORM_RATE
+
+_LOADER = """
+export default function (component) {
+  const loading = import(new URL(`/api/web/${component.data.module}.js`, location.href).href);
+  const mounted = loading.then((module) => module.mount(component));
+  return () => mounted.then((unmount) => unmount?.());
+}
+"""
+
+
+def labeller(project: Project) -> None:
+    """It reads the video, face and frame from the address, so a rerun has nothing to tell it."""
+    sources = [{"name": name, "title": title} for name, title in SOURCES.items()]
+    _mount(
+        "labeller",
+        project=project.key,
+        colours=colours.LABELS,
+        sources=sources,
+        defaultSource=DEFAULT_METHOD,
+        waveformRate=WAVEFORM_RATE,
+    )
+
+
+def uploader() -> None:
+    """The page reruns when an upload is over."""
+    _mount("uploader", accept=ACCEPTED)
+
+
+def courier(project: Project) -> None:
+    """On any page, sends edits that were left waiting in this browser, and says so while some still wait."""
+    _mount("courier", project=project.key)
+
+
+def _mount(module: str, **data: Any) -> None:
+    component = st.components.v2.component("vvad", js=_LOADER)
+    component(key=module, data=data | {"module": module}, on_done_change=lambda: None)

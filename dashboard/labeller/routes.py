@@ -1,0 +1,175 @@
+"""The routes under /api. Edits go here by `fetch`, so that labelling never waits for a Streamlit rerun."""
+
+import mimetypes
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from dashboard.labeller import media, views
+from dashboard.labeller.endpoints import endpoint, named_video, number
+from dashboard.labeller.uploads import receive_upload, upload_folder
+from dashboard.workflows.editing import Box, Frame, apply_edits
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project, clock_of
+from dashboard.workflows.suggestions import SOURCES, stored_suggestions
+from db.catalogue import OPENABLE, matching
+from db.models import JobState, Video, VideoState
+
+WEB = Path(__file__).parent / "web"
+
+_MOST_LISTED = 50
+_MOST_BOX_FRAMES = 4096
+
+
+class _Edits(BaseModel):
+    project: str
+    edits: Annotated[list[Any], Field(max_length=1000)]
+
+
+class _Follow(BaseModel):
+    box: Box
+    start: Frame
+    stop: Frame
+
+
+class _Suggest(BaseModel):
+    source: str
+
+
+class _Scripts(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["cache-control"] = "no-cache"  # So that an upgrade never mixes old and new modules.
+        return response
+
+
+def routes(project: Project, jobs: Jobs) -> list[BaseRoute]:
+    mimetypes.add_type("text/javascript", ".js")  # The Windows registry may say otherwise.
+    api = _Api(project, jobs)
+    video = "/api/videos/{video:int}"
+    reads = {
+        "/api/videos": api.videos,
+        video: api.state,
+        f"{video}/neighbours": api.neighbours,
+        f"{video}/boxes": api.boxes,
+        f"{video}/suggestions": api.suggestions,
+        "/api/jobs/{job:int}": api.job,
+    } | {
+        f"{video}/{handler.__name__}": partial(handler, project)
+        for handler in (media.playback, media.waveform, media.clock, media.thumbnail)
+    }
+    writes = {
+        "/api/edits": api.edits,
+        f"{video}/prepare": api.prepare,
+        f"{video}/suggest": api.suggest,
+        f"{video}/follow": api.follow,
+        "/api/jobs/{job:int}/cancel": api.cancel,
+        "/api/uploads/add": api.add_uploads,
+    }
+    return [
+        *(Route(path, endpoint(handler)) for path, handler in reads.items()),
+        *(Route(path, endpoint(handler), methods=["POST"]) for path, handler in writes.items()),
+        Route("/api/uploads", partial(receive_upload, project), methods=["PUT"]),
+        Mount("/api/web", _Scripts(directory=WEB)),
+    ]
+
+
+class _Api:
+    def __init__(self, project: Project, jobs: Jobs) -> None:
+        self._project = project
+        self._jobs = jobs
+
+    def videos(self, request: Request) -> Any:
+        """Those that can be labelled, among the ones that match `text`."""
+        query = (
+            matching(text=request.query_params.get("text", "")[:200]).where(OPENABLE).add_columns(Video.name)
+        )
+        with self._project.store.read() as session:
+            return [{"id": video, "name": name} for video, name in session.execute(query.limit(_MOST_LISTED))]
+
+    def neighbours(self, request: Request) -> Any:
+        with named_video(self._project, request) as (session, video):
+            others = select(Video.id).where(OPENABLE).limit(1)
+            return {
+                "previous": session.scalar(others.where(Video.name < video.name).order_by(Video.name.desc())),
+                "next": session.scalar(others.where(Video.name > video.name).order_by(Video.name)),
+            }
+
+    def state(self, request: Request) -> Any:
+        with named_video(self._project, request) as (session, video):
+            playable = video.frame_count > 0 and self._project.playback(video).exists()
+            state = views.video_state(session, video, number(request, "since"))
+            return state | {"project": self._project.key, "playable": playable, "problem": video.problem}
+
+    def boxes(self, request: Request) -> Any:
+        start = number(request, "start") or 0
+        stop = min(max(number(request, "stop") or 0, start), start + _MOST_BOX_FRAMES)
+        with named_video(self._project, request) as (session, video):
+            return views.boxes_between(session, video, start, stop)
+
+    def edits(self, _request: Request, body: Any) -> Any:
+        sent = _Edits.model_validate(body)
+        if sent.project != self._project.key:
+            raise HTTPException(409, "Another project is now open at this address.")
+        return apply_edits(self._project, sent.edits)
+
+    def prepare(self, request: Request, _body: Any) -> Any:
+        """The video being looked at does not wait for its turn in a long folder."""
+        with named_video(self._project, request) as (_, video):
+            if video.state == VideoState.REPLACED:
+                raise HTTPException(409, "Another file has taken this video's place.")
+        return self._jobs.submit("open", f"Preparing {video.name}", videos=[video.id])
+
+    def suggestions(self, request: Request) -> Any:
+        """null until they have been computed."""
+        source = self._source(request.query_params.get("source", ""))
+        with named_video(self._project, request) as (_, video):
+            curves = stored_suggestions(self._project, video, source)
+            return None if curves is None else views.suggestion_lanes(curves, clock_of(video))
+
+    def suggest(self, request: Request, body: Any) -> Any:
+        source = self._source(_Suggest.model_validate(body).source)
+        with named_video(self._project, request) as (_, video):
+            wanted = {"video_id": video.id, "source": source}
+        return self._jobs.submit("suggest", f"Suggesting for {video.name}", **wanted)
+
+    def follow(self, request: Request, body: Any) -> Any:
+        drawn = _Follow.model_validate(body)
+        with named_video(self._project, request) as (_, video):
+            if not drawn.start < drawn.stop <= video.frame_count:
+                raise HTTPException(400, "Those frames are not within the video.")
+        return self._jobs.submit(
+            "follow", "Following a drawn face", key=uuid4().hex, video_id=video.id, **drawn.model_dump()
+        )
+
+    def job(self, request: Request) -> Any:
+        wanted = min(request.path_params["job"], 2**53)
+        if running := self._jobs.running(wanted):
+            stage = running.stage
+            progress = f" {stage.share:.0%}" if stage.share else ""
+            return {"state": JobState.RUNNING, "message": f"{stage.title}{progress}… {stage.detail}".strip()}
+        job = self._jobs.ended(wanted)
+        if job is None:
+            raise HTTPException(404, "There is no such job.")
+        return {"state": job.state, "message": job.outcome or " ".join(job.messages[-1:])}
+
+    def cancel(self, request: Request, _body: Any) -> None:
+        self._jobs.cancel(request.path_params["job"])
+
+    def add_uploads(self, _request: Request, _body: Any) -> Any:
+        return self._jobs.submit("add", "Adding uploads", paths=[str(upload_folder(self._project))])
+
+    @staticmethod
+    def _source(name: str) -> str:
+        if name not in SOURCES:
+            raise HTTPException(400, f"Suggestions come from one of {', '.join(SOURCES)}.")
+        return name

@@ -1,0 +1,52 @@
+// The frame clock: when each frame is shown. Nothing here computes a frame as time × rate.
+
+/** @param {number} value @param {number} least @param {number} most */
+export function clamp(value, least, most) {
+  return Math.min(Math.max(value, least), most);
+}
+
+/** The first index below `length` that passes a test which, once passed, stays passed.
+ * @param {number} length @param {(index: number) => boolean} passes */
+export function bisect(length, passes) {
+  let low = 0;
+  for (let high = length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export class Clock {
+  /** @param {Float64Array} edges Each frame's start and then the last one's end, in seconds. */
+  constructor(edges) {
+    this.edges = edges;
+    this.frames = edges.length - 1;
+    this.duration = edges[this.frames];
+  }
+
+  /** The frame on screen at a time. @param {number} seconds */
+  frameAt(seconds) {
+    return Math.max(bisect(this.frames, (frame) => this.edges[frame] > seconds) - 1, 0);
+  }
+
+  /** The boundary between frames that is nearest to a time, from 0 to `frames`. @param {number} seconds */
+  edgeNear(seconds) {
+    return bisect(this.frames, (frame) => this.middle(frame) > seconds);
+  }
+
+  /** @param {number} frame */
+  middle(frame) {
+    return (this.edges[frame] + this.edges[frame + 1]) / 2;
+  }
+}
+
+/** Such as 1:02.50. @param {number} seconds @param {number} decimals */
+export function timeText(seconds, decimals) {
+  const rounded = Number(seconds.toFixed(decimals));
+  const minutes = Math.floor(rounded / 60);
+  const rest = (rounded % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
+  return minutes < 60
+    ? `${minutes}:${rest}`
+    : `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
+}

@@ -1,0 +1,172 @@
+// The readouts, buttons and fields around the picture.
+
+import { post } from "./api.js";
+import { timeText } from "./clock.js";
+import { find, offer, write } from "./dom.js";
+import { SPEEDS } from "./player.js";
+import { remember } from "./preferences.js";
+import { saveState } from "./save-state.js";
+import { laneTitle } from "./session.js";
+import { OFF_SCREEN } from "./types.js";
+
+/** @import { Brush } from "./brush.js" */
+/** @import { Session } from "./session.js" */
+
+/** @param {HTMLElement} root @param {Session} session @param {Brush} brush */
+export function attachControls(root, session, brush) {
+  const { player, labels, suggestions, outbox, signal } = session;
+  const part = (/** @type {string} */ id) => find(root, id, HTMLElement);
+  const select = (/** @type {string} */ id) => find(root, id, HTMLSelectElement);
+  const speaker = find(root, "speaker", HTMLInputElement);
+  const reaction = find(root, "reaction", HTMLInputElement);
+  /** @param {HTMLElement} element @param {string} type @param {() => void} listener */
+  const on = (element, type, listener) => element.addEventListener(type, listener, { signal });
+
+  offer(
+    select("speed"),
+    SPEEDS.map((rate) => [String(rate), `${rate}×`]),
+  );
+  offer(select("source"), [
+    ["", "No suggestions"],
+    ...session.settings.sources.map(({ name, title }) => /** @type {[string, string]} */ ([name, title])),
+  ]);
+  reaction.value = String(Math.round(brush.reaction * 1000));
+
+  on(select("speed"), "change", () => (player.speed = Number(select("speed").value)));
+  on(reaction, "change", () => {
+    if (reaction.checkValidity()) remember("reaction", (brush.reaction = reaction.valueAsNumber / 1000));
+    reaction.value = String(Math.round(brush.reaction * 1000));
+  });
+  on(select("source"), "change", () => {
+    remember("source", select("source").value);
+    session.suggestFrom(select("source").value);
+  });
+  on(part("refresh"), "click", () => void suggestions.load(suggestions.source, true));
+  on(part("cancel"), "click", () => void post(`jobs/${session.job}/cancel`).catch(() => {}));
+
+  // A click on another face ends the typing, so note whose name it is.
+  let named = session.lane;
+  on(speaker, "focus", () => (named = session.lane));
+  on(
+    speaker,
+    "change",
+    () => named && session.edit({ type: "speaker", track: named.id, name: speaker.value }),
+  );
+  on(select("face-menu"), "change", () => {
+    const [action, other] = select("face-menu").value.split(" ");
+    const track = session.lane?.id ?? OFF_SCREEN;
+    select("face-menu").value = "";
+    if (action === "off-screen") session.choose(OFF_SCREEN);
+    else if (action === "whole-frame") session.edit({ type: action });
+    else if (action === "split-face") session.edit({ type: action, track, frame: player.position });
+    else if (action === "remove") session.edit({ type: action, track });
+    else if (action === "restore") session.edit({ type: action, track: Number(other) });
+    else if (action === "merge") {
+      session.edit({ type: action, track, into: Number(other) });
+      session.choose(Number(other));
+    }
+  });
+
+  outbox.addEventListener(
+    "answer",
+    (event) => {
+      const { edit, saved, message } = /** @type {CustomEvent} */ (event).detail;
+      if (!saved) session.say(`Not done: ${message}`, true);
+      else if (edit.video === session.id && !session.notice.warning && !session.tool) session.say(message);
+    },
+    { signal },
+  );
+  outbox.addEventListener("change", showSaveState, { signal });
+  labels.addEventListener("contact", showSaveState);
+  session.addEventListener("frame", showFrame);
+  session.addEventListener("change", showAll);
+
+  function showSaveState() {
+    const { state, text } = saveState(outbox, labels.failure);
+    part("saved").dataset.state = state;
+    part("saved").title = text;
+    write(part("saved"), text);
+  }
+
+  function showFrame() {
+    const { shown, clock } = player;
+    root.dataset.frame = String(shown);
+    write(part("frame"), shown < 0 ? "" : `frame ${shown}`);
+    write(
+      part("time"),
+      shown < 0 ? "" : `${timeText(clock.edges[shown], 2)} / ${timeText(clock.duration, 2)}`,
+    );
+  }
+
+  /** @returns {[string, string][]} */
+  function faceMenu() {
+    const { lane, lanes } = session;
+    /** @type {[string, string][]} */
+    const options = [["", "Faces and lanes…"]];
+    if (lane && lane.id !== OFF_SCREEN) {
+      const title = laneTitle(lane).toLowerCase();
+      options.push(["split-face", `Split ${title} at the playhead`], ["remove", `Remove ${title}`]);
+      for (const other of lanes.filter((some) => some !== lane && some.kind === lane.kind)) {
+        options.push([
+          `merge ${other.id}`,
+          `Merge ${title} into face ${other.number}${other.speaker ? ` (${other.speaker})` : ""}`,
+        ]);
+      }
+    }
+    for (const { id, number } of labels.video?.removed ?? [])
+      options.push([`restore ${id}`, `Bring back face ${number}`]);
+    if (!lanes.some((some) => some.id === OFF_SCREEN))
+      options.push(["off-screen", "Add a lane for off-screen speech"]);
+    if (!lanes.some((some) => some.kind === "whole-frame"))
+      options.push(["whole-frame", "Add a whole-frame lane"]);
+    return options;
+  }
+
+  function curtain() {
+    if (player.element.error && !labels.failure)
+      return "This browser cannot play the video. It needs H.264 and AAC.";
+    if (session.ready) return "";
+    return labels.problem
+      ? `This video cannot be shown: ${labels.problem}.`
+      : labels.video && !labels.playable
+        ? "Preparing this video…"
+        : "";
+  }
+
+  function showAll() {
+    const { lane, notice, selection } = session;
+    const { video } = labels;
+    showFrame();
+    showSaveState();
+    find(root, "search", HTMLInputElement).placeholder = video?.name ?? "Find a video";
+    const growing = video?.state === "preparing" && session.ready ? "more is being prepared" : "";
+    write(
+      part("badge"),
+      [video?.synthetic && "synthetic", growing, session.ready && labels.problem].filter(Boolean).join(" · "),
+    );
+    write(part("curtain"), curtain());
+    write(part("play"), player.playing ? "Pause" : "Play");
+    part("loop").ariaPressed = String(Boolean(player.loop));
+    for (const tool of ["draw", "correct"]) part(tool).ariaPressed = String(session.tool === tool);
+    write(part("selection"), selection ? `selected ${selection[0]}–${selection[1] - 1}` : "");
+    const faceless =
+      session.ready && !lane
+        ? "No face was found. Draw one (D), or add a whole-frame lane from the menu."
+        : "";
+    write(
+      part("notice"),
+      notice.text ||
+        faceless ||
+        "Space plays. Hold S while this face speaks, then R makes the rest silent. ? shows all keys.",
+    );
+    part("notice").classList.toggle("warning", notice.warning);
+    part("cancel").hidden = session.job === null;
+    write(part("face"), lane ? laneTitle(lane) : "No face");
+    speaker.disabled = !lane;
+    if (!speaker.matches(":focus")) speaker.value = lane?.speaker ?? "";
+    offer(select("face-menu"), faceMenu());
+    select("speed").value = String(player.speed);
+    if (session.ready && !select("source").matches(":focus")) select("source").value = suggestions.source;
+    write(part("suggesting"), suggestions.status);
+  }
+}

@@ -1,0 +1,155 @@
+// A video element that knows exactly which frame it shows.
+//
+// Seeks aim at the middle of a frame's interval, and a frame counts as shown only when the browser says that it
+// has presented it: `currentTime` and "seeked" both run ahead of the picture.
+
+import { Clock, clamp } from "./clock.js";
+
+/** @import { Range } from "./types.js" */
+
+export const SPEEDS = [0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3];
+const SILENT_SEEK_MS = 120;
+
+/** Fires "frame" when the picture changes, "jump" before a seek, and "change" when its state does. */
+export class Player extends EventTarget {
+  clock = new Clock(Float64Array.of(0, 1));
+  /** The frame on screen; -1 before the first. */
+  shown = -1;
+  /** Where the playhead is. It leads `shown` during a seek, so that quick keys all count. */
+  position = 0;
+  /** @type {Range | null} */
+  loop = null;
+  /** @type {number | null} */
+  #sought = null;
+  #timer = 0;
+
+  /** @param {HTMLVideoElement} element @param {AbortSignal} signal */
+  constructor(element, signal) {
+    super();
+    this.element = element;
+    let callback = 0;
+    /** @type {VideoFrameRequestCallback} */
+    const presented = (_now, { mediaTime }) => {
+      callback = element.requestVideoFrameCallback(presented);
+      this.#presented(Math.min(this.clock.edgeNear(mediaTime), this.clock.frames - 1));
+    };
+    callback = element.requestVideoFrameCallback(presented);
+    const on = (/** @type {string} */ type, /** @type {() => void} */ listener) =>
+      element.addEventListener(type, listener, { signal });
+    on("loadeddata", () => this.#seekNow());
+    // A seek that lands on the picture already shown may present nothing.
+    on("seeked", () => {
+      clearTimeout(this.#timer);
+      if (this.#sought !== null) this.#timer = setTimeout(() => this.#landed(), SILENT_SEEK_MS);
+    });
+    on("ended", () => this.#reachedEnd());
+    for (const type of ["play", "pause", "ratechange"])
+      on(type, () => this.dispatchEvent(new Event("change")));
+    signal.addEventListener("abort", () => {
+      element.cancelVideoFrameCallback(callback);
+      element.removeAttribute("src");
+      element.load();
+    });
+  }
+
+  /** Also swaps in a longer copy of the same video, keeping the place. @param {string} address @param {Clock} clock */
+  load(address, clock) {
+    const resume = this.playing && !this.element.error;
+    this.clock = clock;
+    this.position = Math.min(this.position, clock.frames - 1);
+    this.#sought = this.position;
+    this.element.src = address;
+    if (resume) this.#start();
+  }
+
+  get playing() {
+    return !this.element.paused;
+  }
+
+  get speed() {
+    return this.element.playbackRate;
+  }
+
+  set speed(rate) {
+    this.element.defaultPlaybackRate = this.element.playbackRate = rate;
+  }
+
+  /** @param {number} notches */
+  changeSpeed(notches) {
+    this.speed = SPEEDS[clamp(SPEEDS.indexOf(this.speed) + notches, 0, SPEEDS.length - 1)];
+  }
+
+  /** @param {number} frame */
+  seek(frame) {
+    if (this.playing) this.dispatchEvent(new Event("jump"));
+    this.position = clamp(frame, 0, this.clock.frames - 1);
+    if (this.#sought === null && (this.playing || this.position !== this.shown)) this.#seekNow();
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {number} frames */
+  step(frames) {
+    const from = this.position;
+    this.pause();
+    this.seek(from + frames);
+  }
+
+  /** @param {number} seconds */
+  skip(seconds) {
+    const frame = this.clock.frameAt(this.clock.middle(this.position) + seconds);
+    this.seek(frame === this.position ? frame + Math.sign(seconds) : frame);
+  }
+
+  play() {
+    const [start, stop] = this.loop ?? [0, this.clock.frames];
+    if (this.position < start || this.position >= stop - 1) this.seek(start);
+    this.#start();
+  }
+
+  pause() {
+    if (!this.playing) return;
+    this.element.pause();
+    // The browser may already have queued the next picture.
+    if (this.#sought === null) this.#seekNow();
+  }
+
+  #start() {
+    this.element.play().catch(() => this.dispatchEvent(new Event("change")));
+  }
+
+  #seekNow() {
+    if (!this.element.readyState) return;
+    clearTimeout(this.#timer);
+    this.#sought = this.position;
+    this.element.currentTime = this.clock.middle(this.position);
+  }
+
+  #landed() {
+    clearTimeout(this.#timer);
+    const overtaken = this.#sought !== this.position;
+    this.#sought = null;
+    if (overtaken) this.#seekNow();
+  }
+
+  /** @param {number} frame */
+  #presented(frame) {
+    this.shown = frame;
+    if (this.#sought !== null) {
+      if (frame === this.#sought) this.#landed();
+    } else if (this.playing) {
+      this.position = frame;
+      if (this.loop && frame >= this.loop[1] - 1) this.seek(this.loop[0]);
+    } else if (frame !== this.position) {
+      this.#seekNow();
+    }
+    this.dispatchEvent(new Event("frame"));
+  }
+
+  #reachedEnd() {
+    this.position = this.clock.frames - 1;
+    this.#sought = null;
+    if (this.loop) this.play();
+    else if (this.shown !== this.position) this.#seekNow();
+    this.dispatchEvent(new Event("change"));
+  }
+}

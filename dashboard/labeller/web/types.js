@@ -1,0 +1,66 @@
+// The shapes that the server sends and takes. Frames count from 0, and ranges leave out their stop.
+
+/** @typedef {"speaking" | "silent" | "inaudible" | "ignore"} Label */
+/** @typedef {[start: number, stop: number]} Range */
+/** @typedef {[start: number, stop: number, label: Label]} Segment */
+/** @typedef {[start: number, stop: number, label: Label | null]} Stroke A null label erases. */
+/** @typedef {[x: number, y: number, width: number, height: number]} Box In the source's display pixels. */
+
+/**
+ * @typedef {object} Lane
+ * @property {number} id
+ * @property {number} number
+ * @property {"face" | "whole-frame" | "off-screen"} kind
+ * @property {string | null} speaker
+ * @property {Range[]} present The frames in which it has a box.
+ * @property {Segment[]} segments
+ */
+
+/**
+ * @typedef {object} VideoFacts
+ * @property {number} id
+ * @property {string} name
+ * @property {boolean} synthetic
+ * @property {"preparing" | "ready" | "failed" | "replaced"} state
+ * @property {number} frames
+ * @property {number} width
+ * @property {number} height
+ * @property {boolean} hasSound
+ * @property {number} boxesRevision
+ * @property {{id: number, number: number}[]} removed
+ */
+
+/** @typedef {{track: number, start: number, stop: number, segments: Segment[]}} Patch */
+/** @typedef {{project: string, revision: number, playable: boolean, problem: string | null}} StateHead */
+/** @typedef {StateHead & ({video: VideoFacts, lanes: Lane[]} | {patches: Patch[]})} State */
+
+/**
+ * @typedef {{type: "paint", track: number, strokes: Stroke[], keep?: boolean, accepted_from?: string, in_view?: string | null}
+ *   | {type: "undo" | "redo" | "whole-frame"}
+ *   | {type: "split-segment" | "split-face", track: number, frame: number}
+ *   | {type: "speaker", track: number, name: string}
+ *   | {type: "remove" | "restore", track: number}
+ *   | {type: "merge", track: number, into: number}
+ *   | {type: "box", track: number, frame: number, start: number, stop: number, box: Box}} Intent
+ */
+/** @typedef {Intent & {key: string, video: number}} Edit */
+
+/**
+ * @typedef {object} Settings What the page passes to the labeller.
+ * @property {string} project
+ * @property {Record<Label, string>} colours
+ * @property {{name: string, title: string}[]} sources
+ * @property {string} defaultSource
+ * @property {number} waveformRate
+ */
+
+/**
+ * @template Data
+ * @typedef {object} Component What Streamlit passes to `mount`.
+ * @property {Data} data
+ * @property {ShadowRoot} parentElement
+ * @property {(name: string, value: unknown) => void} setTriggerValue
+ */
+
+/** The id of the lane for speech by nobody in view. */
+export const OFF_SCREEN = 0;

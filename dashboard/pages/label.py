@@ -1,0 +1,32 @@
+"""The Label page. All of it is the labeller component, so nothing here can make a person wait."""
+
+import streamlit as st
+from sqlalchemy import select
+
+from dashboard.labeller.component import labeller
+from dashboard.pages.widgets import job_panel, next_step
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project
+from db.catalogue import OPENABLE
+from db.models import Video
+
+# The labeller works on while the server is away and shows that itself, so Streamlit must not cover or dim it.
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding-left: 1rem; padding-right: 1rem; }
+[data-stale="true"] { opacity: 1 !important; }
+</style>"""
+
+
+def show(project: Project, jobs: Jobs) -> None:
+    def ready() -> bool:
+        with project.store.read() as session:
+            return session.scalar(select(Video.id).where(OPENABLE).limit(1)) is not None
+
+    if ready():
+        st.html(_STYLE)
+        labeller(project)
+    elif jobs.active("add", "demo", "prepare"):
+        st.write("The first video opens as soon as it is ready.")
+        job_panel(jobs, "add", "demo", "prepare", watch=ready)
+    else:
+        next_step("There is nothing to label yet.", "library", "Add videos")

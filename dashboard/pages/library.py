@@ -1,0 +1,205 @@
+"""The Library page: adding videos, and finding the next one to label."""
+
+import os
+import time
+from pathlib import Path
+from uuid import uuid4
+
+import pandas as pd
+import streamlit as st
+from sqlalchemy import select
+
+from dashboard.labeller.component import uploader
+from dashboard.pages.literal import literal
+from dashboard.pages.widgets import go_to, job_panel
+from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project
+from dashboard.workflows.registering import forget_failed
+from db import catalogue
+from db.catalogue import DatasetSummary, VideoSummary
+from db.models import Track, VideoState
+
+_KINDS = ("add", "demo", "prepare", "open")
+_PAGE_ROWS = 50
+_REFRESH_SECONDS = 3
+_FILTERS: dict[str, catalogue.Progress | None] = {
+    "All": None,
+    "To label": "unlabelled",
+    "With labels": "labelled",
+    "Problems": "problem",
+}
+
+
+def show(project: Project, jobs: Jobs) -> None:
+    with project.store.read() as session:
+        datasets = catalogue.datasets(session)
+        unfinished = catalogue.count(session, catalogue.matching(progress="preparing"))
+        offline = session.scalar(select(Track.id).where(Track.detector == "cascades").limit(1)) is not None
+    busy = bool(jobs.active(*_KINDS))
+    if not datasets and not busy:
+        st.header("Start with some videos")
+        st.write(
+            "Faces are found and tracked as the videos are added. The files stay where they are, unchanged."
+        )
+    _adding(jobs)
+    job_panel(jobs, *_KINDS, watch=lambda: time.monotonic() // _REFRESH_SECONDS)
+    if unfinished and not busy:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(f"{unfinished:,} not fully prepared.")
+            if st.button("Resume"):
+                jobs.submit("prepare", "Resuming")
+                st.rerun()
+    if datasets:
+        _browse(project, datasets)
+        if offline:
+            st.caption(
+                "Some faces were found by OpenCV's bundled cascades, because the YuNet model could not be fetched."
+            )
+    elif not busy:
+        st.write(
+            "No videos at hand? The demo draws a few talking faces, some labelled and some left for you."
+        )
+        if st.button("Try the demo", icon=":material/auto_awesome:"):
+            jobs.submit("demo", "Making the demo dataset")
+            st.rerun()
+
+
+def _adding(jobs: Jobs) -> None:
+    left, right = st.columns([2, 1], vertical_alignment="bottom")
+    with left, st.form("add", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = st.text_input("Folder or file on this machine", placeholder="~/recordings")
+        pressed = st.form_submit_button("Add", type="primary", icon=":material/add:")
+    with right:
+        uploader()
+    if pressed and (text := typed.strip()):
+        # A file manager's "copy path" adds quotes.
+        path = Path(os.path.expanduser(text.strip("\"'")))  # noqa: PTH111 - Path's own raises for an unknown user.
+        if os.path.exists(path):  # noqa: PTH110 - Likewise for a name that is too long.
+            jobs.submit("add", f"Adding {path.name}", paths=[str(path.absolute())])
+            st.rerun()
+        else:
+            st.error(literal(f"{text}: no such file or folder"))
+
+
+def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
+    titles = {d.name: f"{d.name} (synthetic)" if d.synthetic else d.name for d in datasets}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text = st.text_input(
+            "Search",
+            placeholder="Search by video or speaker",
+            label_visibility="collapsed",
+            icon=":material/search:",
+        )
+        dataset = st.selectbox(
+            "Dataset",
+            titles,
+            None,
+            titles.__getitem__,
+            placeholder="All datasets",
+            label_visibility="collapsed",
+            width=240,
+        )
+        shown = st.segmented_control(
+            "Show", _FILTERS, default="All", required=True, label_visibility="collapsed"
+        )
+    query = catalogue.matching(text=text[:200], dataset=dataset, progress=_FILTERS[shown or "All"])
+    table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    with project.store.read() as session:
+        total = catalogue.count(session, query)
+        minutes = sum(d.duration for d in datasets) / 60
+        footer.caption(
+            f"{total:,} of {sum(d.videos for d in datasets):,} videos · {minutes:,.1f} min in all · "
+            f"{sum(d.labelled_videos for d in datasets):,} with labels"
+        )
+        pages = -(-total // _PAGE_ROWS)
+        page = footer.pagination(pages) if pages > 1 else 1
+        videos = catalogue.summaries(session, query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS))
+    if any(video.state == VideoState.FAILED for video in videos):
+        footer.button("Forget unreadable files", on_click=forget_failed, args=(project,))
+    with table:
+        if videos:
+            _table(project, videos, titles)
+        else:
+            st.info("No video matches.")
+
+
+def _table(project: Project, videos: list[VideoSummary], titles: dict[str, str]) -> None:
+    origin = f"http://{st.context.headers.get('host')}"
+    rows = pd.DataFrame(
+        {
+            "Picture": f"{origin}/api/videos/{v.id}/thumbnail?v={v.boxes_revision}"
+            if v.frame_count
+            else None,
+            "Open": "Label" if v.state != VideoState.FAILED else None,
+            "Video": v.name,
+            "Dataset": titles[v.dataset],
+            "Duration": _duration(v.duration) if v.frame_count else "",
+            "Faces": len(v.speakers) if v.frame_count else None,
+            "Speaker": "; ".join(name or "" for name in v.speakers.values()).rstrip("; "),
+            "Labelled": v.labelled,
+            "Status": v.problem or v.state.capitalize(),
+        }
+        for v in videos
+    )
+    # A fresh key after each save, so that the editor shows what is stored and not what was typed.
+    key = f"library-{st.session_state.setdefault('library-saves', 0)}"
+    columns = st.column_config
+    st.data_editor(
+        rows,
+        key=key,
+        on_change=_rename,
+        args=(project, videos, key),
+        hide_index=True,
+        row_height=46,
+        height=min(46 * len(rows) + 38, 500),
+        placeholder="",
+        disabled=[name for name in rows.columns if name not in {"Speaker", "Open"}],
+        column_config={
+            "Picture": columns.ImageColumn("", width=56),
+            "Open": columns.ButtonColumn("", width=80, key="open-video", on_click=_open, args=(videos,)),
+            "Duration": columns.TextColumn(width=80),
+            "Faces": columns.NumberColumn(width=60),
+            "Speaker": columns.TextColumn(
+                help="Double-click to edit. For several faces, give the names in order, with “;” between them."
+            ),
+            "Labelled": columns.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
+        },
+    )
+    for refusal in st.session_state.pop("refusals", ()):
+        st.error(literal(refusal))
+    if opened := st.session_state.pop("opened", None):
+        go_to("label", video=opened)
+
+
+def _open(videos: list[VideoSummary]) -> None:
+    st.session_state["opened"] = videos[st.session_state["open-video"]["row"]].id
+
+
+def _rename(project: Project, videos: list[VideoSummary], key: str) -> None:
+    edits, refusals = [], []
+    for row, cells in st.session_state[key]["edited_rows"].items():
+        video, typed = videos[int(row)], cells.get("Speaker") or ""
+        names = [name.strip() for name in typed.split(";")] if len(video.speakers) > 1 else [typed]
+        if len(names) > len(video.speakers):
+            refusals.append(
+                f"{video.name} has {len(video.speakers)} faces, so it cannot take {len(names)} names."
+            )
+            continue
+        for (track, old), name in zip(
+            video.speakers.items(), names + [""] * len(video.speakers), strict=False
+        ):
+            if name != (old or ""):
+                edits.append(
+                    {"type": "speaker", "key": uuid4().hex, "video": video.id, "track": track, "name": name}
+                )
+    refusals += [answer["message"] for answer in apply_edits(project, edits) if not answer["saved"]]
+    st.session_state["refusals"] = refusals
+    st.session_state["library-saves"] += 1
+
+
+def _duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

@@ -1,0 +1,49 @@
+"""What is around every page: the title and the navigation."""
+
+from functools import partial
+from pkgutil import resolve_name
+
+import streamlit as st
+
+from dashboard.labeller.component import courier
+from dashboard.pages.literal import literal
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project
+from dashboard.workflows.work import explain
+
+_ICONS = {
+    "library": "video_library",
+    "label": "edit",
+    "compare": "leaderboard",
+    "features": "scatter_plot",
+    "export": "download",
+}
+
+
+def show(project: Project, jobs: Jobs) -> None:
+    st.set_page_config(page_title="VVAD Workbench", page_icon="🗣️", layout="wide")
+    pages = {
+        name: st.Page(
+            partial(_show_page, name, project, jobs),
+            title=name.capitalize(),
+            icon=f":material/{icon}:",
+            url_path=name,
+            default=name == "library",
+        )
+        for name, icon in _ICONS.items()
+    }
+    st.session_state["pages"] = pages
+    current = st.navigation(list(pages.values()), position="top")
+    current.run()
+    if current is not pages["label"]:
+        courier(project)
+
+
+def on_fault(error: Exception) -> bool:
+    st.error(literal(explain(error)), icon=":material/error:")
+    return True
+
+
+def _show_page(name: str, project: Project, jobs: Jobs) -> None:
+    """A page's module is imported when it is first opened, so that the first page waits for no other's libraries."""
+    resolve_name(f"{__package__}.{name}:show")(project, jobs)

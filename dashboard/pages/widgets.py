@@ -1,0 +1,87 @@
+"""Parts that several pages share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from dashboard.pages.literal import literal
+from dashboard.workflows.corpus import snapshot
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project
+from db import catalogue
+from db.models import JobState
+
+_SHOWN_MESSAGES = 4
+
+
+def go_to(page: str, **query: Any) -> None:
+    st.switch_page(
+        st.session_state["pages"][page], query_params={name: str(value) for name, value in query.items()}
+    )
+
+
+def next_step(text: str, page: str, button: str) -> None:
+    """An empty page says what to do, and has the button for it."""
+    with st.container(border=True):
+        st.write(text)
+        if st.button(button, type="primary"):
+            go_to(page)
+
+
+def job_panel(jobs: Jobs, *kinds: str, watch: Callable[[], object] = lambda: None) -> None:
+    """Progress, with a way to cancel. The whole page is drawn again when a job ends or `watch` changes."""
+
+    def situation() -> object:
+        return [job.id for job in jobs.active(*kinds)], watch()
+
+    drawn = situation()
+
+    @st.fragment(run_every=0.5 if jobs.active(*kinds) else None)
+    def progress() -> None:
+        if situation() != drawn:
+            st.rerun()
+        for job in jobs.active(*kinds):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                text = " · ".join(filter(None, (job.title, job.stage.title, job.stage.detail)))
+                st.progress(min(max(job.stage.share, 0.0), 1.0), literal(text))
+                st.button("Cancel", key=f"cancel-{job.id}", on_click=jobs.cancel, args=(job.id,))
+
+    progress()
+    for job in jobs.troubled(*kinds)[-3:]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            more = len(job.messages) - _SHOWN_MESSAGES
+            lines = [*job.messages[:_SHOWN_MESSAGES], *([f"And {more} more."] if more > 0 else [])]
+            (st.error if job.state == JobState.FAILED else st.warning)("  \n".join(map(literal, lines)))
+            st.button("Dismiss", key=f"dismiss-{job.id}", on_click=jobs.dismiss, args=(job.id,))
+
+
+def labelled_datasets(project: Project) -> tuple[list[str], list[str]]:
+    """Those that have labels, and those of them to use by default. If there are none, the page says what to do."""
+    with project.store.read() as session:
+        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+    names = [dataset.name for dataset in known if dataset.labelled_videos]
+    if not known:
+        next_step("There are no videos yet.", "library", "Add videos")
+    elif not names:
+        next_step(
+            "Nothing is labelled yet. Mark some speaking and silent stretches first.",
+            "label",
+            "Start labelling",
+        )
+    return names, [name for name in names if name in default]
+
+
+def choose_datasets(names: list[str], default: list[str]) -> list[str]:
+    return sorted(st.multiselect("Datasets", names, default)) if len(names) > 1 else names
+
+
+def current_snapshot(project: Project, datasets: list[str]) -> str:
+    with project.store.read() as session:
+        return _snapshot(project, datasets, catalogue.project_revision(session))
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _snapshot(_project: Project, datasets: list[str], revision: tuple[int, int]) -> str:
+    with _project.store.read() as session:
+        return snapshot(session, datasets)

@@ -1,0 +1,68 @@
+"""Scores for the labeller to draw and to offer as segments, from any method or from the sound."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dashboard.workflows.project import Project
+from dashboard.workflows.scoring import score_tracks, train
+from dashboard.workflows.work import Stage, Work
+from db.catalogue import chosen_datasets
+from db.lanes import spans
+from db.models import Track, Video
+from vvad.atomic import replacing
+from vvad.errors import BadFileError
+from vvad.methods import registry
+from vvad.methods.voice import attribute, voice_activity
+from vvad.tracks import Curve
+
+SOUND = "sound"
+SOURCES = {name: registry.METHODS[name].title for name in registry.DETECTORS} | {
+    SOUND: "Sound, matched to lips"
+}
+OFF_SCREEN = 0
+"""Stands for a video's off-screen lane, whose track is made only when it gets its first label."""
+
+
+def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
+    with project.store.read() as session:
+        video = session.get_one(Video, video_id)
+        indexed, tracks = project.indexed(video), spans(session, Video.id == video_id, ~Track.removed)
+        datasets = [*chosen_datasets(session, None), video.dataset.name]
+    project.check_source(video)
+    if source == SOUND and not indexed.source.has_sound:
+        raise BadFileError(video.name, "it has no sound")
+    method = registry.create(registry.DEFAULT_METHOD if source == SOUND else source)
+    if method.needs_labels:
+        method = train(project, work, method, datasets)
+    stage = work.stage = Stage("Scoring faces")
+    curves = score_tracks(
+        work, method, indexed, tracks, project.features(video), lambda share: setattr(stage, "share", share)
+    )
+    if source == SOUND:
+        curves, unseen = attribute(work.run(voice_activity, indexed), curves, indexed.clock)
+        curves[OFF_SCREEN] = unseen
+    path = _path(project, video, source)
+    for stale in path.parent.glob("*.npz"):
+        stale.unlink(missing_ok=True)
+    with replacing(path) as draft:
+        np.savez(
+            draft,
+            *(c.values for c in curves.values()),
+            tracks=list(curves),
+            starts=[c.start for c in curves.values()],
+        )
+
+
+def stored_suggestions(project: Project, video: Video, source: str) -> dict[int, Curve] | None:
+    """By track id, if they were computed for the boxes as they are now."""
+    try:
+        with np.load(_path(project, video, source)) as saved:
+            places = zip(saved["tracks"].tolist(), saved["starts"].tolist(), strict=True)
+            return {track: Curve(start, saved[f"arr_{n}"]) for n, (track, start) in enumerate(places)}
+    except FileNotFoundError:
+        return None
+
+
+def _path(project: Project, video: Video, source: str) -> Path:
+    return project.video_cache(video) / "scores" / source / f"{video.frame_count}-{video.boxes_revision}.npz"

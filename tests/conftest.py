@@ -1,0 +1,121 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from dashboard.workflows.add import add, add_demo
+from dashboard.workflows.project import Project
+from dashboard.workflows.work import Work
+from dashboard.workflows.workers import Workers
+from tests.support.clips import AWKWARD, awkward_clip
+from tests.support.running import Server
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("VVAD_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"no test may be skipped here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test reaches the hub, or sees a model that the machine happens to have."""
+    os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub")))
+    os.environ.pop("VVAD_FACE_MODEL", None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the real videos in ../shared")
+    return SHARED
+
+
+@pytest.fixture(params=["cascades", "yunet"])
+def face_model(request):
+    if request.param == "yunet":
+        return request.getfixturevalue("shared") / "models" / "face_detection_yunet_2023mar.onnx"
+    return None
+
+
+@pytest.fixture(scope="session")
+def workers():
+    with Workers(2) as pool:
+        yield pool
+
+
+@pytest.fixture
+def work(workers):
+    return Work(workers)
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory, worker_id):
+    """Builds a folder once for all test processes."""
+    base = tmp_path_factory.getbasetemp()
+    base = base if worker_id == "master" else base.parent
+
+    def make(name, build):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                build(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return make
+
+
+def _project_with(workers, fill):
+    def build(folder):
+        project, work = Project(folder), Work(workers)
+        fill(project, work)
+        project.store.close()
+        assert work.problems == []
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def demo_template(made_once, workers):
+    return made_once("demo", _project_with(workers, add_demo))
+
+
+@pytest.fixture(scope="session")
+def demo_videos(demo_template):
+    return demo_template / "media" / "demo"
+
+
+@pytest.fixture
+def demo(demo_template, tmp_path):
+    """The folder of a project of the test's own, with the demo prepared."""
+    return shutil.copytree(demo_template, tmp_path / "project")
+
+
+@pytest.fixture
+def server(demo):
+    with Server(demo) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def awkward_videos(made_once):
+    return made_once("awkward", lambda folder: [awkward_clip(folder, name) for name in AWKWARD])
+
+
+@pytest.fixture(scope="session")
+def awkward_project(made_once, workers, awkward_videos):
+    return made_once(
+        "awkward-project", _project_with(workers, lambda project, work: add(project, work, [awkward_videos]))
+    )

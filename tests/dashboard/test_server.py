@@ -1,0 +1,122 @@
+import shutil
+import socket
+
+import psutil
+import pytest
+
+from dashboard.labeller.routes import routes
+from dashboard.workflows.project import Project
+from tests.support.running import Server, complaints, eventually, query, video_id, vvad
+
+
+@pytest.fixture(scope="module")
+def server(demo_template, tmp_path_factory):
+    with Server(shutil.copytree(demo_template, tmp_path_factory.mktemp("server") / "project")) as running:
+        yield running
+
+
+FOREIGN = [
+    {"Host": "rebound.example"},
+    {"Host": "127.0.0.1.rebound.example"},
+    {"Origin": "http://other.example"},
+    {"Origin": "http://127.0.0.1:1"},
+    {"Origin": "null"},
+    {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "video"},
+]
+
+
+@pytest.mark.parametrize("headers", FOREIGN)
+def test_every_route_refuses_foreigners(server, headers):
+    ours = [
+        route.path_format.format(video=1, job=1, path="api.js")
+        for route in routes(Project(server.project), None)
+    ]
+    for path in [*ours, "/", "/label", "/_stcore/health", "/_stcore/host-config", "/favicon.png"]:
+        for method in ("GET", "POST", "PUT"):
+            assert server.http.request(method, path, headers=headers).status_code == 403, (method, path)
+
+
+@pytest.mark.parametrize(("headers", "status"), [({}, "101"), *((headers, "403") for headers in FOREIGN)])
+def test_the_websocket_takes_only_its_own_pages(server, headers, status):
+    own = {
+        "Host": f"127.0.0.1:{server.port}",
+        "Origin": server.url,
+        "Upgrade": "websocket",
+        "Connection": "Upgrade",
+    }
+    own |= {"Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "MDEyMzQ1Njc4OWFiY2RlZg=="}
+    lines = [
+        "GET /_stcore/stream HTTP/1.1",
+        *(f"{name}: {value}" for name, value in (own | headers).items()),
+        "",
+        "",
+    ]
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall("\r\n".join(lines).encode())
+        assert connection.recv(100).decode().split()[1] == status
+
+
+def test_it_listens_on_the_loopback_address_only(server):
+    listening = [
+        c.laddr
+        for c in psutil.Process(server.process.pid).net_connections()
+        if c.status == psutil.CONN_LISTEN
+    ]
+    assert listening == [("127.0.0.1", server.port)]
+
+
+def test_media_come_in_ranges_and_only_by_id(server):
+    address = f"/api/videos/{video_id(server.project, 'conversation.mp4')}/playback"
+    part = server.http.get(address, headers={"Range": "bytes=4-7"})
+    assert (part.status_code, part.content) == (206, b"ftyp")
+    assert server.http.get("/api/videos/999/playback").status_code == 404
+    assert server.http.get(f"/api/videos/{10**30}/playback").status_code == 404
+    assert server.http.get(f"{address}?frames=../../../workbench.sqlite").status_code == 400
+    assert server.http.get("/api/web/%2e%2e/routes.py").status_code in (400, 404)
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [(b"{", 400), (b"[" * 100_000, 400), (b"[]", 400), (b'{"project": "other", "edits": []}', 409)],
+)
+def test_a_bad_request_gets_a_reason(server, body, status):
+    answer = server.http.post("/api/edits", content=body)
+    assert (answer.status_code, list(answer.json())) == (status, ["error"])
+
+
+def test_uploads_stay_in_their_folder_and_overwrite_nothing(server):
+    def upload(name, content):
+        return server.http.put("/api/uploads", params={"name": name}, content=content).json()
+
+    assert [upload("../../a.mp4", content) for content in (b"1", b"1", b"2")] == [
+        {"name": "__.._a.mp4"}, {"name": "__.._a.mp4"}, {"name": "__.._a (2).mp4"},
+    ]  # fmt: skip
+    assert "not a video" in upload("script.py", b"")["error"]
+    assert sorted(path.read_bytes() for path in (server.project / "media/uploads").iterdir()) == [b"1", b"2"]
+
+
+def test_a_second_server_is_told_why_it_cannot_start(server, tmp_path):
+    assert "already open" in complaints(vvad("serve", "--project", server.project, "--no-browser"))[0]
+    assert "in use" in complaints(vvad("serve", "--port", server.port, "--no-browser", cwd=tmp_path))[0]
+
+
+def test_a_backup_is_taken_while_it_runs(server):
+    assert eventually(lambda: list((server.project / "backups").glob("workbench-*.sqlite")))
+
+
+def test_a_job_resumes_after_the_server_is_killed_and_no_worker_outlives_it(tmp_path, awkward_videos):
+    project = tmp_path / "project"
+    with Server(project, "serve", awkward_videos) as server:
+        eventually(lambda: query(project, "SELECT 1 FROM videos WHERE state = 'ready'"))
+        children = psutil.Process(server.process.pid).children()
+        server.kill()
+        assert query(project, "SELECT 1 FROM videos WHERE state = 'preparing'")
+        eventually(
+            lambda: all(
+                not child.is_running() or child.status() == psutil.STATUS_ZOMBIE for child in children
+            )
+        )
+        server.start()
+        server.idle()
+    assert query(project, "SELECT DISTINCT state, frame_count FROM videos") == [("ready", 60)]
+    assert query(project, "SELECT count(*) FROM tracks") == query(project, "SELECT count(*) FROM videos")

@@ -1,0 +1,113 @@
+"""Driving the Label page in Chromium."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.clips import number_in
+from tests.support.running import stored_segments, video_id
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+    usual = (
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+        r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+    )
+    return next(
+        filter(None, map(shutil.which, (os.environ.get("VVAD_TEST_BROWSER", ""), *names, *usual))), None
+    )
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=["--disable-background-networking"]
+        )
+        yield browser
+        browser.close()
+
+
+class Labeller:
+    def __init__(self, page, server, name, face=1, frame=0):
+        self.page, self.server, self.name = page, server, name
+        self.id = video_id(server.project, name)
+        page.goto(f"{server.url}/label?video={self.id}&face={face}&frame={frame}")
+        self.shows(frame)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    @property
+    def frame(self):
+        return int(self.page.locator("#labeller").get_attribute("data-frame"))
+
+    def shows(self, frame):
+        expect(self.page.locator("#frame")).to_have_text(f"frame {frame}")
+
+    def step_to(self, frame):
+        self.press("Home", *["Shift+ArrowRight"] * (frame // 25), *["ArrowRight"] * (frame % 25))
+        self.shows(frame)
+
+    def mark(self, first, last, key):
+        """For 25 frames a second."""
+        self.step_to(first)
+        self.press("i", *["ArrowRight"] * (last - first), "o", key)
+
+    def state(self, state):
+        expect(self.page.locator("#saved")).to_have_attribute("data-state", state)
+
+    def stored(self, face=1):
+        self.state("saved")
+        return stored_segments(self.server.project, self.name, face)
+
+    def picture(self):
+        """What is really on the screen where the video is."""
+        area = self.page.evaluate(
+            """video => {
+              const {left, top, width, height} = video.getBoundingClientRect();
+              const scale = Math.min(width / video.videoWidth, height / video.videoHeight);
+              const [w, h] = [video.videoWidth * scale, video.videoHeight * scale];
+              return {x: left + (width - w) / 2, y: top + (height - h) / 2, width: w, height: h};
+            }""",
+            self.page.locator("#video").element_handle(),
+        )
+        self.area = area
+        return cv2.imdecode(np.frombuffer(self.page.screenshot(clip=area), np.uint8), cv2.IMREAD_COLOR)
+
+    def number_on_screen(self):
+        return number_in(self.picture())
+
+    def on_picture(self, across, down):
+        """The place on the page of a point given in shares of the picture."""
+        self.picture()
+        return self.area["x"] + across * self.area["width"], self.area["y"] + down * self.area["height"]
+
+    def on_lane(self, share, row=0):
+        area = self.page.locator("#lanes").bounding_box()
+        return area["x"] + share * area["width"], area["y"] + 60 + 46 * row + 32
+
+    def colour_on_lane(self, share, row=0):
+        x, y = self.on_lane(share, row)
+        shot = self.page.screenshot(clip={"x": x, "y": y, "width": 1, "height": 1})
+        return (
+            "#"
+            + bytes(cv2.imdecode(np.frombuffer(shot, np.uint8), cv2.IMREAD_COLOR)[0, 0, ::-1]).hex().upper()
+        )
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.up()
+
+    def suggest_from(self, source):
+        self.page.locator("#source").select_option(source)
+        self.page.wait_for_timeout(200)
+        expect(self.page.locator("#suggesting")).to_have_text("", timeout=120_000)

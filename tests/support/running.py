@@ -1,0 +1,116 @@
+"""The product as users run it: the command, and the server as a process of its own."""
+
+import csv
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+
+VVAD = Path(sys.executable).parent / "vvad"
+
+
+def vvad(*arguments, env=None, cwd=None, program=VVAD):
+    return subprocess.run(
+        [program, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        timeout=300,
+    )
+
+
+def complaints(result):
+    """The lines on standard error that are neither progress nor the notice about the face model."""
+    assert "Traceback" not in result.stderr
+    return [
+        line
+        for line in result.stderr.splitlines()
+        if line.startswith("vvad: ") and "YuNet face model could" not in line
+    ]
+
+
+def table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def query(project, sql, *parameters):
+    with closing(sqlite3.connect(project / "workbench.sqlite")) as connection:
+        return connection.execute(sql, parameters).fetchall()
+
+
+def video_id(project, name):
+    return query(project, "SELECT id FROM videos WHERE name = ?", name)[0][0]
+
+
+def stored_segments(project, name, face=1):
+    """Straight from SQLite."""
+    return query(
+        project,
+        "SELECT s.start, s.stop, s.label FROM segments s JOIN tracks t ON t.id = s.track_id JOIN videos v ON v.id = t.video_id "
+        "WHERE v.name = ? AND t.number = ? AND NOT t.removed ORDER BY s.start",
+        name,
+        face,
+    )
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.03)
+    return result
+
+
+class Server:
+    def __init__(self, project, *command, program=VVAD, env=None):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.project, self.url, self.program = project, f"http://127.0.0.1:{self.port}", program
+        self.environment = os.environ | (env or {})
+        self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
+        self.start(*command)
+
+    def start(self, *command):
+        arguments = [*(command or ["serve"]), "--project", self.project, "--port", self.port, "--no-browser"]
+        self.process = subprocess.Popen(
+            [self.program, *map(str, arguments)], env=self.environment, cwd=self.project.parent
+        )
+        eventually(self._answers)
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        self.process.wait(30)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait(30)
+
+    def idle(self, seconds=180):
+        eventually(
+            lambda: not query(self.project, "SELECT 1 FROM jobs WHERE state IN ('queued', 'running')"),
+            seconds,
+        )
+
+    def _answers(self):
+        assert self.process.poll() is None, "the server ended"
+        try:
+            return self.http.get("/_stcore/health").is_success
+        except httpx.TransportError:
+            return False
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        if self.process.poll() is None:
+            self.stop()

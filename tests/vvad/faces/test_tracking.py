@@ -1,0 +1,104 @@
+import json
+from collections import defaultdict
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from vvad.faces.choice import load_detector
+from vvad.faces.linking import Linker
+from vvad.faces.tracking import track_faces
+from vvad.scanning import index_video, scan_chunk
+from vvad.synthetic.dataset import PEOPLE, backdrop
+from vvad.synthetic.portrait import Pose, draw_person
+from vvad.timeline import FrameClock
+from vvad.tracks import centres, join, rasterise
+from vvad.video.pictures import Picture
+from vvad.video.source import probe
+
+
+def scene(*people, wall=0):
+    image = backdrop(480, 270, wall)
+    for person, x, *rest in people:
+        draw_person(image, PEOPLE[person], Pose(x, 120, 100, *rest))
+    return image
+
+
+def tracks_of(images, model, chunk=1000):
+    """Boxes by frame for each person, with the linker stored and restored between chunks."""
+    clock, linker, found = (
+        FrameClock(np.arange(len(images) + 1), Fraction(1, 25)),
+        Linker(),
+        defaultdict(list),
+    )
+    for first in range(0, len(images), chunk):
+        pictures = (
+            (n / 25, Picture.from_bgr(image)) for n, image in enumerate(images[first : first + chunk])
+        )
+        for person, span in linker.link(track_faces(pictures, load_detector(model)), first, clock):
+            found[person].append(span)
+        linker = Linker.from_json(json.loads(json.dumps(linker.to_json())))
+    return [rasterise(spans, 0, len(images)) for spans in found.values()]
+
+
+def seen(boxes):
+    frames = np.flatnonzero(~np.isnan(boxes[:, 0]))
+    return frames[0], frames[-1] + 1, len(frames)
+
+
+@pytest.mark.parametrize("chunk", [1000, 30])
+def test_the_box_moves_with_the_head_and_not_with_the_mouth(face_model, chunk):
+    places = 240 + 50 * np.sin(np.arange(90) / 12)
+    (boxes,) = tracks_of([scene((1, x, 0, abs(np.sin(n)))) for n, x in enumerate(places)], face_model, chunk)
+    slip = centres(boxes) - np.column_stack([places, np.full(90, 120)])
+    assert np.abs(slip).max() < 10
+    assert np.median(np.abs(np.diff(slip, axis=0))) < 0.15
+    assert boxes[:, 3] == pytest.approx(100, rel=0.2)
+
+
+@pytest.mark.parametrize("chunk", [1000, 40])
+def test_tracks_end_at_a_cut_even_if_another_face_takes_the_same_place(face_model, chunk):
+    images = [scene((0, 240))] * 40 + [scene((1, 245), wall=5)] * 40
+    assert [seen(boxes) for boxes in tracks_of(images, face_model, chunk)] == [(0, 40, 40), (40, 80, 40)]
+
+
+def test_a_short_loss_is_bridged(face_model):
+    images = [scene((0, 240)) for _ in range(100)]
+    for n, image in enumerate(images):
+        left = round(-170 + 16 * (n - 25))
+        image[50:190, max(left, 0) : max(left + 170, 0)] = (60, 130, 60)
+    assert [seen(boxes) for boxes in tracks_of(images, face_model)] == [(0, 100, 100)]
+
+
+@pytest.mark.parametrize("pair", [(0, 1), (2, 3), (3, 0)])
+def test_two_people_who_cross_keep_their_tracks(face_model, pair):
+    places = np.linspace(90, 390, 100)
+    rightwards, leftwards = tracks_of([scene((pair[0], x), (pair[1], 480 - x)) for x in places], face_model)
+    clear = np.r_[0:30, 72:100]
+    assert centres(rightwards)[clear, 0] == pytest.approx(places[clear], abs=15)
+    assert centres(leftwards)[clear, 0] == pytest.approx(480 - places[clear], abs=15)
+
+
+def test_a_face_that_enters_is_tracked_from_when_it_is_in_view(face_model):
+    images = [scene((0, 360), (2, min(-60 + 6 * n, 120))) for n in range(75)]
+    first, second = tracks_of(images, face_model)
+    assert seen(first) == (0, 75, 75)
+    assert 8 <= seen(second)[0] <= 18
+
+
+def test_an_empty_room_has_no_faces(face_model):
+    assert tracks_of([scene()] * 30, face_model) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "faces", "shot"),
+    [("clearervoice-studio-002.avi", 2, 147), ("vovit-comedy.mp4", 2, 225), ("avobjects-demo.mp4", 5, 375)],
+)
+def test_each_real_face_is_one_track_for_its_whole_shot(shared, face_model, name, faces, shot):
+    source = probe(shared / "data/unlabelled/several-faces" / name)
+    scan, found = scan_chunk(source, 0, face_model), defaultdict(list)
+    for person, span in Linker().link(scan.faces, 0, index_video(source, [scan.stamps]).clock):
+        found[person].append(span)
+    assert [[(span.start, span.stop) for span in join(spans)] for spans in found.values()] == [
+        [(0, shot)]
+    ] * faces
