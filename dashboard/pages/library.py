@@ -113,7 +113,7 @@ def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
             f"{sum(d.labelled_videos for d in datasets):,} with labels"
         )
         pages = -(-total // _PAGE_ROWS)
-        page = footer.pagination(pages) if pages > 1 else 1
+        page = footer.pagination(pages, width=420) if pages > 1 else 1
         videos = catalogue.summaries(session, query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS))
     if any(video.state == VideoState.FAILED for video in videos):
         footer.button("Forget unreadable files", on_click=forget_failed, args=(project,))

@@ -18,6 +18,9 @@ from vvad.errors import BadFileError, printable
 from vvad.formats import grid
 from vvad.timeline import Label, Origin, Segment, crop
 
+IMPORTER = "import"
+"""The author of the changes made here, which no person's undo reaches."""
+
 _FOLDER_LABELS = {
     "speaking": Label.SPEAKING,
     "silent": Label.SILENT,
@@ -71,7 +74,7 @@ class Sidecars:
             video = session.get_one(Video, video_id)
             operations = _lay(session, video, labels, speaker, alignment or path)
             changes.commit(
-                session, video, operations, key=uuid4().hex, author="import", summary="Import labels"
+                session, video, operations, key=uuid4().hex, author=IMPORTER, summary="Import labels"
             )
             video.labels_imported = bool(labels)
 

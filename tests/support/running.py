@@ -16,14 +16,14 @@ import httpx
 VVAD = Path(sys.executable).parent / "vvad"
 
 
-def vvad(*arguments, env=None, cwd=None, program=VVAD):
+def vvad(*arguments, env=None, cwd=None, program=VVAD, timeout=300):
     return subprocess.run(
         [program, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         env=os.environ | (env or {}),
         cwd=cwd,
-        timeout=300,
+        timeout=timeout,
     )
 
 

@@ -29,9 +29,9 @@ class _Pose:
     tilt: float = 0
 
 
-# The framings are the median YuNet box over 479 faces, in sides of the square.
-_FRONTAL = ("frontalface_alt2", 8, (0.0, 0.021), (0.749, 1.021))
-_PROFILE = ("profileface", 8, (-0.125, 0.038), (0.703, 0.96))
+# In sides of the square, fitted so that a track's boxes match those that YuNet gives.
+_FRONTAL = ("frontalface_alt2", 8, (0.0, 0.0), (0.69, 0.94))
+_PROFILE = ("profileface", 8, (-0.125, 0.02), (0.65, 0.88))
 _POSES = (
     _Pose(*_FRONTAL),
     _Pose(*_PROFILE),
@@ -79,7 +79,7 @@ class Cascades:
         window = Window.near(box, heights=_CLOSE_PIXELS / _FACE_PIXELS, pixels=_CLOSE_PIXELS)
         image = picture.gray_patch(window.box, window.size)
         for pose in _POSES:
-            for candidate, votes in self._detect(pose, image, 1.1, 2, 29, 56):
+            for candidate, votes in self._detect(pose, image, 1.1, 2, 31, 60):
                 found = window.to_picture(candidate)
                 if same_face(found, box) and (not starting or votes >= pose.votes_to_start):
                     return found

@@ -45,7 +45,7 @@ class Follower:
         self.look = look_at(picture, box)
         self._frame = frame
         self._drift = np.zeros(2, np.float32)
-        self._seen = self._asked = self._plausible = time
+        self.seen = self._asked = self._plausible = time
         self._unseen: list[int] = []
         self._doubtful: list[int] = []
         self._aim(picture, box)
@@ -71,7 +71,7 @@ class Follower:
         inside = bool(np.all(centre > 0) and np.all(centre < picture.whole[2:]))
         return (
             inside
-            and abs(time - self._seen) <= detector.patience
+            and abs(time - self.seen) <= detector.patience
             and abs(time - self._plausible) <= _GRACE_SECONDS
         )
 
@@ -84,7 +84,7 @@ class Follower:
         self.box = (self.box + box) / 2
         self.trail.detections[self._frame] = box
         self.trail.looks.append(look)
-        self._seen = self._asked = self._plausible = time
+        self.seen = self._asked = self._plausible = time
         self._unseen, self._doubtful = [], []
         return True
 
@@ -98,7 +98,8 @@ class Follower:
             del self.trail.drift[frame]
 
     def _doubt(self, time: float, picture: Picture) -> None:
-        if face_distance(look_at(picture, self.box), self.look) < _OTHER_FACE:
+        look = look_at(picture, self.box)
+        if face_distance(look, self.look) < _OTHER_FACE and person_distance(look, self.look) < _OTHER_PERSON:
             self._plausible, self._doubtful = time, []
         elif not self._doubtful:
             self._doubtful = [self._frame]

@@ -98,6 +98,7 @@ class RbfTracker:
             raise WorkbenchError(
                 "What is in the box has the same colours as what is around it. Draw the box more tightly."
             )
+        self._layout = is_object
         random = np.random.default_rng(seed)
         self._object, self._background = (
             _Network.train(colours, side, random) for side in (is_object, ~is_object)
@@ -123,7 +124,10 @@ class RbfTracker:
             if np.abs(move).max() < 0.1 / _BOX:
                 break
         if self._adaptive and self.match > 0.3:
-            colours, is_object = _colours(pixels[_SPIRAL]), _object_pixels(pixels)[_SPIRAL]
+            # Only pixels that the first frame's layout agrees with teach, or the box would drift onto hair or a hand.
+            is_object = _object_pixels(pixels)
+            taught = _SPIRAL[(is_object == self._layout)[_SPIRAL]]
+            colours, is_object = _colours(pixels[taught]), is_object[taught]
             self._object.adapt(colours, is_object)
             self._background.adapt(colours, ~is_object)
         return self.box

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from vvad.faces.appearance import Look
+from vvad.faces.appearance import Look, look_at, person_distance
 from vvad.faces.detector import FaceDetector
 from vvad.faces.follower import Follower, Trail, steady_boxes
 from vvad.faces.shots import Scene
@@ -19,6 +19,7 @@ _SEARCH_SECONDS = 1.0
 _THOROUGH_SEARCH_SECONDS = 3.0
 _EAGER_SEARCH_SECONDS = 0.3
 """Between searches while no face is in view, and for a last look before a shot ends."""
+_UNSEEN_SECONDS = 0.4
 _HISTORY_SECONDS = 3.5
 _HISTORY_FRAMES = 120
 
@@ -119,6 +120,11 @@ class _Shot:
                 if not same_face(box, known.box) or known.accept(time, picture, box):
                     continue
                 self._drop(known)
+            # The person may be one whose box was carried off by somebody passing in front.
+            look = look_at(picture, box)
+            for follower in [f for f in self._followers if f.seen < time - _UNSEEN_SECONDS]:
+                if person_distance(look, follower.look) < follower.unlikeness(picture):
+                    self._drop(follower)
             trail = Trail()
             self._follow_back(trail, box)
             self._trails.append(trail)

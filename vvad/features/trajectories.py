@@ -34,6 +34,8 @@ class TrajectorySettings:
     scales: int = 8
     least_deviation: float = 3**0.5
     flow: FlowKind = "farneback"
+    staggered: bool = False
+    """Start the first trajectories over several frames. On a steady face they otherwise all end together, for ever."""
 
 
 def dense_trajectories(frames: Iterable[Image], settings: TrajectorySettings) -> Iterator[Features]:
@@ -85,7 +87,7 @@ class FaceTrajectories(FeatureSet):
     top: float = 0.55
     bottom: float = 1.02
     settings: TrajectorySettings = TrajectorySettings(
-        length=6, patch=32, stride=5, scales=1, least_deviation=0.1, flow="fast"
+        length=6, patch=32, stride=5, scales=1, least_deviation=0.1, flow="fast", staggered=True
     )
 
     def extract(self, clip: Image) -> Features:
@@ -178,6 +180,8 @@ class _Level:
         fresh = kernels.sample_points(
             quality, _QUALITY * float(quality.max()), self._tips[: self._live], self._settings.stride
         )
+        if self._settings.staggered:
+            fresh = fresh[:: max(self._settings.length - number, 1)]
         added = slice(self._live, self._live + len(fresh))
         self._paths[added, 0], self._ages[added], self._live = fresh, 0, added.stop
         if len(self._waiting) == self._settings.length:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import grey_opening, uniform_filter1d
 from scipy.special import chdtri, expit, ndtri
 
 from vvad.features.feature_set import FeatureSet
@@ -38,10 +38,17 @@ class Statistics:
 class Luminance(Method):
     darkness: float = 0.6
     """A pixel is dark below this share of the region's median."""
-    window: int = 9
+    window: int = 17
     """N, in steps."""
     false_alarm_rate: float = 0.01
-    least_sigma: float = 0.003
+    least_sigma: float = 0.005
+    most_sigma: float = 0.008
+    """Bounds on the noise, as shares of the region. The upper one is for a face that never falls silent."""
+    drift: int = 7
+    """Darkness that lasts this many steps is shadow, a smile or a turn of the head, and counts as the silent level.
+
+    With 0 the silent level is one mean for the whole stretch, as in the paper.
+    """
     start: Literal["quietest", "first"] = "quietest"
     """Where silence is first assumed. The paper takes the first frames, which misleads if they are speech."""
 
@@ -63,12 +70,14 @@ class Luminance(Method):
 
     def statistics(self, x: Signal) -> Statistics:
         """Estimate the noise from the silent steps, and the silent steps from the noise, in turn."""
+        x = x - lower_envelope(x, self.drift) if self.drift else x
         mean = self._moving_mean(x)
         spread = np.sqrt(np.maximum(self._moving_mean(x**2) - mean**2, 0))
         centre = int(np.argmin(mean + 3 * spread)) if self.start == "quietest" else self.window // 2
         silent = np.abs(np.arange(len(x)) - centre) <= self.window // 2
         for _ in range(5):
-            centred, sigma = x - x[silent].mean(), max(float(x[silent].std()), self.least_sigma)
+            centred = x if self.drift else x - x[silent].mean()
+            sigma = float(np.clip(x[silent].std(), self.least_sigma, self.most_sigma))
             found = Statistics(
                 x=centred,
                 averager=self._moving_mean(centred),
@@ -86,6 +95,11 @@ class Luminance(Method):
 
     def _moving_mean(self, x: Signal) -> Signal:
         return uniform_filter1d(x, self.window, mode="reflect")
+
+
+def lower_envelope(x: Signal, steps: int) -> Signal:
+    """The signal with every peak narrower than `steps` cut off."""
+    return uniform_filter1d(grey_opening(uniform_filter1d(x, 2), steps), 3)
 
 
 def averager_threshold(sigma: float, window: int, false_alarm_rate: float) -> float:

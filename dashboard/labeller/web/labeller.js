@@ -72,9 +72,17 @@ class Labeller {
 
     const resized = new ResizeObserver(() => this.#open?.session.changed());
     resized.observe(find(root, "overlay", HTMLElement));
+    // Streamlit answers a lost connection with a dialog that would stop the work. The header says it instead.
+    const dialogs = new MutationObserver(() => {
+      const close = document.querySelector('[data-testid="stDialog"] button[aria-label="Close"]');
+      const away = document.querySelector('[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])');
+      if (away && close instanceof HTMLElement) close.click();
+    });
+    dialogs.observe(document.body, { childList: true });
     const timer = setInterval(() => this.#notePlace(), ADDRESS_MS);
     signal.addEventListener("abort", () => {
       resized.disconnect();
+      dialogs.disconnect();
       clearInterval(timer);
     });
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();

@@ -15,8 +15,9 @@ const SNAP_PIXELS = 7;
 export function attachMouse(timeline, session) {
   const { canvas, overview } = timeline;
   const { player, view, signal } = session;
+  // Not `offsetX`, which changes its origin once the event has left the shadow tree.
   const frameUnder = (/** @type {MouseEvent} */ event) =>
-    player.clock.frameAt(timeline.seconds(event.offsetX));
+    player.clock.frameAt(timeline.seconds(event.clientX - canvas.getBoundingClientRect().left));
 
   /** @param {number[]} edges @param {number} x @param {number} reach @returns {number | undefined} */
   function nearest(edges, x, reach) {

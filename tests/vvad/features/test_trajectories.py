@@ -34,7 +34,7 @@ def test_a_picture_that_slides_gives_straight_trajectories(flow):
 
 
 def test_a_still_picture_gives_none():
-    found = describe([TEXTURE] * 20)
+    found = describe([TEXTURE] * 20, flow="fast")
     assert {name: values.shape for name, values in found.items()} == {
         "points": (0, 7), "shape": (0, 30), "hog": (0, 96), "hof": (0, 108), "mbhx": (0, 96), "mbhy": (0, 96),
     }  # fmt: skip
@@ -43,9 +43,8 @@ def test_a_still_picture_gives_none():
 @pytest.mark.parametrize("steps", [4, 40])
 def test_a_moving_face_is_not_still_at_the_ends_of_a_clip(steps):
     clip = np.array([TEXTURE[n % 2 : 48 + n % 2, :64] for n in range(steps)])
-    busy = FaceTrajectories().extract(clip)["steps"]
-    assert busy.min() <= 2
-    assert busy.max() >= steps - 3
+    counts = np.bincount(FaceTrajectories().extract(clip)["steps"], minlength=steps)
+    assert counts.min() > counts.max() / 2
 
 
 def test_it_matches_the_reference_program(shared):

@@ -19,7 +19,21 @@ def test_a_clip_that_opens_on_speech_misleads_only_the_first_frame_start():
     speech = np.arange(100) < 40
 
     def accuracy(start):
-        return np.mean((Luminance(start=start).statistics(signal(speech)).ratios.min(axis=0) > 1) == speech)
+        return np.mean(
+            (
+                Luminance(start=start, drift=0, window=9, most_sigma=1)
+                .statistics(signal(speech))
+                .ratios.min(axis=0)
+                > 1
+            )
+            == speech
+        )
 
     assert accuracy("quietest") > 0.93
     assert accuracy("first") < 0.7
+
+
+def test_a_slow_shadow_is_speech_only_to_the_papers_fixed_level():
+    shadow = signal(np.zeros(200)) + np.linspace(0, 0.2, 200)
+    assert Luminance().statistics(shadow).ratios.min(axis=0).max() < 1
+    assert Luminance(drift=0).statistics(shadow).ratios.min(axis=0).max() > 1

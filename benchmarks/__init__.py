@@ -1,0 +1,1 @@
+"""Timings and accuracy figures. Run one as `python -m benchmarks.NAME`; docs/benchmarks.md has the results."""

@@ -1,0 +1,47 @@
+"""Clocks, memory and tables for the benchmarks."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Event, Thread
+
+import psutil
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def seconds(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+@contextmanager
+def peak_megabytes() -> Iterator[list[float]]:
+    """Of the largest process that this one has started; the list's one item is final when the block ends."""
+    peak, over = [0.0], Event()
+
+    def watch() -> None:
+        while not over.wait(0.1):
+            with suppress(psutil.Error):
+                sizes = (child.memory_info().rss / 1e6 for child in psutil.Process().children(recursive=True))
+                peak[0] = max(peak[0], *sizes, 0)
+
+    watcher = Thread(target=watch)
+    watcher.start()
+    try:
+        yield peak
+    finally:
+        over.set()
+        watcher.join()
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, a row as soon as it is known."""
+    print("| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
+    for row in rows:
+        print(
+            "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
+            flush=True,
+        )

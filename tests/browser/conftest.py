@@ -1,0 +1,55 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.labeller import Labeller, chromium, find_chromium
+from tests.support.running import Server
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if find_chromium() is None:
+        pytest.skip("needs Chromium or Chrome on the PATH, or named by VVAD_TEST_BROWSER")
+    expect.set_options(timeout=15_000)
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def context(browser):
+    """Fails the test on any script error, and on any request to another machine."""
+    faults = []
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.on("weberror", lambda fault: faults.append(fault.error.stack))
+    context.on(
+        "request",
+        lambda request: (
+            request.url.startswith(("http://127.0.0.1:", "data:", "blob:")) or faults.append(request.url)
+        ),
+    )
+    yield context
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(context):
+    return context.new_page()
+
+
+@pytest.fixture
+def without_suggestions(context):
+    context.add_init_script("""if (location.port) localStorage["vvad/source"] ??= '""'""")
+
+
+@pytest.fixture
+def labeller(server, page, without_suggestions):
+    """On the demo's two-person scene: 300 frames at 25 a second, with no labels."""
+    return Labeller(page, server, "conversation.mp4")
+
+
+@pytest.fixture(scope="module")
+def awkward_server(awkward_project, tmp_path_factory):
+    with Server(shutil.copytree(awkward_project, tmp_path_factory.mktemp("awkward") / "project")) as running:
+        yield running
