@@ -34,7 +34,10 @@ def show(project: Project, jobs: Jobs) -> None:
     }
     st.session_state["pages"] = pages
     current = st.navigation(list(pages.values()), position="top")
-    current.run()
+    try:
+        current.run()
+    except Exception as error:  # noqa: BLE001 - No traceback reaches a user, and waiting edits must still be sent.
+        on_fault(error)
     if current is not pages["label"]:
         courier(project)
 

@@ -69,7 +69,13 @@ def records(session: Session, datasets: list[str], *, boxes: bool) -> Iterator[V
 def label_totals(project: Project, datasets: list[str]) -> list[dict[str, object]]:
     """A row for each label that is in use."""
     totals = (func.count(), func.sum(SegmentRow.stop - SegmentRow.start), func.count(Video.id.distinct()))
-    rows = select(SegmentRow.label, *totals).join(Track).join(Video).group_by(SegmentRow.label)
+    rows = (
+        select(SegmentRow.label, *totals)
+        .select_from(SegmentRow)
+        .join(Track)
+        .join(Video)
+        .group_by(SegmentRow.label)
+    )
     with project.store.read() as session:
         found = session.execute(
             rows.where(~Track.removed, SegmentRow.layer_id == REFERENCE_LAYER, in_datasets(datasets))

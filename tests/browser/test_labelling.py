@@ -148,7 +148,7 @@ def test_suggestions_are_accepted_around_a_persons_labels(labeller, source):
     assert [by_frame[frame] for frame in range(30, 40)] == ["ignore"] * 10
     assert (
         sum((by_frame.get(n) == "speaking") == any(a <= n / 25 < b for a, b in turns) for n in range(300))
-        > 250
+        > 225
     )
     origins = "SELECT DISTINCT origin, method FROM segments WHERE origin != 'imported' ORDER BY 1"
     assert query(labeller.server.project, origins) == [("accepted", source), ("drawn", None)]

@@ -75,7 +75,9 @@ class Labeller {
     // Streamlit answers a lost connection with a dialog that would stop the work. The header says it instead.
     const dialogs = new MutationObserver(() => {
       const close = document.querySelector('[data-testid="stDialog"] button[aria-label="Close"]');
-      const away = document.querySelector('[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])');
+      const away = document.querySelector(
+        '[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])',
+      );
       if (away && close instanceof HTMLElement) close.click();
     });
     dialogs.observe(document.body, { childList: true });
