@@ -93,7 +93,7 @@ def bare_video(page: Page, address: str) -> tuple[list[float], list[int]]:
     steps = video.evaluate(
         """async video => {
           const shown = () => new Promise((resolve) => video.requestVideoFrameCallback(resolve));
-          await shown();
+          await new Promise((resolve) => setTimeout(resolve, 2000));
           const steps = [];
           for (let frame = 45001; frame <= 45200; frame++) {
             const began = performance.now();

@@ -32,7 +32,9 @@ def commit(
     return change
 
 
-def step(session: Session, video: Video, *, back: bool, key: str, author: str) -> Change:
+def step(
+    session: Session, video: Video, *, back: bool, key: str, author: str, meant: str | None = None
+) -> Change:
     """Undo the author's latest edit, or redo the one undone last. The step is itself logged."""
     verb, past = ("undo", "Undid") if back else ("redo", "Redid")
     target = session.scalar(
@@ -42,6 +44,11 @@ def step(session: Session, video: Video, *, back: bool, key: str, author: str) -
         .order_by(Change.revision.desc() if back else Change.revision)
         .limit(1)
     )
+    if meant is not None and (target is None or target.key != meant):
+        wished = recorded(session, meant)
+        if wished is not None and wished.state == ChangeState.DONE:
+            raise RefusedEditError(f"{video.name} has been edited since. Undo it on the Label page.")
+        target = None
     if target is None:
         return _apply(session, video, [], key=key, author=author, summary=f"Nothing to {verb}")
     wanted, expected = (target.inverse, target.operations) if back else (target.operations, target.inverse)

@@ -232,6 +232,8 @@ class RunScores(Base):
     start: Mapped[int]
     scores: Mapped[NDArray[np.float32]] = mapped_column(Array("<f4"))
     truth: Mapped[NDArray[np.int8]] = mapped_column(Array("i1"))
+    counted: Mapped[NDArray[np.bool_]] = mapped_column(Array("?"))
+    """The frames that are labelled and outside the collar."""
 
 
 class Job(Base):

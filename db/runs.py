@@ -2,28 +2,31 @@
 
 from collections import defaultdict
 
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session, defer
 
 from db.models import Run, RunScores, Track, Video
 
 
-def comparisons(session: Session, most: int = 50) -> list[list[Run]]:
-    """Runs that were made together, newest first."""
+def comparisons(session: Session, most: int = 50) -> dict[str, list[Run]]:
+    """Runs that were made together, by their key, newest first. Their results are not loaded."""
     latest = select(Run.comparison).group_by(Run.comparison).order_by(func.max(Run.id).desc()).limit(most)
     grouped = defaultdict(list)
-    for run in session.scalars(select(Run).where(Run.comparison.in_(latest)).order_by(Run.id)):
+    for run in session.scalars(
+        select(Run).where(Run.comparison.in_(latest)).options(defer(Run.results)).order_by(Run.id)
+    ):
         grouped[run.comparison].append(run)
-    return list(grouped.values())[::-1]
+    return dict(reversed(grouped.items()))
 
 
-def scored_videos(session: Session, run: int) -> dict[int, str]:
-    """Names by id."""
-    rows = select(Video.id, Video.name).join(Track).join(RunScores).where(RunScores.run_id == run).distinct()
-    return dict(session.execute(rows.order_by(Video.name)).all())
+def runs_of(session: Session, comparison: str) -> list[Run]:
+    return list(session.scalars(select(Run).where(Run.comparison == comparison).order_by(Run.id)))
 
 
-def video_scores(session: Session, run: int, video: int) -> list[tuple[int, RunScores]]:
-    """Each row with its face's number."""
-    rows = select(Track.number, RunScores).join(Track).where(RunScores.run_id == run, Track.video_id == video)
-    return [(number, row) for number, row in session.execute(rows.order_by(Track.number, RunScores.start))]
+def scored(session: Session, run: int, *where: ColumnElement[bool]) -> list[tuple[RunScores, int, int, str]]:
+    """Each row with its face's number and its video's id and name, in order of name, face and frame."""
+    rows = (
+        select(RunScores, Track.number, Video.id, Video.name).select_from(RunScores).join(Track).join(Video)
+    )
+    ordered = rows.where(RunScores.run_id == run, *where).order_by(Video.name, Track.number, RunScores.start)
+    return [(row, face, video, name) for row, face, video, name in session.execute(ordered)]

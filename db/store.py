@@ -12,15 +12,11 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
 from db.backups import back_up
-from vvad.errors import BadFileError, WorkbenchError
+from vvad.errors import BadFileError, StoreUnavailableError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 _BUSY_SECONDS = 5
-
-
-class StoreUnavailableError(WorkbenchError):
-    """The database is locked, read-only or on a full disk. Nothing was written, and trying again may work."""
 
 
 class Store:

@@ -23,6 +23,10 @@ class NotEnoughLabelsError(WorkbenchError):
     """The labels cannot support the training or evaluation that was asked for."""
 
 
+class StoreUnavailableError(WorkbenchError):
+    """The database is locked, read-only or on a full disk. Nothing was written, and trying again may work."""
+
+
 def printable(name: str) -> str:
     """A file name on one line: control characters and undecodable bytes are written as escapes."""
     return "".join(c if c.isprintable() or (c.isspace() and c > "\x85") else ascii(c)[1:-1] for c in name)

@@ -1,4 +1,4 @@
-"""Features along their first two principal components."""
+"""Features along their first two or three principal components."""
 
 from html import escape
 
@@ -6,29 +6,35 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
+from plotly.colors import qualitative
 
 from dashboard import colours
-from vvad.timeline import Label
+
+_COLOURS = colours.LABELS | {"correct": "#9BB8A9", "missed": "#D55E00", "false alarm": "#7B4FD0"}
+_NO_GROUP = {"unlabelled", "unnamed", "not scored", "others"}
 
 
-def component_scatter(points: pd.DataFrame, explained: NDArray[np.float64]) -> go.Figure:
+def component_scatter(
+    points: pd.DataFrame, groups: dict[str, NDArray[np.intp]], explained: NDArray[np.float64], dimensions: int
+) -> go.Figure:
+    """A trace for each group of row numbers, in order. Only numbers go to the browser, which keeps it fluid."""
     figure = go.Figure()
-    for label in (Label.SILENT, Label.SPEAKING):
-        own = points[points["truth"] == label.truth]
-        figure.add_scattergl(
-            x=own["pc1"],
-            y=own["pc2"],
-            name=f"{label} ({len(own):,})",
-            mode="markers",
-            marker={"color": colours.LABELS[label], "size": 5 if len(points) < 20_000 else 3, "opacity": 0.6},
-            text=own["video"].map(lambda name: escape(name, quote=False)),
-            customdata=own[["face", "frame"]].to_numpy(),
-            hovertemplate="%{text}<br>face %{customdata[0]}, frame %{customdata[1]}<extra></extra>",
-        )
+    many = len(points) > 20_000
+    for index, (name, rows) in enumerate(groups.items()):
+        colour = "#B0B0B0" if name in _NO_GROUP else _COLOURS.get(name) or qualitative.Dark24[index % 24]
+        axes = {axis: points[f"pc{n + 1}"].to_numpy()[rows] for n, axis in enumerate("xyz"[:dimensions])}
+        marker = {"color": colour, "size": (3 if many else 5) - (dimensions == 3) * 2, "opacity": 0.6}
+        trace = go.Scatter3d if dimensions == 3 else go.Scattergl
+        title = f"{escape(name, quote=False)} ({len(rows):,})"
+        figure.add_trace(trace(**axes, name=title, mode="markers", marker=marker, hoverinfo="none"))
+    titles = {
+        f"{axis}axis_title": f"Component {n + 1} ({explained[n]:.1%})"
+        for n, axis in enumerate("xyz"[:dimensions])
+    }
     return figure.update_layout(
-        height=560,
+        {"scene": titles} if dimensions == 3 else titles | {"dragmode": "lasso"},
+        height=440,
         margin={"l": 0, "r": 0, "t": 28, "b": 0},
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
-        xaxis_title=f"Component 1 ({explained[0]:.1%} of the variance)",
-        yaxis_title=f"Component 2 ({explained[1]:.1%})",
+        legend={"orientation": "h", "y": -0.16, "itemsizing": "constant"},
+        showlegend=True,
     )

@@ -38,11 +38,27 @@ def uploader() -> None:
     _mount("uploader", accept=ACCEPTED)
 
 
+def viewer(
+    key: str,
+    video: int,
+    track: int,
+    start: int,
+    stop: int,
+    rows: list[dict[str, Any]],
+    *,
+    autoplay: bool = False,
+    **overlays: Any,
+) -> None:
+    """Loops frames `start` to `stop - 1`. `web/viewer.js` describes the rows, and the overlays `marks` and `mouth`."""
+    scene = {"video": video, "track": track, "start": start, "stop": stop, "rows": rows, "autoplay": autoplay}
+    _mount("viewer", key, **scene, **{"marks": None, "mouth": None} | overlays)
+
+
 def courier(project: Project) -> None:
     """On any page, sends edits that were left waiting in this browser, and says so while some still wait."""
     _mount("courier", project=project.key)
 
 
-def _mount(module: str, **data: Any) -> None:
+def _mount(module: str, key: str = "", **data: Any) -> None:
     component = st.components.v2.component("vvad", js=_LOADER)
-    component(key=module, data=data | {"module": module}, on_done_change=lambda: None)
+    component(key=key or module, data=data | {"module": module}, on_done_change=lambda: None)

@@ -15,8 +15,7 @@ from starlette.responses import JSONResponse, Response
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import explain
 from db.models import Video
-from db.store import StoreUnavailableError
-from vvad.errors import WorkbenchError
+from vvad.errors import StoreUnavailableError, WorkbenchError
 
 MOST_BODY_BYTES = 16 << 20
 

@@ -1,123 +1,219 @@
 """The Compare page: methods cross-validated on the project's labels, side by side."""
 
 from datetime import UTC
+from functools import partial
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from dashboard import colours
-from dashboard.charts.confusion import confusion_matrix
-from dashboard.charts.timelines import timelines
+from dashboard.charts.confusion import CLASSES, confusion_matrix
+from dashboard.charts.curves import curves
+from dashboard.charts.speakers import speaker_dots
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import choose_datasets, current_snapshot, go_to, job_panel, labelled_datasets
+from dashboard.pages.one_video import one_video
+from dashboard.pages.playing import stretch_browser
+from dashboard.pages.widgets import choose_datasets, current_snapshot, job_panel, labelled_datasets
+from dashboard.report import html_report
 from dashboard.workflows.evaluate import describe_protocol
 from dashboard.workflows.jobs import Jobs
-from dashboard.workflows.project import Project, clock_of
+from dashboard.workflows.project import Project
+from dashboard.workflows.results import Comparison
 from db import runs as stored
-from db.models import Run, Video
-from vvad.methods.registry import CONTROLS, DETECTORS, METHODS
-from vvad.timeline import UNSCORED
+from db.models import Run
+from vvad.evaluation.metrics import confusion, sweep
+from vvad.evaluation.names import FIGURES, PROTOCOLS
+from vvad.evaluation.scoring import LEVELS
+from vvad.methods.method import DECISION
+from vvad.methods.registry import CONTROLS, DETECTORS, PRESETS, title_of
 
-_FIGURES = {
-    "roc_auc": "ROC AUC",
-    "balanced_accuracy": "Balanced accuracy",
-    "accuracy": "Accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-}
-_STILL = {"displayModeBar": False}
+_VIEWS = ("Confusion matrices", "Curves", "Speakers", "Gaps", "One video")
+_SPEAKER_FIGURES = ("balanced_accuracy", "roc_auc", "accuracy", "f1", "miss_rate", "false_alarm_rate")
 
 
 def show(project: Project, jobs: Jobs) -> None:
     names, default = labelled_datasets(project)
-    if names:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            methods = st.multiselect("Methods", DETECTORS, ["luminance", "dt-svm"], _title)
-            datasets = choose_datasets(names, default)
-            if st.button(
-                "Run comparison",
-                type="primary",
-                icon=":material/play_arrow:",
-                disabled=not (methods and datasets),
-            ):
-                jobs.submit("evaluate", "Comparing", methods=methods, datasets=datasets)
-    job_panel(jobs, "evaluate")
+    with st.container():
+        if names:
+            _new_comparison(jobs, names, default)
+        job_panel(jobs, "evaluate")
     with project.store.read() as session:
-        comparisons = {runs[0].id: runs for runs in stored.comparisons(session)}
+        comparisons = stored.comparisons(session)
     if not comparisons:
         if names and not jobs.active("evaluate"):
             st.info(
                 "Run a comparison to see figures here. Each method is tested only on people it was not trained on."
             )
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        runs = comparisons[
-            st.selectbox("Stored run", comparisons, format_func=lambda key: _describe(comparisons[key]))
-        ]
-        level = st.segmented_control(
-            "Count",
-            ("frame", "clip"),
-            default="frame",
-            required=True,
-            format_func=lambda word: f"{word.capitalize()}s",
-        )
-    if runs[0].snapshot != current_snapshot(project, runs[0].protocol["datasets"]):
-        st.warning("Labels, faces or speakers have changed since this run.", icon=":material/history:")
-    _figures(runs, level or "frame")
-    _one_video(project, runs)
-
-
-def _figures(runs: list[Run], level: str) -> None:
-    ranked = sorted(runs, key=lambda run: -(run.results[level]["roc_auc"] or 0))
-    table = pd.DataFrame(
-        {"Method": _title(run.method)} | {title: run.results[level][key] for key, title in _FIGURES.items()}
-        for run in ranked
+    row = st.container(horizontal=True, vertical_alignment="center")
+    key = row.selectbox(
+        "Stored run",
+        comparisons,
+        format_func=lambda key: _describe(comparisons[key]),
+        label_visibility="collapsed",
     )
-    formats = {title: st.column_config.NumberColumn(format="%.3f") for title in _FIGURES.values()}
-    st.dataframe(table, hide_index=True, column_config=formats, placeholder="–")
-    st.caption(literal(describe_protocol(runs[0].protocol)))
-    if any(run.method == "position" and (run.results[level]["roc_auc"] or 0) > 0.7 for run in runs):
+    level = row.segmented_control(
+        "Count",
+        LEVELS,
+        default="frame",
+        required=True,
+        format_func=lambda word: f"{word.capitalize()}s",
+        label_visibility="collapsed",
+    )
+    comparison = _load(project, key, level or "frame")
+    stale = comparison.runs[0].snapshot != current_snapshot(project, comparison.protocol["datasets"])
+    with row.popover("Download", icon=":material/download:"):
+        st.download_button("Table as CSV", comparison.to_csv, "comparison.csv", on_click="ignore")
+        st.download_button("Table as LaTeX", comparison.to_latex, "comparison.tex", on_click="ignore")
+        st.download_button(
+            "Report as HTML",
+            partial(html_report, comparison, stale=stale),
+            "comparison.html",
+            on_click="ignore",
+        )
+    with st.container():
+        if stale:
+            st.warning("Labels, faces or speakers have changed since this run.", icon=":material/history:")
+        _leaderboard(comparison)
+    _details(comparison, jobs)
+
+
+def _new_comparison(jobs: Jobs, names: list[str], default: list[str]) -> None:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    methods = row.multiselect(
+        "Methods",
+        DETECTORS,
+        ["luminance", "dt-svm"],
+        title_of,
+        label_visibility="collapsed",
+        placeholder="Choose methods",
+    )
+    with row.popover("Options", icon=":material/tune:"):
+        protocol = st.selectbox("Protocol", PROTOCOLS, format_func=PROTOCOLS.__getitem__)
+        datasets = choose_datasets(names, default)
+        tested = (
+            st.multiselect("Test on", names, help="The other datasets are trained on.")
+            if protocol == "cross-dataset"
+            else []
+        )
+        preset = st.selectbox(
+            "Parameters",
+            PRESETS,
+            format_func=PRESETS.__getitem__,
+            help="The published ones are many times slower.",
+        )
+        collar = st.number_input(
+            "Collar, in seconds", 0.0, 5.0, 0.0, 0.04, help="This much around each boundary is not scored."
+        )
+    if row.button(
+        "Run comparison", type="primary", icon=":material/play_arrow:", disabled=not (methods and datasets)
+    ):
+        options = {"protocol": protocol, "test_datasets": tested, "preset": preset, "collar": collar}
+        jobs.submit("evaluate", "Comparing", methods=methods, datasets=datasets, **options)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _load(_project: Project, key: str, level: str) -> Comparison:
+    return Comparison.load(_project, key, level)
+
+
+def _leaderboard(comparison: Comparison) -> None:
+    st.dataframe(
+        comparison.leaderboard(),
+        hide_index=True,
+        column_config={"Method": st.column_config.TextColumn(pinned=True)},
+    )
+    notes = [
+        describe_protocol(comparison.protocol),
+        "In brackets: 95% intervals by bootstrap over speakers, or unnamed videos.",
+    ]
+    if (comparison.results["position"]["roc_auc"] or 0) > 0.7:
+        notes.append(
+            "The place-in-the-clip control does well without looking: speech comes at much the same time in each clip."
+        )
+    st.caption(literal(" ".join(notes)))
+    if len(assisted := comparison.by_assistance()):
         st.caption(
-            ":material/info: The place-in-the-clip control scores well without looking, so speech comes at "
-            "much the same time in each of these clips. It would fail on other recordings."
+            "Labels made with a method's suggestions in view flatter it, so here are its figures apart:"
         )
-    grid = st.grid(min_column_width=230)
-    for run in runs:
+        st.dataframe(assisted, hide_index=True)
+
+
+def _details(comparison: Comparison, jobs: Jobs) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+        view = st.segmented_control(
+            "View", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
+        )
+        threshold = st.slider(
+            "Threshold",
+            0.0,
+            1.0,
+            DECISION,
+            0.01,
+            disabled=view in {"Speakers", "Gaps"},
+            help="For exploring. The table stays at 0.5, because a threshold picked on test data flatters.",
+        )
+    methods = list(comparison.results)
+    if view == "Curves":
+        cases = {name: comparison.cases(name) for name in methods}
+        chosen = {name: confusion(*own, threshold) for name, own in cases.items()}
+        st.plotly_chart(
+            curves({name: sweep(*own) for name, own in cases.items()}, chosen), config={"displaylogo": False}
+        )
+    elif view == "Speakers":
+        figure = st.selectbox("Figure", _SPEAKER_FIGURES, format_func=FIGURES.__getitem__, width=260)
+        if len(table := comparison.by_speaker(figure)):
+            st.plotly_chart(speaker_dots(table, FIGURES[figure]), config={"displaylogo": False})
+        else:
+            st.info("Name the speakers in the Library, and run the comparison again.")
+    elif view == "Gaps":
+        st.dataframe(
+            comparison.gaps(st.selectbox("How far ahead is", methods, format_func=title_of, width=340)),
+            hide_index=True,
+        )
+        st.caption("Paired 95% intervals. A gap whose interval holds 0 may be chance.")
+    elif view == "One video":
+        one_video(comparison, jobs, threshold)
+    else:
+        _matrices(comparison, threshold)
+
+
+def _matrices(comparison: Comparison, threshold: float) -> None:
+    def clicked(method: str, key: str) -> None:
+        points = st.session_state[key]["selection"]["point_indices"]
+        st.session_state["cell"] = (method, *divmod(points[0], 2)) if points else None
+
+    cell = st.session_state.get("cell")
+    grid = st.grid(min_column_width=210)
+    for name in comparison.results:
+        # A new key clears a matrix's selection once another's cell is chosen.
+        key = f"matrix-{name}-{cell}"
         figure = confusion_matrix(
-            run.results[level]["confusion"], _title(run.method), colours.of_method(run.method)
+            confusion(*comparison.cases(name), threshold), title_of(name), colours.of_method(name)
         )
-        grid.plotly_chart(figure, key=f"confusion-{run.method}", config=_STILL)
-
-
-@st.fragment
-def _one_video(project: Project, runs: list[Run]) -> None:
-    st.subheader("One video")
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    with project.store.read() as session:
-        videos = stored.scored_videos(session, runs[0].id)
-        video = row.selectbox("Video", videos, format_func=videos.__getitem__)
-        clock = clock_of(session.get_one(Video, video))
-        scored = {run.method: stored.video_scores(session, run.id, video) for run in runs}
-    faces = sorted({number for number, _ in scored[runs[0].method]})
-    face = row.selectbox("Face", faces, width=120) if len(faces) > 1 else faces[0]
-    if row.button("Open in the labeller", icon=":material/edit:"):
-        go_to("label", video=video, face=face)
-    truth, curves = np.full(len(clock), UNSCORED, np.int8), {}
-    for method, parts in scored.items():
-        values = curves[_title(method)] = np.full(len(clock), np.nan, np.float32)
-        for part in (part for number, part in parts if number == face):
-            frames = slice(part.start, part.start + len(part.scores))
-            truth[frames], values[frames] = part.truth, part.scores
-    st.plotly_chart(timelines(clock.edges, truth, curves), key="timelines", config={"displaylogo": False})
-
-
-def _title(method: str) -> str:
-    return METHODS[method].title if method in METHODS else method
+        if cell and cell[0] == name:
+            figure.update_traces(
+                marker_line_width=[3 * (n == 2 * cell[1] + cell[2]) for n in range(4)],
+                marker_line_color=colours.of_method(name),
+            )
+        grid.plotly_chart(
+            figure,
+            key=key,
+            on_select=partial(clicked, name, key),
+            selection_mode="points",
+            config={"displayModeBar": False},
+        )
+    if not cell or cell[0] not in comparison.results:
+        st.caption("Click a cell to see and play the stretches behind it.")
+        return
+    method, truth, called = cell
+    st.markdown(f"**{title_of(method)}**: labelled {CLASSES[truth]}, called {CLASSES[called]}")
+    if len(stretches := comparison.stretches_in(method, truth, called, threshold)):
+        stretch_browser(comparison.project, stretches, f"{cell}-{threshold}-{comparison.level}")
+    else:
+        st.info("There are none.")
 
 
 def _describe(runs: list[Run]) -> str:
-    made = runs[0].made.replace(tzinfo=UTC).astimezone()
+    made, protocol = runs[0].made.replace(tzinfo=UTC).astimezone(), runs[0].protocol
     methods = ", ".join(run.method for run in runs if run.method not in CONTROLS) or "controls"
-    return f"{made:%Y-%m-%d %H:%M:%S} · {methods} · {', '.join(runs[0].protocol['datasets'])}"
+    return f"Run of {made:%Y-%m-%d %H:%M:%S} · {methods} · {', '.join(protocol['datasets'])} · {protocol['name']}"

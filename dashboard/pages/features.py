@@ -1,39 +1,168 @@
-"""The Features page: what a method sees, by principal components."""
+"""The Features page: what methods see, by principal components, with every point leading to its moment."""
 
+from functools import partial
+
+import numpy as np
+import pandas as pd
 import streamlit as st
+from numpy.typing import NDArray
+from sqlalchemy import select
 
 from dashboard.charts.components import component_scatter
-from dashboard.pages.widgets import choose_datasets, current_snapshot, job_panel, labelled_datasets
+from dashboard.pages.literal import literal
+from dashboard.pages.playing import stretch_browser
+from dashboard.pages.widgets import choose_datasets, computed_by_job, next_step
+from dashboard.workflows import projection
+from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from dashboard.workflows.projection import stored_projection
-from vvad.methods.registry import DETECTORS, METHODS
+from db import catalogue
+from db.models import Run
+from vvad.methods.method import DECISION
+from vvad.methods.registry import METHODS, title_of
+from vvad.timeline import Label
+
+_SPACES = {entry.space: name for name, entry in reversed(METHODS.items()) if entry.space}
+"""The first method that sees each set of features."""
+_COLOURINGS = ("Label", "Prediction", "Error", "Speaker")
+_MOST_SPEAKERS = 23
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    names, default = labelled_datasets(project)
-    if not names:
+    with project.store.read() as session:
+        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+    if not known:
+        next_step("There are no videos yet.", "library", "Add videos")
         return
-    with st.container(horizontal=True):
-        method = st.selectbox(
-            "Features of", DETECTORS, DETECTORS.index("dt-svm"), lambda name: METHODS[name].title, width=340
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        colouring = st.segmented_control("Colour by", _COLOURINGS, default="Label", required=True) or "Label"
+        dimensions = (
+            st.segmented_control("View", (2, 3), default=2, required=True, format_func="{}-D".format) or 2
         )
-        datasets = choose_datasets(names, default)
+        datasets = choose_datasets([dataset.name for dataset in known], default)
+        labelled = any(dataset.labelled_videos for dataset in known if dataset.name in datasets)
+        unlabelled = st.checkbox("Videos without labels too", value=not labelled, disabled=not labelled)
     if not datasets:
         return
-    labels = current_snapshot(project, datasets)
-    found = stored_projection(project, method, labels)
-    if found is None:
-        # Once by itself; after a failure or a cancel, only when asked.
-        tried = st.session_state.setdefault("projections-tried", set())
-        if (method, labels) not in tried or (
-            not jobs.active("components") and st.button("Compute", type="primary")
-        ):
-            tried.add((method, labels))
-            jobs.submit("components", METHODS[method].title, method=method, datasets=datasets)
-    job_panel(jobs, "components")
-    if found is not None:
-        st.plotly_chart(component_scatter(found.points, found.explained), config={"displaylogo": False})
+    spaces = sorted(_SPACES)
+    for side, (column, first) in enumerate(
+        zip(st.columns(2), ("Dense trajectories", "Mouth luminance"), strict=True)
+    ):
+        with column:
+            space = st.selectbox(
+                "Features", spaces, spaces.index(first), key=f"space-{side}", label_visibility="collapsed"
+            )
+            found = projection.stored_projection(project, _SPACES[space], datasets, unlabelled)
+            computed_by_job(
+                jobs,
+                "components",
+                space,
+                done=found is not None,
+                side=side,
+                method=_SPACES[space],
+                datasets=datasets,
+                unlabelled=unlabelled,
+            )
+            if found is not None:
+                _plot(project, found, space, datasets, colouring, dimensions, side)
+    _chosen_points(project, dimensions)
+
+
+def _plot(
+    project: Project,
+    found: projection.Projection,
+    space: str,
+    datasets: list[str],
+    colouring: str,
+    dimensions: int,
+    side: int,
+) -> None:
+    run = None
+    if colouring in {"Prediction", "Error"}:
+        with project.store.read() as session:
+            seeing = [name for name, entry in METHODS.items() if entry.space == space]
+            run = session.execute(
+                select(Run.id, Run.method).where(Run.method.in_(seeing)).order_by(Run.id.desc())
+            ).first()
+    points = projection.annotate(project, found.points, datasets, run.id if run else None)
+    groups = _groups(points, colouring)
+
+    def chosen(key: str) -> None:
+        rows = list(groups.values())
+        picked = [
+            rows[point["curve_number"]][point["point_index"]]
+            for point in st.session_state[key]["selection"]["points"]
+        ]
+        st.session_state["chosen-points"] = (_SPACES[space], points.iloc[picked]) if picked else None
+
+    key = f"points-{side}-{found.key}-{colouring}-{dimensions}-{st.session_state.get('points-labelled', 0)}"
+    figure = component_scatter(points, groups, found.explained, dimensions)
+    st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config={"displaylogo": False})
+    if colouring in {"Prediction", "Error"}:
         st.caption(
-            "Each point is a labelled moment of one face. The labels colour the points, but do not place them."
+            f"Held-out scores from the latest run of {title_of(run.method)}."
+            if run
+            else "Run a method with these features on the Compare page first."
         )
+
+
+def _groups(points: pd.DataFrame, colouring: str) -> dict[str, NDArray[np.intp]]:
+    """Row numbers by legend entry, the largest first so that rare ones are drawn on top."""
+    scored, called = points["score"].notna(), points["score"] >= DECISION
+    if colouring == "Speaker":
+        names = (
+            points["speaker"]
+            .where(points["speaker"].isin(points["speaker"].value_counts().index[:_MOST_SPEAKERS]), "others")
+            .to_numpy()
+        )
+    elif colouring == "Prediction":
+        names = np.select([~scored, called], ["not scored", "speaking"], "silent")
+    elif colouring == "Error":
+        truth = points["label"].map({str(label): label.truth for label in Label})
+        names = np.select(
+            [~(scored & (truth >= 0)), truth == called, called],
+            ["not scored", "correct", "false alarm"],
+            "missed",
+        )
+    else:
+        names = points["label"].to_numpy()
+    groups = pd.Series(names).groupby(names).indices
+    return {
+        str(name): np.asarray(groups[name]) for name in sorted(groups, key=lambda name: -len(groups[name]))
+    }
+
+
+def _chosen_points(project: Project, dimensions: int) -> None:
+    state = st.session_state
+
+    def send(edits: list[dict], *, undoable: bool) -> None:
+        answers = apply_edits(project, edits)
+        state["points-refused"] = [answer["message"] for answer in answers if not answer["saved"]]
+        state["points-undo"] = projection.undoing(edits) if undoable else None
+        state["points-labelled"], state["chosen-points"] = state.get("points-labelled", 0) + 1, None
+
+    for refusal in state.pop("points-refused", [])[:3]:
+        st.error(literal(refusal))
+    if undo := state.get("points-undo"):
+        st.button(
+            "Undo the last labelling", icon=":material/undo:", on_click=partial(send, undo, undoable=False)
+        )
+    if not state.get("chosen-points"):
+        hint = (
+            "Click one to play it, or draw a lasso to review or label several."
+            if dimensions == 2
+            else "Points can be chosen in the 2-D view."
+        )
+        st.caption(f"Each point is a moment of one face; labels play no part in placing it. {hint}")
+        return
+    method, points = state["chosen-points"]
+    stretches = projection.stretches_among(points)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{len(points):,} chosen.** Label as", width="content")
+        buttons = st.container(horizontal=True, width="content")
+        replace = st.checkbox("Replace existing labels")
+        for label in Label:
+            edits = projection.labelling_edits(stretches, label, method, keep=not replace)
+            useless = not replace and not (points["label"] == "unlabelled").any()
+            buttons.button(label.capitalize(), on_click=partial(send, edits, undoable=True), disabled=useless)
+    stretch_browser(project, stretches, f"{len(points)}-{points.index[0]}")

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard.pages.literal import literal
 from dashboard.workflows.corpus import snapshot
-from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.jobs import Active, Jobs
 from dashboard.workflows.project import Project
 from db import catalogue
 from db.models import JobState
@@ -29,31 +29,56 @@ def next_step(text: str, page: str, button: str) -> None:
             go_to(page)
 
 
-def job_panel(jobs: Jobs, *kinds: str, watch: Callable[[], object] = lambda: None) -> None:
+def job_panel(
+    jobs: Jobs,
+    *kinds: str,
+    watch: Callable[[], object] = lambda: None,
+    only: int | None = None,
+    key: str = "",
+) -> None:
     """Progress, with a way to cancel. The whole page is drawn again when a job ends or `watch` changes."""
 
+    def active() -> list[Active]:
+        return [job for job in jobs.active(*kinds) if only in (None, job.id)]
+
     def situation() -> object:
-        return [job.id for job in jobs.active(*kinds)], watch()
+        return [job.id for job in active()], watch()
 
     drawn = situation()
 
-    @st.fragment(run_every=0.5 if jobs.active(*kinds) else None)
+    @st.fragment(run_every=0.5 if active() else None)
     def progress() -> None:
         if situation() != drawn:
             st.rerun()
-        for job in jobs.active(*kinds):
+        for job in active():
             with st.container(horizontal=True, vertical_alignment="center"):
                 text = " · ".join(filter(None, (job.title, job.stage.title, job.stage.detail)))
                 st.progress(min(max(job.stage.share, 0.0), 1.0), literal(text))
-                st.button("Cancel", key=f"cancel-{job.id}", on_click=jobs.cancel, args=(job.id,))
+                st.button("Cancel", key=f"cancel-{job.id}-{key}", on_click=jobs.cancel, args=(job.id,))
 
     progress()
-    for job in jobs.troubled(*kinds)[-3:]:
+    for job in [job for job in jobs.troubled(*kinds) if only in (None, job.id)][-3:]:
         with st.container(horizontal=True, vertical_alignment="center"):
             more = len(job.messages) - _SHOWN_MESSAGES
             lines = [*job.messages[:_SHOWN_MESSAGES], *([f"And {more} more."] if more > 0 else [])]
             (st.error if job.state == JobState.FAILED else st.warning)("  \n".join(map(literal, lines)))
-            st.button("Dismiss", key=f"dismiss-{job.id}", on_click=jobs.dismiss, args=(job.id,))
+            st.button("Dismiss", key=f"dismiss-{job.id}-{key}", on_click=jobs.dismiss, args=(job.id,))
+
+
+def computed_by_job(
+    jobs: Jobs, kind: str, title: str, *, done: bool, side: int = 0, **arguments: Any
+) -> None:
+    """Starts a job for something that the page lacks: at once, but after a failure or a cancel only when asked."""
+    started = st.session_state.setdefault("started-jobs", {})
+    wish = repr((kind, arguments))
+    if done:
+        started.pop(wish, None)
+        return
+    if wish not in started or (
+        not jobs.running(started[wish]) and st.button("Try again", key=f"again-{kind}-{side}")
+    ):
+        started[wish] = jobs.submit(kind, title, **arguments)
+    job_panel(jobs, kind, only=started[wish], key=str(side))
 
 
 def labelled_datasets(project: Project) -> tuple[list[str], list[str]]:

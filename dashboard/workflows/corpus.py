@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import Session, joinedload, undefer
 
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Report, Work
@@ -47,7 +47,11 @@ def items_where(project: Project, session: Session, *where: ColumnElement[bool])
         for video, own in groupby(lanes(session, *where), lambda lane: lane.video_id)
     }
     boxes = spans(session, ~Track.removed, *where)
-    videos = select(Video).where(OPENABLE, *where).options(undefer(Video.layout), undefer(Video.ticks))
+    videos = (
+        select(Video)
+        .where(OPENABLE, *where)
+        .options(undefer(Video.layout), undefer(Video.ticks), joinedload(Video.dataset))
+    )
     items = []
     for video in session.scalars(videos.order_by(Video.name)):
         indexed, own = project.indexed(video), faces.get(video.id, {})

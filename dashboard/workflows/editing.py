@@ -31,6 +31,8 @@ class _Edit(BaseModel):
 
 class Step(_Edit):
     type: Literal["undo", "redo"]
+    target: str | None = None
+    """The key of the one edit that is meant, for a page that cannot know what has been done since."""
 
 
 class AddWholeFrame(_Edit):
@@ -110,7 +112,9 @@ def _apply(session: Session, edit: Edit, author: str) -> Change:
     if video is None:
         raise RefusedEditError("The video is no longer in this project.")
     if isinstance(edit, Step):
-        return changes.step(session, video, back=edit.type == "undo", key=edit.key, author=author)
+        return changes.step(
+            session, video, back=edit.type == "undo", key=edit.key, author=author, meant=edit.target
+        )
     operations: Iterable[Operation]
     if isinstance(edit, AddWholeFrame):
         summary, operations = "Add a whole-frame lane", edits.whole_frame_track(session, video)[1]

@@ -1,81 +1,101 @@
 """Cross-validating methods on a project's labels, and storing the runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
-from dashboard.workflows.corpus import labelled_items, samples_of, snapshot, with_features
+from dashboard.workflows.corpus import Item, labelled_items, samples_of, snapshot, with_features
 from dashboard.workflows.project import Project
+from dashboard.workflows.suggestions import method_behind
 from dashboard.workflows.work import Stage, Work
 from db.catalogue import chosen_datasets, in_datasets
 from db.lanes import lanes
 from db.models import Run, RunScores, Track, TrackKind
 from vvad.errors import NotEnoughLabelsError
-from vvad.evaluation.folds import assign_folds
-from vvad.evaluation.scoring import Judged, held_out_scores, results_of
+from vvad.evaluation.boundaries import Judged, outside_collar
+from vvad.evaluation.names import PROTOCOLS
+from vvad.evaluation.protocols import Fold, Unit, divide, independence
+from vvad.evaluation.scoring import LEVELS, held_out_scores, joined, results_of
 from vvad.methods import registry
+from vvad.methods.method import Method, Sample
 from vvad.timeline import UNSCORED
 
 
 def evaluate(
-    project: Project, work: Work, methods: Sequence[str], datasets: list[str] | None = None, seed: int = 0
+    project: Project,
+    work: Work,
+    methods: Sequence[str] | Mapping[str, Method],
+    datasets: list[str] | None = None,
+    *,
+    protocol: str = "folds",
+    test_datasets: Sequence[str] = (),
+    preset: str = registry.DEFAULT_PRESET,
+    collar: float = 0,
+    seed: int = 0,
 ) -> list[Run]:
-    """The controls always join in. Everything that is fitted, codebooks included, is fitted inside each fold."""
-    created = {name: registry.create(name) for name in dict.fromkeys([*methods, *registry.CONTROLS])}
+    """The controls always join in. Everything that is fitted, codebooks included, is fitted inside each fold.
+
+    `methods` are names from the registry, or methods of your own by name.
+    """
+    own = methods if isinstance(methods, Mapping) else {}
+    created = {
+        name: own.get(name) or registry.create(name, preset) for name in (*methods, *registry.CONTROLS)
+    }
     sets = list(dict.fromkeys(kind for method in created.values() for kind in method.feature_sets))
     with project.store.read() as session:
-        datasets = chosen_datasets(session, datasets)
+        datasets = chosen_datasets(session, [*chosen_datasets(session, datasets), *test_datasets])
         items, labels_seen = labelled_items(project, session, datasets), snapshot(session, datasets)
         faces = lanes(session, in_datasets(datasets), Track.kind != TrackKind.OFF_SCREEN)
     if not items:
         raise NotEnoughLabelsError("No face is labelled speaking or silent yet. Label some videos first.")
+    divide(
+        protocol, [_unit(item, test_datasets) for item in items]
+    )  # Fail before the long part, not after it.
     items = with_features(project, work, items, sets)
     if not items:
         raise NotEnoughLabelsError("None of the labelled videos can be read.")
-    samples = samples_of(project, items, sets)
-    counts = np.array([[np.sum(item.truth == kind) for kind in (0, 1)] for item in items])
-    folds = assign_folds(np.array([sample.group for sample in samples]), counts, seed=seed)
+    units = [_unit(item, test_datasets) for item in items]
+    folds, samples = divide(protocol, units, seed), samples_of(project, items, sets)
+    judged, seconds = _cross_validate(work, created, items, samples, folds, seed)
+    work.stage = Stage("Computing figures")
+    results = work.run(partial(results_of, collar=collar, seed=seed), judged)
 
-    plan = [(name, fold) for name in created for fold in np.unique(folds).tolist()]
-    stage = work.stage = Stage("Training and scoring", len(plan))
-    scores: dict[str, dict[int, np.ndarray]] = {name: {} for name in created}
-    calls = ((created[name], samples, folds == fold, seed) for name, fold in plan)
-    for (name, fold), held_out in zip(plan, work.map(held_out_scores, calls), strict=True):
-        for index, by_step in zip(np.flatnonzero(folds == fold).tolist(), held_out, strict=True):
-            scores[name][index] = items[index].stretch.to_frames(by_step)
-        stage.count_one()
-
-    labelled = sum(s.stop - s.start for lane in faces for s in lane.segments if s.label.truth != UNSCORED)
-    speakers = {item.lane.speaker for item in items}
-    protocol: dict[str, Any] = {
-        "datasets": datasets,
-        "independent_of": "video" if None in speakers else "speaker",
-        "folds": len(np.unique(folds)),
-        "videos": len({item.video.id for item in items}),
-        "speakers": len(speakers - {None}),
-        "frames": int(counts.sum()),
-        "frames_left_out": labelled - int(counts.sum()),
-    }
-    comparison, runs = uuid4().hex, []
+    tested = [items[index] for fold in folds for index in np.flatnonzero(fold.test)]
     for name, method in created.items():
-        judged = [
-            Judged(item.video.id, item.lane.id, item.stretch.start, item.truth, scores[name][i])
-            for i, item in enumerate(items)
-        ]
-        runs.append(
-            Run(
-                comparison=comparison,
-                method=name,
-                parameters=asdict(method),
-                seed=seed,
-                protocol=protocol,
-                snapshot=labels_seen,
-                results=results_of(judged),
-            )
+        spent = seconds[name] + sum(
+            project.features(i.video).seconds(i.stretch, method.feature_sets) for i in tested
         )
+        for level in LEVELS:
+            speed = sum(len(item.truth) for item in tested) / spent if method.feature_sets else None
+            results[name][level]["frames_per_second"] = speed
+    labelled = sum(s.stop - s.start for lane in faces for s in lane.segments if s.label.truth != UNSCORED)
+    description = {
+        "name": protocol,
+        "datasets": datasets,
+        "test_datasets": list(test_datasets),
+        "independence": independence(units, folds),
+        "preset": preset,
+        "collar": collar,
+        "folds": len(folds),
+        "videos": len({item.video.id for item in tested}),
+        "speakers": len({item.lane.speaker for item in tested} - {None}),
+        "frames": int(np.sum(next(iter(results.values()))["frame"]["confusion"])),
+        "frames_left_out": labelled - sum(unit.silent + unit.speaking for unit in units),
+    }
+    common = {"comparison": uuid4().hex, "seed": seed, "protocol": description, "snapshot": labels_seen}
+    runs = [
+        Run(method=name, parameters=asdict(method), results=results[name], **common)
+        for name, method in created.items()
+    ]
+    fold_of = {
+        (items[i].lane.id, items[i].stretch.start): n
+        for n, fold in enumerate(folds)
+        for i in np.flatnonzero(fold.test)
+    }
     work.check()
     with project.store.write() as session:
         session.add_all(runs)
@@ -83,26 +103,92 @@ def evaluate(
         session.add_all(
             RunScores(
                 run_id=run.id,
-                track_id=item.lane.id,
-                fold=int(folds[i]),
-                start=item.stretch.start,
-                scores=scores[run.method][i],
-                truth=item.truth,
+                track_id=part.track,
+                fold=fold_of[part.track, part.start],
+                start=part.start,
+                scores=part.scores,
+                truth=part.truth,
+                counted=outside_collar(part.truth, part.edges, collar) != UNSCORED,
             )
             for run in runs
-            for i, item in enumerate(items)
+            for part in joined(judged[run.method])
         )
     return runs
 
 
 def describe_protocol(protocol: dict[str, Any]) -> str:
-    people = f", {protocol['speakers']} speakers" if protocol["independent_of"] == "speaker" else ""
-    left_out = protocol["frames_left_out"]
-    return (
-        f"{protocol['independent_of'].capitalize()}-independent, {protocol['folds']} folds: "
-        f"{protocol['videos']} videos{people}, {protocol['frames']:,} frames from {', '.join(protocol['datasets'])}."
-    ) + (
-        f" {left_out:,} labelled frames have no face box or no readable video, and are not scored."
-        if left_out
-        else ""
+    def many(count: int, noun: str) -> str:
+        return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+    tested_on = protocol["test_datasets"] or protocol["datasets"]
+    trained_on = [name for name in protocol["datasets"] if name not in protocol["test_datasets"]]
+    way = {
+        "folds": many(protocol["folds"], "fold"),
+        "cross-dataset": f"trained on {', '.join(trained_on)}",
+        "split": "fixed split",
+    }
+    how = way.get(
+        protocol["name"], f"{PROTOCOLS[protocol['name']].lower()}, {many(protocol['folds'], 'fold')}"
     )
+    how = how.removeprefix(f"{protocol['independence']}, ")
+    people = f", {many(protocol['speakers'], 'speaker')}" if protocol["speakers"] else ""
+    sentences = [
+        f"{protocol['independence'].capitalize()}, {how}: {many(protocol['videos'], 'video')}{people}, "
+        f"{many(protocol['frames'], 'frame')} from {', '.join(tested_on)}.",
+        protocol["preset"] != registry.DEFAULT_PRESET and f"With the {protocol['preset']} preset.",
+        protocol["collar"] and f"A collar of {protocol['collar']:g} s around each boundary is not scored.",
+        protocol["frames_left_out"]
+        and f"{many(protocol['frames_left_out'], 'labelled frame')} with no face box or no readable video: not scored.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _unit(item: Item, test_datasets: Sequence[str]) -> Unit:
+    silent, speaking = (int(np.sum(item.truth == kind)) for kind in (0, 1))
+    video = item.video
+    return Unit(
+        video.fingerprint,
+        item.lane.speaker,
+        video.split,
+        video.dataset.name in test_datasets,
+        silent,
+        speaking,
+    )
+
+
+def _cross_validate(
+    work: Work,
+    methods: dict[str, Method],
+    items: list[Item],
+    samples: list[Sample],
+    folds: list[Fold],
+    seed: int,
+) -> tuple[dict[str, list[Judged]], dict[str, float]]:
+    """Each method's held-out scores, and the seconds that it spent scoring."""
+    plan = [(name, fold) for name in methods for fold in folds]
+    stage = work.stage = Stage("Training and scoring", len(plan))
+    judged: dict[str, list[Judged]] = {name: [] for name in methods}
+    seconds = dict.fromkeys(methods, 0.0)
+    calls = ((methods[name], samples, fold, seed) for name, fold in plan)
+    for (name, fold), (held_out, spent) in zip(plan, work.map(held_out_scores, calls), strict=True):
+        seconds[name] += spent
+        for index, by_step in zip(np.flatnonzero(fold.test).tolist(), held_out, strict=True):
+            item, stretch = items[index], items[index].stretch
+            judged[name].append(
+                Judged(
+                    video=item.video.id,
+                    track=item.lane.id,
+                    start=stretch.start,
+                    edges=item.indexed.clock.edges[stretch.start : stretch.stop + 1],
+                    truth=item.truth,
+                    scores=stretch.to_frames(by_step),
+                    group=samples[index].group,
+                    speaker=item.lane.speaker,
+                    assisted=any(
+                        registry.share_features(name, method_behind(source))
+                        for source in item.video.assisted_by
+                    ),
+                )
+            )
+        stage.count_one()
+    return judged, seconds

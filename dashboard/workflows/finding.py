@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from dashboard.workflows.project import DATABASE
 from dashboard.workflows.work import Work
 from vvad.errors import BadFileError, printable
 from vvad.video.container import SUFFIXES
+
+DATABASE = "workbench.sqlite"
+"""The file that makes a folder a project."""
 
 
 @dataclass(frozen=True)

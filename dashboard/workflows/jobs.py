@@ -12,7 +12,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Stage, Work, explain
 from dashboard.workflows.workers import Workers
 from db.models import Job, JobState
-from db.store import StoreUnavailableError
+from vvad.errors import StoreUnavailableError
 
 KINDS = {
     "add": "add:add",
@@ -21,6 +21,7 @@ KINDS = {
     "open": "add:prepare_videos",
     "evaluate": "evaluate:evaluate",
     "components": "projection:project_features",
+    "measure": "inspection:measure_stretch",
     "suggest": "suggestions:suggest",
     "follow": "following:follow",
 }

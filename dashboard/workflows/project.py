@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from dashboard.workflows.finding import DATABASE
 from db.models import Identity, Video
 from db.store import Store
 from vvad.errors import BadFileError
@@ -15,8 +16,6 @@ from vvad.timeline import FrameClock
 from vvad.video.fingerprint import fingerprint
 from vvad.video.indexed import IndexedVideo
 from vvad.video.source import Source
-
-DATABASE = "workbench.sqlite"
 
 
 class Project:

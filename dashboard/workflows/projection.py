@@ -1,65 +1,158 @@
-"""Principal components of a method's features, computed once for each state of the labels."""
+"""Principal components of a method's features. The points depend on faces alone; labels only colour them."""
 
 import hashlib
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
 
-from dashboard.workflows.corpus import labelled_items, samples_of, snapshot, with_features
+from dashboard.workflows.corpus import items_where, samples_of, with_features
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Stage, Work
+from db import runs as stored
+from db.catalogue import HAS_LABELS, OPENABLE, in_datasets
+from db.lanes import lanes
+from db.models import Video
 from vvad.atomic import replacing
 from vvad.errors import NotEnoughLabelsError
-from vvad.evaluation.components import principal_components
+from vvad.evaluation.components import MOST_POINTS, principal_components
 from vvad.methods import registry
+from vvad.timeline import Label
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
+    key: str
     points: pd.DataFrame
-    """A row for each labelled step shown: pc1, pc2, pc3, truth, video_id, video, face, frame, speaker."""
+    """A row for each moment: pc1, pc2, pc3, video_id, video, track, face, and its frames `start` to `stop - 1`."""
     explained: NDArray[np.float64]
     """The share of the variance along each component."""
 
 
-def stored_projection(project: Project, method: str, labels: str) -> Projection | None:
-    """`labels` is the datasets' snapshot."""
-    path = _path(project, method, labels)
+def stored_projection(
+    project: Project, method: str, datasets: list[str], unlabelled: bool
+) -> Projection | None:
+    with project.store.read() as session:
+        path = _path(project, session, method, datasets, unlabelled)
     if not path.exists():
         return None
     points = pd.read_parquet(path)
-    return Projection(points, np.array(points.attrs["explained"]))
+    return Projection(path.stem, points, np.array(points.attrs["explained"]))
 
 
-def project_features(project: Project, work: Work, method: str, datasets: list[str]) -> None:
+def project_features(
+    project: Project, work: Work, method: str, datasets: list[str], unlabelled: bool
+) -> None:
+    """With `unlabelled`, videos that have no label at all take part too."""
     created = registry.create(method)
     with project.store.read() as session:
-        items, labels = labelled_items(project, session, datasets), snapshot(session, datasets)
+        items = items_where(project, session, *_chosen(datasets, unlabelled))
+        path = _path(project, session, method, datasets, unlabelled)
     items = with_features(project, work, items, created.feature_sets)
     if not items:
-        raise NotEnoughLabelsError("No face that can be read is labelled speaking or silent.")
+        raise NotEnoughLabelsError("There is no face to plot in a video that can be read.")
     work.stage = Stage("Finding principal components")
-    samples = samples_of(project, items, created.feature_sets)
-    shown, coordinates, explained = work.run(principal_components, created, samples)
+    own = [
+        np.flatnonzero((s.step_frames >= s.start) & (s.step_frames < s.stop))
+        for s in (item.stretch for item in items)
+    ]
+    every = -(-sum(map(len, own)) // MOST_POINTS) or 1
+    shown = [steps[index % every :: every] for index, steps in enumerate(own)]
+    coordinates, explained = work.run(
+        principal_components, created, samples_of(project, items, created.feature_sets), shown
+    )
     sizes = [len(steps) for steps in shown]
+    starts = [item.stretch.step_frames[steps] for item, steps in zip(items, shown, strict=True)]
+    stops = [
+        np.minimum(np.append(item.stretch.step_frames, item.stretch.stop)[steps + 1], item.stretch.stop)
+        for item, steps in zip(items, shown, strict=True)
+    ]
     points = pd.DataFrame(coordinates, columns=["pc1", "pc2", "pc3"]).assign(
-        truth=np.concatenate([sample.truth[steps] for sample, steps in zip(samples, shown, strict=True)]),
-        frame=np.concatenate(
-            [item.stretch.step_frames[steps] for item, steps in zip(items, shown, strict=True)]
-        ),
+        start=np.concatenate(starts),
+        stop=np.maximum(np.concatenate(stops), np.concatenate(starts) + 1),
         video_id=np.repeat([item.video.id for item in items], sizes),
-        video=np.repeat([item.video.name for item in items], sizes),
+        video=pd.Categorical(np.repeat([item.video.name for item in items], sizes)),
+        track=np.repeat([item.lane.id for item in items], sizes),
         face=np.repeat([item.lane.number for item in items], sizes),
-        speaker=np.repeat([item.lane.speaker or "" for item in items], sizes),
     )
     points.attrs["explained"] = explained.tolist()
-    with replacing(_path(project, method, labels)) as draft:
+    with replacing(path) as draft:
         points.to_parquet(draft)
 
 
-def _path(project: Project, method: str, labels: str) -> Path:
-    key = hashlib.blake2b(f"{registry.create(method)!r} {labels}".encode(), digest_size=12).hexdigest()
-    return project.cache / "components" / f"{key}.parquet"
+def annotate(project: Project, points: pd.DataFrame, datasets: list[str], run: int | None) -> pd.DataFrame:
+    """The points with today's `label` and `speaker`, and the run's held-out `score` where it has one."""
+    rows = {track: np.asarray(own) for track, own in points.groupby("track").indices.items()}
+    frames = points["start"].to_numpy()
+    label, speaker = (np.full(len(points), word, object) for word in ("unlabelled", "unnamed"))
+    score = np.full(len(points), np.nan)
+    with project.store.read() as session:
+        for lane in (lane for lane in lanes(session, in_datasets(datasets)) if lane.id in rows):
+            own = rows[lane.id]
+            speaker[own] = lane.speaker or "unnamed"
+            bounds = np.searchsorted(frames[own], [(s.start, s.stop) for s in lane.segments])
+            for segment, (a, b) in zip(lane.segments, bounds, strict=True):
+                label[own[a:b]] = str(segment.label)
+        for part, *_ in stored.scored(session, run) if run else ():
+            own = rows.get(part.track_id, np.zeros(0, np.intp))
+            own = own[(frames[own] >= part.start) & (frames[own] < part.start + len(part.scores))]
+            score[own] = part.scores[frames[own] - part.start]
+    return points.assign(label=label, speaker=speaker, score=score)
+
+
+def stretches_among(points: pd.DataFrame) -> pd.DataFrame:
+    """Points that follow each other on a track, joined: video_id, video, track, face, start, stop."""
+    ordered = points.sort_values(["track", "start"])
+    opens = (ordered["track"] != ordered["track"].shift()) | (ordered["start"] > ordered["stop"].shift())
+    columns = dict.fromkeys(("video_id", "video", "track", "face", "start"), "first") | {"stop": "max"}
+    return ordered.groupby(opens.cumsum()).agg(columns).reset_index(drop=True)
+
+
+def labelling_edits(
+    stretches: pd.DataFrame, label: Label, method: str, *, keep: bool
+) -> list[dict[str, Any]]:
+    """An edit for each face. Labels chosen by a method's features count as assisted by it."""
+    rows = stretches[["video_id", "track", "start", "stop"]].to_numpy().tolist()
+    common = {"type": "paint", "keep": keep, "in_view": method}
+    return [
+        common
+        | {
+            "key": uuid4().hex,
+            "video": video,
+            "track": track,
+            "strokes": [(a, b, label) for _, _, a, b in own],
+        }
+        for (video, track), own in groupby(rows, lambda row: row[:2])
+    ]
+
+
+def undoing(edits: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [
+        {"type": "undo", "key": uuid4().hex, "video": edit["video"], "target": edit["key"]}
+        for edit in reversed(edits)
+    ]
+
+
+def _chosen(datasets: list[str], unlabelled: bool) -> list[ColumnElement[bool]]:
+    return [in_datasets(datasets), OPENABLE if unlabelled else HAS_LABELS]
+
+
+def _path(project: Project, session: Session, method: str, datasets: list[str], unlabelled: bool) -> Path:
+    videos = (
+        select(Video.id, Video.fingerprint, Video.boxes_revision)
+        .where(*_chosen(datasets, unlabelled))
+        .order_by(Video.id)
+    )
+    content = f"{registry.create(method)!r} {session.execute(videos).all()}"
+    return (
+        project.cache
+        / "components"
+        / f"{hashlib.blake2b(content.encode(), digest_size=12).hexdigest()}.parquet"
+    )

@@ -7,7 +7,7 @@ from threading import Event
 from dashboard.workflows.project import Project
 from db import backups
 from db.catalogue import project_revision
-from db.store import StoreUnavailableError
+from vvad.errors import StoreUnavailableError
 
 _FIRST_SECONDS = 3.0
 

@@ -1,27 +1,13 @@
-"""Fitting a method on a project's labels, and scoring tracks with it."""
+"""Scoring a video's tracks with a method, on all the workers."""
 
 import numpy as np
 
-from dashboard.workflows.corpus import labelled_items, samples_of, with_features
-from dashboard.workflows.project import Project
-from dashboard.workflows.work import Report, Stage, Work
-from db.catalogue import chosen_datasets
+from dashboard.workflows.work import Report, Work
 from vvad.features.cache import FeatureCache
 from vvad.features.stretches import pieces
-from vvad.methods.method import Method, require_both_classes, score_piece
+from vvad.methods.method import Method, score_piece
 from vvad.tracks import Curve, Span
 from vvad.video.indexed import IndexedVideo
-
-
-def train(project: Project, work: Work, method: Method, datasets: list[str] | None = None) -> Method:
-    with project.store.read() as session:
-        items = labelled_items(project, session, chosen_datasets(session, datasets))
-    samples = samples_of(
-        project, with_features(project, work, items, method.feature_sets), method.feature_sets
-    )
-    require_both_classes(samples)
-    work.stage = Stage("Training")
-    return work.run(method.fit, samples)
 
 
 def score_tracks(

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from dashboard.workflows.project import Project
-from dashboard.workflows.scoring import score_tracks, train
+from dashboard.workflows.scoring import score_tracks
+from dashboard.workflows.training import train
 from dashboard.workflows.work import Stage, Work
 from db.catalogue import chosen_datasets
 from db.lanes import spans
@@ -24,6 +25,11 @@ OFF_SCREEN = 0
 """Stands for a video's off-screen lane, whose track is made only when it gets its first label."""
 
 
+def method_behind(source: str) -> str:
+    """The sound is given to faces by the default method."""
+    return registry.DEFAULT_METHOD if source == SOUND else source
+
+
 def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     with project.store.read() as session:
         video = session.get_one(Video, video_id)
@@ -32,13 +38,11 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     project.check_source(video)
     if source == SOUND and not indexed.source.has_sound:
         raise BadFileError(video.name, "it has no sound")
-    method = registry.create(registry.DEFAULT_METHOD if source == SOUND else source)
+    method = registry.create(method_behind(source))
     if method.needs_labels:
         method = train(project, work, method, datasets)
     stage = work.stage = Stage("Scoring faces")
-    curves = score_tracks(
-        work, method, indexed, tracks, project.features(video), lambda share: setattr(stage, "share", share)
-    )
+    curves = score_tracks(work, method, indexed, tracks, project.features(video), stage.report)
     if source == SOUND:
         curves, unseen = attribute(work.run(voice_activity, indexed), curves, indexed.clock)
         curves[OFF_SCREEN] = unseen

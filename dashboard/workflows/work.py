@@ -12,8 +12,7 @@ from typing import Any, TypeVar
 from pebble import ProcessExpired
 
 from dashboard.workflows.workers import Workers
-from db.store import StoreUnavailableError
-from vvad.errors import BadFileError, WorkbenchError, printable
+from vvad.errors import BadFileError, StoreUnavailableError, WorkbenchError, printable
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,6 +36,9 @@ class Stage:
     finished: int = 0
     share: float = 0.0
     began: float = field(default_factory=time.monotonic)
+
+    def report(self, share: float) -> None:
+        self.share = share
 
     def count_one(self) -> None:
         self.finished += 1

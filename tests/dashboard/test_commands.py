@@ -12,9 +12,11 @@ from sklearn.metrics import roc_auc_score
 
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.project import Project
-from tests.support.clips import AWKWARD, display_size, face_x
+from tests.support.clips import AWKWARD, display_size, face_x, steady, write_clip
 from tests.support.running import complaints, query, table, video_id, vvad
-from vvad.synthetic.dataset import demo_scripts
+from vvad.synthetic.dataset import PEOPLE, backdrop, demo_scripts
+from vvad.synthetic.portrait import Pose, draw_person
+from vvad.synthetic.speech import mouth_at, syllables
 
 
 def test_help_loads_no_heavy_library():
@@ -252,3 +254,113 @@ def test_exported_grid_segments_equal_the_alignments_to_the_frame(shared, tmp_pa
         }
     assert len(expected) == 70
     assert exported == expected
+
+
+def test_a_trained_model_detects_anywhere(demo, demo_videos, tmp_path):
+    assert (
+        vvad(
+            "train", "--project", demo, "--method", "stip+dt-kelm", "--out", tmp_path / "model.vvad"
+        ).returncode
+        == 0
+    )
+    shutil.rmtree(demo)
+    assert (
+        vvad(
+            "detect",
+            demo_videos / "s2/unlabelled.mp4",
+            "--model",
+            "model.vvad",
+            "--out",
+            "s.csv",
+            cwd=tmp_path,
+        ).returncode
+        == 0
+    )
+    assert (
+        np.mean([int(row["speaking"]) == (25 <= int(row["frame"]) < 75) for row in table(tmp_path / "s.csv")])
+        > 0.85
+    )
+
+
+def test_scores_do_not_depend_on_the_frame_rate(demo, tmp_path):
+    said = syllables([(1.0, 3.0)], np.random.default_rng(0))
+    for rate in (15, 25, 60):
+        images = [backdrop(320, 240, 0) for _ in range(4 * rate)]
+        for frame, image in enumerate(images):
+            draw_person(image, PEOPLE[1], Pose(160, 110, 110, 0, *mouth_at(said, (frame + 0.5) / rate)))
+        write_clip(tmp_path / f"rates/{rate}.mp4", images, steady(len(images), rate), rate=rate)
+    for method in ("luminance", "dt-svm"):
+        vvad("detect", tmp_path / "rates", "--method", method, "--project", demo, "--out", tmp_path / "s.csv")
+        rows = table(tmp_path / "s.csv")
+        spoken = [
+            [float(row["time"]) for row in rows if row["video"] == f"{rate}.mp4" and row["speaking"] == "1"]
+            for rate in (15, 25, 60)
+        ]
+        assert np.ptp([(times[0], times[-1]) for times in spoken], axis=0).max() < 0.15, method
+
+
+def test_a_changed_label_or_classifier_extracts_nothing_again(demo):
+    def features():
+        return {path: path.stat().st_mtime_ns for path in (demo / "cache/features").rglob("*.npz")}
+
+    vvad("evaluate", "--project", demo, "--method", "stip-svm")
+    before, video = features(), video_id(demo, "s1/clip-1.mp4")
+    track = query(demo, "SELECT id FROM tracks WHERE video_id = ?", video)[0][0]
+    apply_edits(
+        Project(demo),
+        [{"type": "paint", "key": "k", "video": video, "track": track, "strokes": [(0, 5, "ignore")]}],
+    )
+    result = vvad(
+        "evaluate",
+        "--project",
+        demo,
+        "--method",
+        "stip-elm",
+        "--protocol",
+        "leave-one-out",
+        "--collar",
+        "0,16",
+    )
+    assert "leave one speaker out, 4 folds" in result.stdout
+    assert len(before) >= 8
+    assert features() == before
+    assert len(set(query(demo, "SELECT snapshot FROM runs"))) == 2
+
+
+def test_training_on_one_dataset_and_testing_on_another(demo_videos, tmp_path):
+    vvad("add", demo_videos / "s1", demo_videos / "s2", cwd=tmp_path)
+    result = vvad(
+        "evaluate", "--method", "luminance", "--test-dataset", "s2", "--preset", "thesis", cwd=tmp_path
+    )
+    assert (
+        "Speaker-independent, trained on s1: 2 videos, 1 speaker, 200 frames from s2. With the thesis preset."
+        in result.stdout
+    )
+    assert (
+        "do allow: folds"
+        in complaints(vvad("evaluate", "--method", "luminance", "--protocol", "split", cwd=tmp_path))[0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "widths"),
+    [
+        ("dt", {"points": 7, "shape": 30, "hog": 96, "hof": 108, "mbhx": 96, "mbhy": 96}),
+        ("stip", {"points": 6, "hog": 72, "hof": 90}),
+    ],
+)
+def test_describe_writes_the_arrays_of_the_upright_picture(awkward_videos, tmp_path, kind, widths):
+    assert (
+        vvad(
+            "describe", awkward_videos / "turned-90.mp4", "--kind", kind, "--out", "d.npz", cwd=tmp_path
+        ).returncode
+        == 0
+    )
+    with np.load(tmp_path / "d.npz") as arrays:
+        count = len(arrays["points"])
+        assert {name: values.shape for name, values in arrays.items()} == {
+            name: (count, width) for name, width in widths.items()
+        }
+        assert count > 100
+        assert arrays["points"][:, 2].max() < 240 < arrays["points"][:, 1].max() < 320
+    assert [path.name for path in tmp_path.iterdir()] == ["d.npz"]

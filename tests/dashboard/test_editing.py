@@ -1,3 +1,4 @@
+from itertools import pairwise
 from uuid import uuid4
 
 import numpy as np
@@ -81,9 +82,7 @@ def test_paint_undo_and_redo_agree_with_a_plain_array(demo, steps):
                 undone.clear()
         stored = np.full((2, 41), None)
         for row, segments in enumerate(editor.labels().values()):
-            assert all(
-                a[1] <= b[0] and a[1:] != (b[0], b[2]) for a, b in zip(segments, segments[1:], strict=False)
-            )
+            assert all(a[1] <= b[0] and a[1:] != (b[0], b[2]) for a, b in pairwise(segments))
             for start, stop, label in segments:
                 stored[row, start:stop] = str(label)
         assert stored.tolist() == history[-1].tolist()

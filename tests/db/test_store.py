@@ -10,9 +10,9 @@ from sqlalchemy.exc import IntegrityError
 
 from db import backups
 from db.models import Base, Speaker, Track
-from db.store import MIGRATIONS, Store, StoreUnavailableError
+from db.store import MIGRATIONS, Store
 from tests.support.running import query
-from vvad.errors import BadFileError
+from vvad.errors import BadFileError, StoreUnavailableError
 
 
 def open_store(folder, **options):

@@ -34,11 +34,12 @@ def do_main_job(page, server):
     expect(
         page.locator(".js-plotly-plot .gtitle").filter(has_text="Dense trajectories + SVM")
     ).to_be_visible()
-    expect(page.locator(".js-plotly-plot").last).to_contain_text("Labels")
+    page.get_by_role("radio", name="One video").click()
+    expect(page.locator("#viewer #frame")).to_have_text("frame 0")
 
     page.get_by_role("link", name="Features").click()
     expect(page.locator(".js-plotly-plot").first).to_contain_text(
-        re.compile(r"silent \(430\)speaking \(445\).*Component 1"), timeout=60_000
+        re.compile(r"speaking \(445\)silent \(430\)unlabelled \(25\).*Component 1"), timeout=60_000
     )
 
     page.get_by_role("link", name="Export").click()

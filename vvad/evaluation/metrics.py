@@ -4,34 +4,56 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import auc, average_precision_score, roc_curve
 
 from vvad.methods.method import DECISION
 
+Truth = NDArray[np.int8]
+Scores = NDArray[np.floating]
 
-def confusion(
-    truth: NDArray[np.int8], scores: NDArray[np.floating], threshold: float = DECISION
-) -> NDArray[np.int64]:
+
+def confusion(truth: Truth, scores: Scores, threshold: float = DECISION) -> NDArray[np.int64]:
     """[[tn, fp], [fn, tp]]"""
     return np.bincount(2 * truth + (scores >= threshold), minlength=4).reshape(2, 2)
 
 
-def measure(truth: NDArray[np.int8], scores: NDArray[np.floating]) -> dict[str, Any]:
-    """`truth` is 0 or 1 throughout. A figure that is undefined, such as precision with no alarms, is None."""
-    counts = confusion(truth, scores).tolist()
-    (tn, fp), (fn, tp) = counts
-    recall, specificity = _share(tp, tp + fn), _share(tn, tn + fp)
-    both = recall is not None and specificity is not None
-    return {
-        "accuracy": _share(tp + tn, len(truth)),
-        "balanced_accuracy": (tp / (tp + fn) + tn / (tn + fp)) / 2 if both else None,
-        "roc_auc": float(roc_auc_score(truth, scores)) if both else None,
-        "precision": _share(tp, tp + fp),
-        "recall": recall,
-        "f1": _share(2 * tp, 2 * tp + fp + fn),
-        "confusion": counts,
-    }
+def rates(counts: NDArray[np.number]) -> dict[str, Any]:
+    """From confusion matrices shaped (..., 2, 2). NaN where a figure is undefined, as precision is with no alarms."""
+    tn, fp, fn, tp = (counts[..., row, column] for row in (0, 1) for column in (0, 1))
+    with np.errstate(invalid="ignore"):
+        recall, false_alarms = tp / (tp + fn), fp / (fp + tn)
+        return {
+            "accuracy": (tp + tn) / (tp + tn + fp + fn),
+            "balanced_accuracy": (recall + 1 - false_alarms) / 2,
+            "precision": tp / (tp + fp),
+            "recall": recall,
+            "f1": 2 * tp / (2 * tp + fp + fn),
+            "miss_rate": 1 - recall,
+            "false_alarm_rate": false_alarms,
+        }
 
 
-def _share(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def measure(truth: Truth, scores: Scores) -> dict[str, Any]:
+    """`truth` is 0 or 1 throughout. A figure that is undefined is None."""
+    counts = confusion(truth, scores)
+    found = rates(counts) | dict.fromkeys(("roc_auc", "average_precision", "equal_error_rate"), np.nan)
+    if counts.sum(axis=1).all():
+        false_alarms, hits, _ = roc_curve(truth, scores)
+        found["roc_auc"] = auc(false_alarms, hits)
+        found["average_precision"] = average_precision_score(truth, scores)
+        found["equal_error_rate"] = np.interp(1, false_alarms + hits, false_alarms)
+    return {name: defined(value) for name, value in found.items()} | {"confusion": counts.tolist()}
+
+
+def sweep(truth: Truth, scores: Scores, most: int = 400) -> NDArray[np.int64]:
+    """Confusion matrices at thresholds from above every score down to the lowest, for drawing curves."""
+    thresholds = np.unique(
+        np.quantile(scores, (1 - np.cos(np.linspace(0, np.pi, most))) / 2, method="nearest")
+    )
+    below = [np.searchsorted(np.sort(scores[truth == kind]), [np.inf, *thresholds[::-1]]) for kind in (0, 1)]
+    return np.array([[under, under[0] - under] for under in below]).transpose(2, 0, 1)
+
+
+def defined(value: float) -> float | None:
+    """JSON has no NaN."""
+    return None if np.isnan(value) else float(value)

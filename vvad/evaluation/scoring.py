@@ -1,68 +1,131 @@
 """Held-out scores, and the figures that they earn at the level of frames and of clips."""
 
+import time
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.evaluation.boundaries import Judged, boundary_figures, outside_collar
+from vvad.evaluation.intervals import FIGURES, bootstrap, interval
 from vvad.evaluation.metrics import measure
+from vvad.evaluation.protocols import Fold
 from vvad.methods.method import Method, Sample, Scores
 from vvad.timeline import UNSCORED, runs
 
+LEVELS = ("frame", "clip")
 
-@dataclass(frozen=True, eq=False)
-class Judged:
-    """Truth and scores for consecutive frames of a track."""
-
-    video: int
-    track: int
-    start: int
-    truth: NDArray[np.int8]
-    scores: NDArray[np.float32]
+_MOST_SPEAKERS = 500
 
 
 def held_out_scores(
-    method: Method, samples: Sequence[Sample], tested: NDArray[np.bool_], seed: int
-) -> list[Scores]:
-    """Fit on the samples that are not tested, and score those that are, with their labels hidden."""
-    method.fit(list(compress(samples, ~tested)), seed=seed)
-    return [method.score(sample.unlabelled()) for sample in compress(samples, tested)]
+    method: Method, samples: Sequence[Sample], fold: Fold, seed: int
+) -> tuple[list[Scores], float]:
+    """Fit on one side and score the other, with its labels hidden. Also returns the seconds spent scoring."""
+    method.fit(list(compress(samples, fold.train)), seed=seed)
+    began = time.perf_counter()
+    scores = [method.score(sample.unlabelled()) for sample in compress(samples, fold.test)]
+    return scores, time.perf_counter() - began
 
 
-def results_of(judged: Sequence[Judged]) -> dict[str, Any]:
-    truth, scores = _labelled(judged)
-    return {"frame": measure(truth, scores), "clip": measure(*clips(judged))}
+def results_of(
+    judged: dict[str, list[Judged]], *, collar: float = 0, seed: int = 0
+) -> dict[str, dict[str, Any]]:
+    """By method and then by level. Every method must have been judged on the same frames."""
+    results: dict[str, dict[str, Any]] = {name: {} for name in judged}
+    whole = {name: joined(parts) for name, parts in judged.items()}
+    trimmed = {
+        name: [replace(p, truth=outside_collar(p.truth, p.edges, collar)) for p in parts]
+        for name, parts in whole.items()
+    }
+    boundaries = {name: boundary_figures(parts) for name, parts in whole.items()}
+    for level in LEVELS:
+        resampled = {}
+        for name, parts in (trimmed if level == "frame" else whole).items():
+            truth, scores, groups = cases(parts, level)
+            resampled[name] = bootstrap(truth, scores, groups, seed)
+            results[name][level] = measure(truth, scores) | boundaries[name] | _breakdowns(parts, level)
+            results[name][level]["intervals"] = {
+                figure: interval(values) for figure, values in resampled[name].items()
+            }
+        for name, own in results.items():
+            own[level]["gaps"] = {
+                other: {
+                    figure: interval(resampled[name][figure] - resampled[other][figure]) for figure in FIGURES
+                }
+                for other in results
+                if other != name
+            }
+    return results
 
 
-def clips(judged: Sequence[Judged]) -> tuple[NDArray[np.int8], NDArray[np.float64]]:
-    """Each clip's truth and mean score. A video with one label throughout is a clip; in others, each segment is."""
-    found: list[tuple[int, float]] = []
-    for _, group in groupby(sorted(judged, key=lambda j: (j.video, j.track, j.start)), lambda j: j.video):
-        parts = list(group)
-        truth, scores = _labelled(parts)
-        if len(np.unique(truth)) == 1:
-            found.append((truth[0], scores.mean()))
-            continue
-        truth, scores = _in_a_row(parts)
-        found += [(kind, scores[a:b].mean()) for kind in (0, 1) for a, b in runs(truth == kind)]
-    return np.array([kind for kind, _ in found], np.int8), np.array([score for _, score in found])
-
-
-def _labelled(judged: Sequence[Judged]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    truth, scores = np.concatenate([j.truth for j in judged]), np.concatenate([j.scores for j in judged])
-    return truth[truth != UNSCORED], scores[truth != UNSCORED]
-
-
-def _in_a_row(parts: list[Judged]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """The parts end to end, with an unscored frame between any two that do not continue each other."""
-    truth, scores = (np.concatenate([getattr(part, name) for part in parts]) for name in ("truth", "scores"))
-    ends = np.cumsum([len(part.truth) for part in parts])
-    breaks = [
-        end
-        for end, a, b in zip(ends, parts, parts[1:], strict=False)
-        if (a.track, a.start + len(a.truth)) != (b.track, b.start)
+def joined(parts: Sequence[Judged]) -> list[Judged]:
+    """In order, with parts that continue each other made one."""
+    chains: list[list[Judged]] = []
+    for part in sorted(parts, key=lambda part: (part.video, part.track, part.start)):
+        last = chains[-1][-1] if chains else None
+        if last and (last.track, last.start + len(last.truth)) == (part.track, part.start):
+            chains[-1].append(part)
+        else:
+            chains.append([part])
+    return [
+        replace(
+            chain[0],
+            edges=np.concatenate([chain[0].edges[:1], *(part.edges[1:] for part in chain)]),
+            truth=np.concatenate([part.truth for part in chain]),
+            scores=np.concatenate([part.scores for part in chain]),
+        )
+        for chain in chains
     ]
-    return np.insert(truth, breaks, UNSCORED), np.insert(scores, breaks, 0)
+
+
+def cases(
+    parts: Sequence[Judged], level: str
+) -> tuple[NDArray[np.int8], NDArray[np.floating], NDArray[np.intp]]:
+    """The truth, score and group of each frame or clip in joined parts.
+
+    A video with one label throughout is a clip; in any other, each segment is. A clip's score is its frames' mean.
+    """
+    if level == "frame":
+        truth, scores = np.concatenate([p.truth for p in parts]), np.concatenate([p.scores for p in parts])
+        groups = np.repeat([p.group for p in parts], [len(p.truth) for p in parts])
+        return truth[truth != UNSCORED], scores[truth != UNSCORED], groups[truth != UNSCORED]
+    clips: list[tuple[int, float, int]] = []
+    for _, together in groupby(parts, lambda part: part.video):
+        own = list(together)
+        truth, scores, _ = cases(own, "frame")
+        if len(np.unique(truth)) == 1:
+            clips.append((truth[0], scores.mean(), own[0].group))
+        else:
+            clips += [
+                (kind, p.scores[a:b].mean(), p.group)
+                for p in own
+                for kind in (0, 1)
+                for a, b in runs(p.truth == kind)
+            ]
+    table = np.array(clips).reshape(-1, 3)
+    return table[:, 0].astype(np.int8), table[:, 1], table[:, 2].astype(np.intp)
+
+
+def _breakdowns(parts: Sequence[Judged], level: str) -> dict[str, Any]:
+    speakers, assistance = defaultdict(list), defaultdict(list)
+    for part in parts:
+        speakers[part.speaker].append(part)
+        assistance["assisted" if part.assisted else "unassisted"].append(part)
+    named = {
+        name: own for name, own in speakers.items() if name is not None and len(speakers) <= _MOST_SPEAKERS
+    }
+    return {
+        title: {
+            name: measure(*cases(own, level)[:2]) | {"videos": len({p.video for p in own})}
+            for name, own in groups.items()
+        }
+        for title, groups in (
+            ("speakers", named),
+            ("assistance", assistance if "assisted" in assistance else {}),
+        )
+    }

@@ -1,8 +1,10 @@
 """Features on disk, keyed by everything they depend on, so that a change of label extracts nothing again."""
 
 import hashlib
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,14 @@ from vvad.atomic import replacing
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.features.stretches import Stretch, cut_clips
 from vvad.video.indexed import IndexedVideo
+
+_SECONDS = "extraction_seconds"
+
+
+@cache
+def _warm_up(features: FeatureSet) -> None:
+    """So that compiling or loading the kernels is not counted as the method's time."""
+    features.extract(np.random.default_rng(0).integers(0, 256, (4, *features.size[::-1]), np.uint8))
 
 
 @dataclass(frozen=True)
@@ -36,8 +46,21 @@ class FeatureCache:
 
     def fill(self, video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]]) -> None:
         for (stretch, features), clip in zip(wanted, cut_clips(video, wanted), strict=True):
+            _warm_up(features)
+            began = time.process_time()
+            found = features.extract(clip)
             with replacing(self.path(stretch, features)) as draft:
-                np.savez(draft, allow_pickle=False, **features.extract(clip))
+                np.savez(
+                    draft, allow_pickle=False, **found, **{_SECONDS: np.array(time.process_time() - began)}
+                )
+
+    def seconds(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> float:
+        """The processor time that these features took to extract."""
+        total = 0.0
+        for kind in sets:
+            with np.load(self.path(stretch, kind)) as arrays:
+                total += float(arrays[_SECONDS])
+        return total
 
     def stored(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> "StoredFeatures":
         return StoredFeatures({kind.name: self.path(stretch, kind) for kind in sets})
@@ -51,7 +74,7 @@ class StoredFeatures(Mapping[str, Features]):
 
     def __getitem__(self, name: str) -> Features:
         with np.load(self.paths[name]) as arrays:
-            return dict(arrays)
+            return {key: arrays[key] for key in arrays if key != _SECONDS}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.paths)

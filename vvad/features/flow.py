@@ -23,6 +23,9 @@ class PyramidFlow:
         self._previous: list[Image] = []
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self._dis.setFinestScale(1 if min(sizes[0]) >= 128 else 0)
+        if min(sizes[0]) >= 128:
+            self._dis.setPatchStride(6)
+            self._dis.setGradientDescentIterations(8)
         self._dis.setVariationalRefinementIterations(0)
 
     def advance(self, frame: Image) -> list[Flow]:

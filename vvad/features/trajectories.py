@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from vvad.features import trajectory_kernels as kernels
-from vvad.features.feature_set import Features, FeatureSet
+from vvad.features.feature_set import Features, FeatureSet, Marks
 from vvad.features.flow import Flow, FlowKind, PyramidFlow
 from vvad.features.trajectory_kernels import Floats
 from vvad.video.pictures import Image
@@ -30,6 +30,7 @@ class TrajectorySettings:
     length: int = 15
     """Steps in a trajectory; a multiple of 3."""
     patch: int = 32
+    """In pixels; a multiple of 4."""
     stride: int = 5
     scales: int = 8
     least_deviation: float = 3**0.5
@@ -39,11 +40,13 @@ class TrajectorySettings:
 
 
 def dense_trajectories(frames: Iterable[Image], settings: TrajectorySettings) -> Iterator[Features]:
-    """Batches of trajectories, in order of their last frame.
+    """Batches of trajectories, the first of them empty.
 
     `points` has the columns last frame, mean x, mean y, deviation x, deviation y, length and scale. `shape`
     holds the steps over the length. `hog`, `hof`, `mbhx` and `mbhy` are ordered time, x cell, y cell, bin.
     """
+    paths, summary = np.zeros((0, settings.length + 1, 2), np.float32), np.zeros((0, 6), np.float32)
+    yield _Cohort(0, paths, summary, 1, (0, 0), settings).features()
     levels: list[_Level] = []
     for number, frame in enumerate(frames):
         if number == 0:
@@ -63,20 +66,6 @@ def dense_trajectories(frames: Iterable[Image], settings: TrajectorySettings) ->
             yield from level.describe_oldest()
 
 
-def gather(batches: Iterable[Features], settings: TrajectorySettings) -> Features:
-    """The batches as one, which has the right columns even if it is empty."""
-    empty = _Cohort(
-        0,
-        np.zeros((0, settings.length + 1, 2), np.float32),
-        np.zeros((0, 6), np.float32),
-        1,
-        (0, 0),
-        settings,
-    )
-    parts = [empty.features(), *batches]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
 @dataclass(frozen=True)
 class FaceTrajectories(FeatureSet):
     """Short trajectories on a small crop of the lower face, where a syllable is not lost in a half second."""
@@ -94,21 +83,14 @@ class FaceTrajectories(FeatureSet):
         # Mirroring the ends in time keeps them from looking still, and gives a short clip whole trajectories.
         length = self.settings.length
         padded = np.pad(clip, ((length, length), (0, 0), (0, 0)), mode="reflect")
-        batches = (
-            {
-                name: values.astype(np.float16) if name != "points" else values
-                for name, values in batch.items()
-            }
-            for batch in dense_trajectories(padded, self.settings)
-        )
-        found = gather(batches, self.settings)
-        steps = found["points"][:, 0].astype(np.int32) - length - length // 2
-        inside = (steps >= 0) & (steps < len(clip))
-        found["points"][:, 0] -= length
-        return {"steps": steps[inside]} | {
-            name: values[inside].astype(np.float32 if name == "points" else np.float16)
-            for name, values in found.items()
-        }
+        return self.located(dense_trajectories(padded, self.settings), len(clip), shift=length + length // 2)
+
+    def marks(self, features: Features) -> Marks:
+        points = features["points"]
+        moves = features["shape"].reshape(len(points), self.settings.length, 2) * points[:, 5, None, None]
+        paths = np.cumsum(np.pad(moves, ((0, 0), (1, 0), (0, 0))), axis=1)
+        paths += points[:, None, 1:3] - paths.mean(axis=1, keepdims=True)
+        return Marks(features["steps"], paths, np.zeros(len(points), np.float32), points[:, 5])
 
 
 class _Cohort:
@@ -125,8 +107,10 @@ class _Cohort:
     ) -> None:
         self.first = last - settings.length
         self.last = last
-        furthest = np.array(size) - settings.patch
-        corners = np.clip(np.rint(paths[:, :-1]) - settings.patch // 2, 0, furthest)
+        furthest = (np.array(size) - settings.patch) // 2
+        corners = np.clip(
+            np.rint(paths[:, :-1] / 2) - settings.patch // 4, 0, furthest
+        )  # In blocks of 2×2 pixels.
         self.corners = np.ascontiguousarray(corners.transpose(1, 0, 2), np.int32)
         self.bounds = np.concatenate(
             [self.corners.min(axis=1, initial=1 << 20), -self.corners.max(axis=1, initial=0)], axis=1
@@ -195,14 +179,16 @@ class _Level:
         through = [cohort for cohort in self._cohorts if cohort.first <= number]
         if through:
             bounds = np.min([cohort.bounds[number - cohort.first] for cohort in through], axis=0)
-            corner, end = bounds[:2], settings.patch - bounds[2:]
-            kernels.integrate(*_vector_fields(image, flow, *corner.tolist(), *end.tolist()), self._integral)
+            corner, end = bounds[:2], settings.patch // 2 - bounds[2:]
+            kernels.integrate(
+                *_vector_fields(image, flow, *(2 * corner).tolist(), *(2 * end).tolist()), self._integral
+            )
             per_cell = settings.length // _TIME_CELLS
             for cohort in through:
                 age = number - cohort.first
                 sums = cohort.sums[age // per_cell]
                 kernels.accumulate(
-                    self._integral, cohort.corners[age] - corner, settings.patch // 2, 1 / per_cell, sums
+                    self._integral, cohort.corners[age] - corner, settings.patch // 4, 1 / per_cell, sums
                 )
         if self._cohorts and self._cohorts[0].last == number + 1:
             yield self._cohorts.popleft().features()

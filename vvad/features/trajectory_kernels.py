@@ -94,24 +94,31 @@ def integrate(magnitudes: Floats, angles: Floats, integral: Floats) -> None:
     """Integral histograms of four vector fields, shaped (4, height, width): gradient, flow, and flow's gradients.
 
     Each vector shares its magnitude between the two nearest of 8 directions. Flow has a ninth bin for stillness.
+    Votes are pooled over blocks of 2×2 pixels, which quarters the memory that each frame must write.
     """
-    _, height, width = magnitudes.shape
+    height, width = magnitudes.shape[1] // 2, magnitudes.shape[2] // 2
     votes = np.zeros((width, _PADDED), np.float32)
+    flat = votes.reshape(-1)
     running = np.zeros(_PADDED, np.float32)
+    lowers, uppers = np.empty(2 * width, np.uint32), np.empty(2 * width, np.uint32)
+    lower_shares, upper_shares = np.empty(2 * width, np.float32), np.empty(2 * width, np.float32)
     integral[0, : width + 1] = 0
     for y in range(height):
-        for field in range(4):
-            first = 8 * field + (field > 1)
-            for x in range(width):
-                magnitude = magnitudes[field, y, x]
-                turn = angles[field, y, x] * np.float32(8 / 360)
-                lower = np.int32(turn)
-                if field == 1 and magnitude <= _STILL_FLOW:
-                    votes[x, 16] = 1
-                else:
-                    upper_share = (turn - np.float32(lower)) * magnitude
-                    votes[x, first + (lower & 7)] = magnitude - upper_share
-                    votes[x, first + ((lower + 1) & 7)] = upper_share
+        for line in range(8):
+            field = line // 2
+            first, still = np.int32(8 * field + (field > 1)), np.float32(_STILL_FLOW if field == 1 else -1)
+            lengths, turns = magnitudes[field, 2 * y + line % 2], angles[field, 2 * y + line % 2]
+            # Two loops, because only the first can work on many pixels at once.
+            for x in range(2 * width):
+                turn, moving = turns[x] * np.float32(8 / 360), lengths[x] > still
+                lower, place = np.int32(turn), np.int32(x >> 1) * _PADDED + first
+                upper_shares[x] = (turn - np.float32(lower)) * lengths[x] if moving else np.float32(0)
+                lower_shares[x] = lengths[x] - upper_shares[x] if moving else np.float32(1)
+                lowers[x] = place + (lower & 7 if moving else 8)
+                uppers[x] = place + ((lower + 1) & 7)
+            for x in range(2 * width):
+                flat[lowers[x]] += lower_shares[x]
+                flat[uppers[x]] += upper_shares[x]
         running[:] = 0
         integral[y + 1, 0] = 0
         above, below = integral[y], integral[y + 1]
@@ -153,4 +160,4 @@ def accumulate(integral: Floats, corners: NDArray[np.int32], cell: int, weight: 
 
 
 def integral_buffer(width: int, height: int) -> Floats:
-    return np.empty((height + 1, width + 1, _PADDED), np.float32)
+    return np.empty((height // 2 + 1, width // 2 + 1, _PADDED), np.float32)

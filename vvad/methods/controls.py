@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.features.feature_set import Features
 from vvad.methods.method import Method, Sample, Scores
 
 
@@ -19,6 +20,13 @@ class Majority(Method):
     def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
         truth = np.concatenate([sample.truth for sample in samples])
         self.answer_ = float(np.sum(truth == 1) >= np.sum(truth == 0))
+        return self
+
+    def learned(self) -> Features:
+        return {"answer": np.array(self.answer_)}
+
+    def restore(self, learned: Features) -> Self:
+        self.answer_ = float(learned["answer"])
         return self
 
     def score(self, sample: Sample) -> Scores:
@@ -38,6 +46,13 @@ class Position(Method):
         places = np.concatenate([self._bin(sample) for sample in samples])
         silent, speaking = (np.bincount(places[truth == kind], minlength=self.bins) + 1 for kind in (0, 1))
         self.share_ = speaking / (speaking + silent)
+        return self
+
+    def learned(self) -> Features:
+        return {"share": self.share_}
+
+    def restore(self, learned: Features) -> Self:
+        self.share_ = learned["share"]
         return self
 
     def score(self, sample: Sample) -> Scores:

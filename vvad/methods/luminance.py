@@ -1,8 +1,8 @@
 """The luminance detector of Siatras, Nikolaidis, Krinidis and Pitas. An open mouth is dark; no training."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,11 @@ class Statistics:
             [self.averager / self.averager_threshold, np.sqrt(self.energy / self.energy_threshold)]
         )
 
+    @property
+    def scores(self) -> Signal:
+        """Speech needs both detectors, so the score follows the one nearer to failing."""
+        return expit(2 * np.arcsinh(self.ratios.min(axis=0) - 1))
+
 
 @dataclass
 class Luminance(Method):
@@ -56,9 +61,11 @@ class Luminance(Method):
     def feature_sets(self) -> tuple[FeatureSet, ...]:
         return (MouthLuminance(),)
 
+    def as_published(self) -> Self:
+        return replace(self, drift=0, start="first", window=9, most_sigma=1)
+
     def score(self, sample: Sample) -> Scores:
-        """Speech needs both detectors, so the score follows the one nearer to failing."""
-        return expit(2 * np.arcsinh(self._statistics(sample).ratios.min(axis=0) - 1))
+        return self._statistics(sample).scores
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
         for sample in samples:

@@ -65,6 +65,17 @@ class Method(ABC):
     def feature_sets(self) -> tuple[FeatureSet, ...]:
         return ()
 
+    def as_published(self) -> Self:
+        """With its paper's parameters, where the defaults depart from them."""
+        return self
+
+    def learned(self) -> Features:
+        """What `fit` found, as the arrays of a model file."""
+        return {}
+
+    def restore(self, learned: Features) -> Self:
+        return self
+
     def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
         return self
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from vvad.video.source import Source
@@ -97,7 +98,7 @@ class Display:
                 width,
                 height,
                 "yuv420p",
-                dst_colorspace=_BT601 if frame.format.is_rgb or frame.format.has_palette else None,
+                dst_colorspace=Colorspace.ITU601 if frame.format.is_rgb or frame.format.has_palette else None,
                 dst_color_range=ColorRange.MPEG if full_range else None,
                 threads=1,
             )
@@ -109,9 +110,19 @@ class Display:
         for plane, target in zip(
             (picture.gray, *picture._chroma), (upright.gray, *upright._chroma), strict=True
         ):
-            turned = cv2.transpose(plane) if source.transpose else plane
-            target[:] = turned[:: -1 if source.flip_y else 1, :: -1 if source.flip_x else 1]
+            target[:] = _upright(plane, source)
         return upright
 
 
-_BT601 = av.video.reformatter.Colorspace.ITU601
+def full_gray(source: Source, frames: Iterable[av.VideoFrame]) -> Iterator[Image]:
+    """At exactly the displayed size, from black at 0 to white at 255."""
+    reformatter = VideoReformatter()
+    size = (source.height, source.width) if source.transpose else (source.width, source.height)
+    for frame in frames:
+        gray = reformatter.reformat(frame, *size, "gray", dst_color_range=ColorRange.JPEG, threads=1)
+        yield np.ascontiguousarray(_upright(np.asarray(gray.to_ndarray(), np.uint8), source))
+
+
+def _upright(plane: Image, source: Source) -> Image:
+    turned = np.asarray(cv2.transpose(plane), np.uint8) if source.transpose else plane
+    return turned[:: -1 if source.flip_y else 1, :: -1 if source.flip_x else 1]

@@ -169,6 +169,7 @@ def upgrade() -> None:
         sa.Column("start", sa.Integer(), nullable=False),
         sa.Column("scores", sa.LargeBinary(), nullable=False),
         sa.Column("truth", sa.LargeBinary(), nullable=False),
+        sa.Column("counted", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["run_id"], ["runs.id"], name=op.f("fk_run_scores_run_id"), ondelete="CASCADE"
         ),

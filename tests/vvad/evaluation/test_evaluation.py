@@ -1,13 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from pyannote.core import Annotation, Segment, Timeline
+from pyannote.metrics.detection import (
+    DetectionAccuracy,
+    DetectionPrecision,
+    DetectionPrecisionRecallFMeasure,
+    DetectionRecall,
+)
 from sklearn import metrics
 
 from vvad.errors import NotEnoughLabelsError
+from vvad.evaluation.boundaries import Judged, boundary_figures, outside_collar
 from vvad.evaluation.folds import assign_folds, group_numbers
-from vvad.evaluation.metrics import measure
-from vvad.evaluation.scoring import Judged, clips
+from vvad.evaluation.intervals import RESAMPLES, bootstrap
+from vvad.evaluation.metrics import confusion, measure, sweep
+from vvad.evaluation.protocols import Unit, divide, independence
+from vvad.evaluation.scoring import cases, joined, results_of
+from vvad.timeline import runs
 
 items = st.tuples(
     st.integers(0, 12), st.none() | st.sampled_from("abcdefg"), st.integers(0, 3), st.integers(0, 3)
@@ -44,13 +57,23 @@ def test_metrics_agree_with_scikit_learn(rows):
     truth, tenths = np.array([(0, 3), (1, 7), *rows]).T
     found, called = measure(truth, tenths / 10), tenths >= 5
     assert found["confusion"] == metrics.confusion_matrix(truth, called).tolist()
+    assert found["roc_auc"] == pytest.approx(metrics.roc_auc_score(truth, tenths))
+    assert found["average_precision"] == pytest.approx(metrics.average_precision_score(truth, tenths))
+    assert (found["miss_rate"], found["false_alarm_rate"]) == pytest.approx(
+        (np.mean(~called[truth == 1]), np.mean(called[truth == 0]))
+    )
+    assert sweep(truth, tenths).tolist() == [
+        confusion(truth, tenths, t).tolist() for t in (11, *sorted(set(tenths), reverse=True))
+    ]
     for name in ("accuracy", "balanced_accuracy", "precision", "recall", "f1"):
         assert found[name] == pytest.approx(getattr(metrics, f"{name}_score")(truth, called))
 
 
 def test_a_clip_is_a_video_with_one_label_or_else_a_segment():
     def part(video, track, start, truth, scores):
-        return Judged(video, track, start, np.array(truth), np.array(scores))
+        return Judged(
+            video, track, start, start + np.arange(len(truth) + 1.0), np.array(truth), np.array(scores)
+        )
 
     judged = [
         part(1, 1, 0, [1, 1, -1], [0.2, 0.4, 1]),
@@ -59,7 +82,7 @@ def test_a_clip_is_a_video_with_one_label_or_else_a_segment():
         part(2, 3, 2, [1, 0], [0.8, 0.3]),
         part(2, 4, 4, [0], [0.0]),
     ]
-    truth, scores = clips(judged)
+    truth, scores, _ = cases(joined(judged), "clip")
     assert sorted(zip(truth, scores.round(3), strict=True)) == [
         (0, 0.0),
         (0, 0.1),
@@ -67,3 +90,134 @@ def test_a_clip_is_a_video_with_one_label_or_else_a_segment():
         (1, 0.5),
         (1, 0.7),
     ]
+
+
+def drawn(truth, calls, **fields):
+    """Ten frames a second."""
+    labels = np.array([{"S": 1, "n": 0, ".": -1}[letter] for letter in truth], np.int8)
+    scores = np.array([0.9 if letter == "S" else 0.1 for letter in calls], np.float32)
+    return Judged(
+        **{"video": 1, "track": 1} | fields,
+        start=0,
+        edges=np.arange(len(truth) + 1) / 10,
+        truth=labels,
+        scores=scores,
+    )
+
+
+def test_the_equal_error_rate_of_two_normals_is_their_overlap():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 100_000)
+    assert measure(truth, random.normal(2 * truth))["equal_error_rate"] == pytest.approx(0.1587, abs=0.004)
+
+
+def test_segments_are_found_by_overlap_and_their_edges_measured():
+    judged = drawn(
+        "SSSSSSnnnnSSSSSSSSnnnnnnSSSSSSnnnnnnn...",
+        "SSSSnnnnnnnSSSSSSSSSSnnnSSnnnnnnSSSnnnSS",
+    )
+    # Two of three true segments are found, among four predicted. The first has no onset to measure.
+    assert boundary_figures([judged]) == pytest.approx(
+        {"segment_f1": 4 / 7, "onset_error": 0.1, "offset_error": 0.25}
+    )
+
+
+@given(
+    st.text("Sn", min_size=30, max_size=30),
+    st.text("Sn", min_size=30, max_size=30),
+    st.sampled_from([0, 0.2, 0.4]),
+)
+def test_metrics_and_the_collar_agree_with_pyannote(truth, calls, collar):
+    judged = drawn(f"nnnnnnSSSSSS{truth}nnn", f"nnnnnnSSSSSS{calls}nnn")
+    found = results_of({"m": [judged]}, collar=collar)["m"]["frame"]
+    reference, hypothesis = Annotation(), Annotation()
+    for annotation, speaking in ((reference, judged.truth == 1), (hypothesis, judged.scores > 0.5)):
+        for start, stop in runs(speaking):
+            annotation[Segment(start / 10, stop / 10)] = "speech"
+    peers = {
+        "accuracy": DetectionAccuracy,
+        "precision": DetectionPrecision,
+        "recall": DetectionRecall,
+        "f1": DetectionPrecisionRecallFMeasure,
+    }
+    for name, peer in peers.items():
+        assert found[name] == pytest.approx(
+            peer(collar=collar)(reference, hypothesis, uem=Timeline([Segment(0, 4.5)]))
+        )
+
+
+def test_the_edge_of_the_labels_gets_no_collar():
+    judged = drawn("SSS..nnnSSS", "nnnnnnnnnnn")
+    assert outside_collar(judged.truth, judged.edges, 0.2).tolist() == [1, 1, 1, -1, -1, 0, 0, -1, -1, 1, 1]
+
+
+def test_the_bootstrap_equals_resampling_speakers_one_by_one():
+    random = np.random.default_rng(1)
+    groups, truth = np.repeat(np.arange(6), 40), random.integers(0, 2, 240)
+    scores = np.clip(random.normal(0.4 + 0.05 * groups * truth, 0.2), 0, 1).round(2)
+    found = bootstrap(truth, scores, groups, 7)
+    assert len(found["roc_auc"]) == RESAMPLES
+    for index, copies in enumerate(np.random.default_rng(7).multinomial(6, np.full(6, 1 / 6), 20)):
+        rows = np.repeat(np.arange(240), copies[groups])
+        assert found["roc_auc"][index] == pytest.approx(metrics.roc_auc_score(truth[rows], scores[rows]))
+        assert found["balanced_accuracy"][index] == pytest.approx(
+            metrics.balanced_accuracy_score(truth[rows], scores[rows] >= 0.5)
+        )
+
+
+def test_gaps_are_paired_and_assisted_videos_are_shown_apart_and_not_dropped():
+    parts = [
+        drawn(
+            "SSSSSnnnnn",
+            "S" * n + "n" * (10 - n),
+            video=n,
+            track=n,
+            group=n,
+            speaker=f"s{n}",
+            assisted=n == 5,
+        )
+        for n in range(1, 6)
+    ]
+    found = results_of({"a": parts, "b": [replace(part, assisted=False) for part in parts]})
+    a = found["a"]["frame"]
+    assert a["intervals"]["accuracy"][0] < a["accuracy"] == 0.8 < a["intervals"]["accuracy"][1]
+    assert a["gaps"]["b"]["accuracy"] == [0, 0]
+    assert {name: own["accuracy"] for name, own in a["assistance"].items()} == {
+        "assisted": 1,
+        "unassisted": 0.75,
+    }
+    assert found["b"]["frame"]["assistance"] == {}
+    assert a["speakers"]["s2"]["recall"] == 0.4
+
+
+UNITS = [
+    Unit("1", "a", "train", False, 5, 5),
+    Unit("2", "a", "validation", False, 5, 5),
+    Unit("3", "b", "test", False, 5, 5),
+    Unit("3", "b", "train", True, 5, 5),
+    Unit("5", "c", None, True, 5, 5),
+]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "folds", "claim"),
+    [
+        ("leave-one-out", {"TTttt", "ttTTt", "ttttT"}, "speaker-independent"),
+        ("speaker-dependent", {"Tt...", "tT..."}, "speaker-dependent"),
+        ("split", {"ttT.."}, "speaker-independent"),
+        ("cross-dataset", {"tt.TT"}, "speaker-independent"),
+    ],
+)
+def test_protocols_divide_as_they_say_and_never_train_on_a_copy_of_a_test_video(protocol, folds, claim):
+    found = divide(protocol, UNITS)
+    assert {
+        "".join(np.select([fold.test & ~fold.train, fold.train], ["T", "t"], ".")) for fold in found
+    } == folds
+    assert independence(UNITS, found) == claim
+
+
+def test_a_split_that_shares_a_speaker_is_called_what_it_is():
+    units = [Unit("1", "a", "train", False, 5, 5), Unit("2", "a", "test", False, 5, 5)]
+    assert independence(units, divide("split", units)) == "speaker-dependent"
+    with pytest.raises(NotEnoughLabelsError, match=r"one speaker.* do allow: speaker-dependent, split\."):
+        divide("folds", units)

@@ -1,10 +1,11 @@
-import av
 import cv2
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from vvad.features.trajectories import FaceTrajectories, TrajectorySettings, dense_trajectories, gather
+from vvad import describing
+from vvad.features.feature_set import gather
+from vvad.features.trajectories import FaceTrajectories, TrajectorySettings, dense_trajectories
 
 TEXTURE = cv2.normalize(
     cv2.GaussianBlur(np.random.default_rng(0).random((200, 300)), (0, 0), 2),
@@ -18,7 +19,7 @@ TEXTURE = cv2.normalize(
 
 def describe(frames, **settings):
     chosen = TrajectorySettings(**settings)
-    return gather(dense_trajectories(frames, chosen), chosen)
+    return gather(dense_trajectories(frames, chosen))
 
 
 @pytest.mark.parametrize("flow", ["farneback", "fast"])
@@ -49,10 +50,7 @@ def test_a_moving_face_is_not_still_at_the_ends_of_a_clip(steps):
 
 def test_it_matches_the_reference_program(shared):
     folder = shared / "reference/dense-trajectories"
-    with av.open(folder / "person01_boxing_d1_uncomp.avi") as container:
-        found = describe(
-            cv2.cvtColor(f.to_ndarray(format="bgr24"), cv2.COLOR_BGR2GRAY) for f in container.decode(video=0)
-        )
+    found = gather(describing.describe(folder / "person01_boxing_d1_uncomp.avi", "dt", flow="farneback"))
     reference = np.loadtxt(folder / "person01_boxing_d1.gz")
     assert len(found["points"]) == pytest.approx(len(reference), rel=0.1)
     place, weights = [0, 1, 2, 6], [1, 1, 1, 20]

@@ -1,13 +1,20 @@
 """What every registered method must do."""
 
+import json
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from dashboard.workflows.corpus import labelled_items, samples_of, with_features
 from dashboard.workflows.project import Project
+from vvad.errors import BadFileError
+from vvad.evaluation.protocols import Fold
 from vvad.evaluation.scoring import held_out_scores
 from vvad.methods.method import Sample
+from vvad.methods.model_file import load_model, save_model
 from vvad.methods.registry import DETECTORS, METHODS, create
 
 
@@ -25,7 +32,9 @@ def samples_for(demo_template, work):
 def test_scores_are_in_range_repeatable_and_good_for_an_unseen_person(samples_for, name):
     samples = samples_for(create(name))
     tested = np.array([sample.group == 0 for sample in samples])
-    scores, again = (np.concatenate(held_out_scores(create(name), samples, tested, 0)) for _ in range(2))
+    scores, again = (
+        np.concatenate(held_out_scores(create(name), samples, Fold(~tested, tested), 0)[0]) for _ in range(2)
+    )
     truth = np.concatenate([sample.truth for sample in samples if sample.group == 0])
     assert scores == pytest.approx(again)
     assert 0 <= scores.min() <= scores.max() <= 1
@@ -46,3 +55,62 @@ def test_a_frozen_face_is_silent_however_short_the_clip(samples_for, name, steps
     scores = method.score(Sample(features, np.zeros(steps), np.full(steps, -1, np.int8)))
     assert scores.shape == (steps,)
     assert scores.max() < 0.5
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_model_file_gives_the_same_scores(samples_for, tmp_path, name):
+    first, *rest = samples_for(create(name))
+    method = create(name).fit(rest)
+    save_model(name, method, tmp_path / "model")
+    assert load_model(tmp_path / "model").score(first) == pytest.approx(method.score(first))
+
+
+@pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf", "sigmoid", "chi2"])
+def test_each_kernel_learns_and_its_parameters_travel_with_the_model(samples_for, tmp_path, kernel):
+    method = replace(create("dt-kelm"), kernel=kernel, words=20)
+    first, *rest = samples_for(method)
+    save_model("dt-kelm", method.fit(rest), tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    assert loaded == method
+    assert roc_auc_score(first.truth, loaded.score(first)) > 0.9
+
+
+def test_labels_shuffled_in_time_give_chance(samples_for):
+    method, random = create("dt-svm"), np.random.default_rng(0)
+    samples = [
+        replace(sample, truth=random.permutation(np.arange(len(sample), dtype=np.int8) % 2))
+        for sample in samples_for(method)
+    ]
+    groups = np.array([sample.group for sample in samples])
+    scores = [
+        held_out_scores(method, samples, Fold(groups != group, groups == group), 0)[0] for group in range(4)
+    ]
+    truth = np.concatenate([sample.truth for sample in sorted(samples, key=lambda sample: sample.group)])
+    assert roc_auc_score(truth, np.concatenate([part for fold in scores for part in fold])) == pytest.approx(
+        0.5, abs=0.06
+    )
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (self.path, "w")
+
+
+def test_bad_model_files_are_refused_and_run_nothing(samples_for, tmp_path):
+    save_model("dt-svm", create("dt-svm").fit(samples_for(create("dt-svm"))), tmp_path / "good.npz")
+    good = dict(np.load(tmp_path / "good.npz"))
+    (tmp_path / "pickle.npz").write_bytes(pickle.dumps(Trap(str(tmp_path / "sprung"))))
+    (tmp_path / "half.npz").write_bytes((tmp_path / "good.npz").read_bytes()[:5000])
+    np.savez(tmp_path / "object.npz", **good | {"bias": np.array(Trap(str(tmp_path / "sprung")), object)})
+    np.savez(tmp_path / "misfit.npz", **good | {"basis": good["basis"][:, :-5]})
+    np.savez(
+        tmp_path / "newer.npz",
+        **good | {"header": json.dumps(json.loads(str(good["header"])) | {"version": 99})},
+    )
+    for name in ("pickle", "half", "object", "misfit", "newer"):
+        with pytest.raises(BadFileError, match="a newer" if name == "newer" else "not a model"):
+            load_model(tmp_path / f"{name}.npz")
+    assert not (tmp_path / "sprung").exists()

@@ -149,7 +149,7 @@ def test_half_a_file_with_its_index_in_front_is_refused(awkward_videos, tmp_path
             new.mux(packet)
     whole = (tmp_path / "a.mp4").read_bytes()
     (tmp_path / "a.mp4").write_bytes(whole[: len(whole) * 2 // 3])
-    with pytest.raises(BadFileError, match="cut short: it holds .* of its 60 frames"):
+    with pytest.raises(BadFileError, match=r"cut short: it holds .* of its 60 frames"):
         probe(tmp_path / "a.mp4")
 
 

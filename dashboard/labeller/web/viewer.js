@@ -1,0 +1,238 @@
+// A player for looking, not labelling: a stretch of one face, with lanes of results and what a method saw.
+
+import { explain, get, getBytes, pause, post } from "./api.js";
+import { Boxes } from "./boxes.js";
+import { Clock, bisect } from "./clock.js";
+import { blank, drag, find, make, write } from "./dom.js";
+import { Player } from "./player.js";
+
+/** @import { Box, Component } from "./types.js" */
+/**
+ * @typedef {object} Row
+ * @property {string} title
+ * @property {[start: number, stop: number, colour: string][]} bands
+ * @property {(number | null)[]} curve From 0 to 1, for each frame of the stretch.
+ * @property {number | null} line A threshold, on the curve's scale.
+ */
+/**
+ * @typedef {object} Scene
+ * @property {number} video
+ * @property {number} track
+ * @property {number} start
+ * @property {number} stop
+ * @property {boolean} autoplay
+ * @property {Row[]} rows
+ * @property {{frames: number[], paths: number[][][], radii: number[]} | null} marks
+ * @property {{top: number, bottom: number, size: [number, number], darkness: number} | null} mouth
+ */
+
+const GUTTER = 210;
+const ROW = 34;
+const MARK_COLOUR = "#3CF0A0";
+const MARKUP = `<style>
+#viewer { display: grid; grid-template-columns: minmax(0, 1fr) 260px; gap: 6px; font: 13px var(--st-font); color: var(--st-text-color); }
+video, #face { width: 100%; height: 260px; border-radius: 6px; background: #111; cursor: pointer; }
+nav, #rows { grid-column: 1 / -1; }
+#rows { width: 100%; touch-action: none; }
+button { height: 28px; min-width: 40px; border: 1px solid var(--st-border-color); border-radius: 6px; background: none; color: inherit; font: inherit; cursor: pointer; }
+</style>
+<video id="video" playsinline></video><canvas id="face" aria-label="The face, enlarged"></canvas>
+<nav><button id="play">Play</button> <button id="back" aria-label="Previous frame">‹</button>
+<button id="on" aria-label="Next frame">›</button> <span id="frame"></span></nav>
+<canvas id="rows" aria-label="Lanes"></canvas>`;
+
+/** @type {WeakMap<ShadowRoot, Viewer>} */
+const mounted = new WeakMap();
+
+/** @param {Component<Scene>} component */
+export function mount({ data, parentElement }) {
+  const shown = mounted.get(parentElement);
+  if (shown?.scene.video === data.video) shown.show(data);
+  else {
+    shown?.close();
+    mounted.set(parentElement, new Viewer(parentElement, data));
+  }
+  return () => {
+    mounted.get(parentElement)?.close();
+    mounted.delete(parentElement);
+  };
+}
+
+class Viewer {
+  #over = new AbortController();
+  #root = make("div", { id: "viewer", innerHTML: MARKUP });
+  #patch = make("canvas");
+  #width = 0;
+  #player;
+  #boxes;
+
+  /** @param {ShadowRoot} parent @param {Scene} scene */
+  constructor(parent, scene) {
+    const root = this.#root;
+    this.scene = scene;
+    parent.append(root);
+    const player = (this.#player = new Player(find(root, "video", HTMLVideoElement), this.#over.signal));
+    this.#boxes = new Boxes(scene.video, () => this.#draw());
+    for (const type of ["frame", "change"]) player.addEventListener(type, () => this.#draw());
+    for (const id of ["play", "video", "face"])
+      find(root, id, HTMLElement).onclick = () => (player.playing ? player.pause() : player.play());
+    find(root, "back", HTMLElement).onclick = () => player.step(-1);
+    find(root, "on", HTMLElement).onclick = () => player.step(1);
+    const rows = find(root, "rows", HTMLCanvasElement);
+    rows.onpointerdown = (down) => {
+      const scrub = (/** @type {PointerEvent} */ event) => {
+        const [from, to] = this.#seconds();
+        const share = Math.max(event.offsetX - GUTTER, 0) / (rows.clientWidth - GUTTER);
+        player.step(player.clock.frameAt(from + Math.min(share, 0.9999) * (to - from)) - player.position);
+      };
+      scrub(down);
+      drag(down, scrub, () => {});
+    };
+    this.#load().catch((error) => write(find(root, "frame", HTMLElement), explain(error)));
+  }
+
+  close() {
+    this.#over.abort();
+    this.#root.remove();
+  }
+
+  /** New lanes or overlays leave the player where it is. @param {Scene} scene */
+  show(scene) {
+    const moved = /** @type {const} */ (["track", "start", "stop"]).some(
+      (name) => scene[name] !== this.scene[name],
+    );
+    this.scene = scene;
+    if (moved && this.#width) this.#cue();
+    this.#draw();
+  }
+
+  async #load() {
+    const address = `videos/${this.scene.video}`;
+    let state = await get(address);
+    if (!state.playable) await post(`${address}/prepare`);
+    for (; !state.playable && !state.problem && !this.#over.signal.aborted; state = await get(address))
+      await pause(500);
+    if (!state.playable)
+      return write(find(this.#root, "frame", HTMLElement), `This video cannot be shown: ${state.problem}.`);
+    const clock = new Clock(new Float64Array(await getBytes(`${address}/clock`)));
+    if (this.#over.signal.aborted) return;
+    this.#width = state.video.width;
+    this.#player.load(`/api/${address}/playback`, clock);
+    this.#cue();
+  }
+
+  #cue() {
+    const { start, stop, autoplay } = this.scene;
+    this.#player.loop = [start, stop];
+    this.#player.seek(start);
+    if (autoplay) this.#player.play();
+  }
+
+  #seconds() {
+    const { edges } = this.#player.clock;
+    return [edges[this.scene.start], edges[this.scene.stop]];
+  }
+
+  #draw() {
+    const { shown, playing, element } = this.#player;
+    write(find(this.#root, "play", HTMLElement), playing ? "Pause" : "Play");
+    if (shown < 0) return;
+    write(find(this.#root, "frame", HTMLElement), `frame ${shown}`);
+    if (!element.seeking) this.#drawFace(this.#boxes.at(shown).get(this.scene.track));
+    this.#drawRows();
+  }
+
+  /** @param {Box | undefined} box */
+  #drawFace(box) {
+    const { pen, width } = blank(find(this.#root, "face", HTMLCanvasElement));
+    if (!box) return;
+    const { element, shown } = this.#player;
+    const [x, y, w, h] = box;
+    const { marks, mouth } = this.scene;
+    const [top, side] = marks || mouth ? [0.4 * h, 0.72 * h] : [0, 1.15 * h];
+    const zoom = width / side;
+    // From here on, draw in the source's pixels.
+    pen.scale(zoom, zoom);
+    pen.translate((side - w) / 2 - x, -y - top);
+    pen.drawImage(element, 0, 0, this.#width, (this.#width * element.videoHeight) / element.videoWidth);
+    Object.assign(pen, { strokeStyle: MARK_COLOUR, lineWidth: 1.5 / zoom, lineCap: "round" });
+    if (mouth) this.#drawDarkPixels(pen, box, mouth);
+    const { frames = [], paths = [], radii = [] } = marks ?? {};
+    pen.beginPath();
+    for (
+      let mark = bisect(frames.length, (index) => frames[index] >= shown - 1);
+      frames[mark] <= shown + 1;
+      mark++
+    ) {
+      const [[fromX, fromY], ...rest] = paths[mark];
+      pen.moveTo(fromX + radii[mark], fromY);
+      if (radii[mark]) pen.arc(fromX, fromY, radii[mark], 0, 2 * Math.PI);
+      for (const [toX, toY] of rest) pen.lineTo(toX, toY);
+    }
+    pen.stroke();
+  }
+
+  /** A picture of the rule, on the playback copy. The curves come from the source's own pixels.
+   * @param {CanvasRenderingContext2D} pen @param {Box} box @param {NonNullable<Scene["mouth"]>} mouth */
+  #drawDarkPixels(pen, [x, y, w, h], { top, bottom, size, darkness }) {
+    const { element } = this.#player;
+    const tall = (bottom - top) * h;
+    const wide = (tall * size[0]) / size[1];
+    /** @type {Box} */
+    const region = [x + (w - wide) / 2, y + top * h, wide, tall];
+    const [left, upper, across, down] = region.map((value) => (value * element.videoWidth) / this.#width);
+    const patch = Object.assign(this.#patch, { width: size[0], height: size[1] }).getContext("2d", {
+      willReadFrequently: true,
+    });
+    if (!patch) return;
+    patch.drawImage(element, left, upper, across, down, 0, 0, ...size);
+    const image = patch.getImageData(0, 0, ...size);
+    const { data } = image;
+    const luma = Array.from(
+      { length: data.length / 4 },
+      (_, i) => 16 + 0.257 * data[4 * i] + 0.504 * data[4 * i + 1] + 0.098 * data[4 * i + 2],
+    );
+    const limit = darkness * luma.toSorted((a, b) => a - b)[luma.length >> 1];
+    luma.forEach((value, i) => data.set([60, 240, 160, value < limit ? 200 : 0], 4 * i));
+    patch.putImageData(image, 0, 0);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(this.#patch, ...region);
+    pen.imageSmoothingEnabled = true;
+    pen.strokeRect(...region);
+  }
+
+  #drawRows() {
+    const canvas = find(this.#root, "rows", HTMLCanvasElement);
+    const { rows, start } = this.scene;
+    const { clock, shown } = this.#player;
+    canvas.style.height = `${rows.length * ROW}px`;
+    const { pen, width, height } = blank(canvas);
+    const [from, to] = this.#seconds();
+    const x = (/** @type {number} */ seconds) => GUTTER + ((seconds - from) / (to - from)) * (width - GUTTER);
+    const ink = getComputedStyle(canvas).color;
+    pen.font = "12px sans-serif";
+    rows.forEach(({ title, bands, curve, line }, row) => {
+      const y = (/** @type {number} */ value) => (row + 1) * ROW - 4 - value * (ROW - 8);
+      Object.assign(pen, { fillStyle: ink, strokeStyle: ink }).fillText(title, 0, y(0.35), GUTTER - 8);
+      pen.globalAlpha = curve.length ? 0.5 : 1;
+      for (const [a, b, colour] of bands) {
+        pen.fillStyle = colour;
+        pen.fillRect(x(clock.edges[a]), y(1) - 2, x(clock.edges[b]) - x(clock.edges[a]), ROW - 4);
+      }
+      pen.fillStyle = ink;
+      if (line !== null) pen.fillRect(GUTTER, y(line), width, 0.7);
+      pen.globalAlpha = 1;
+      pen.beginPath();
+      curve.forEach((value, index) => {
+        if (value !== null)
+          pen[typeof curve[index - 1] === "number" ? "lineTo" : "moveTo"](
+            x(clock.middle(start + index)),
+            y(value),
+          );
+      });
+      pen.stroke();
+    });
+    pen.fillStyle = "#e5484d";
+    pen.fillRect(Math.max(x(clock.middle(shown)) - 1, GUTTER), 0, 2, height);
+  }
+}

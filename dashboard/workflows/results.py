@@ -1,0 +1,178 @@
+"""A stored comparison as tables, and as the frames behind each of its numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dashboard.workflows.project import Project
+from db import runs as stored
+from db.models import Run, RunScores
+from vvad.evaluation.boundaries import Judged
+from vvad.evaluation.intervals import FIGURES as WITH_INTERVALS
+from vvad.evaluation.names import FIGURES
+from vvad.evaluation.scoring import cases
+from vvad.formats.text import inert
+from vvad.methods.registry import title_of
+from vvad.timeline import UNSCORED, runs
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Methods that were evaluated together, counted at one level: "frame" or "clip"."""
+
+    project: Project
+    runs: list[Run]
+    level: str
+
+    @classmethod
+    def load(cls, project: Project, key: str, level: str) -> "Comparison":
+        with project.store.read() as session:
+            return cls(project, stored.runs_of(session, key), level)
+
+    @cached_property
+    def results(self) -> dict[str, dict[str, Any]]:
+        """By method, best first."""
+        ranked = sorted(self.runs, key=lambda run: -(run.results[self.level]["roc_auc"] or 0))
+        return {run.method: run.results[self.level] for run in ranked}
+
+    @property
+    def protocol(self) -> dict[str, Any]:
+        return self.runs[0].protocol
+
+    def leaderboard(self) -> pd.DataFrame:
+        """Ready to read: a figure that has an interval is text such as “0.950 (0.931–0.968)”."""
+        return pd.DataFrame(
+            {"Method": title_of(name)}
+            | {
+                title: _with_interval(found[key], found["intervals"].get(key), key)
+                for key, title in FIGURES.items()
+            }
+            for name, found in self.results.items()
+        )
+
+    def gaps(self, method: str) -> pd.DataFrame:
+        """How far the method is ahead of each other one, with paired intervals."""
+        own = self.results[method]
+
+        def gap(other: str, key: str) -> str:
+            ours, theirs, ends = own[key], self.results[other][key], own["gaps"][other][key]
+            shown = "–" if ours is None or theirs is None else f"{ours - theirs:+.3f}"
+            return f"{shown} ({ends[0]:+.3f} to {ends[1]:+.3f})" if ends else shown
+
+        others = [name for name in self.results if name != method]
+        return pd.DataFrame(
+            {"Against": title_of(o)} | {FIGURES[key]: gap(o, key) for key in WITH_INTERVALS} for o in others
+        )
+
+    def by_speaker(self, figure: str) -> pd.DataFrame:
+        """A column for each method."""
+        columns = {
+            name: {who: own[figure] for who, own in found["speakers"].items()}
+            for name, found in self.results.items()
+        }
+        return pd.DataFrame(columns, dtype=float)
+
+    def by_assistance(self) -> pd.DataFrame:
+        """For methods whose suggestions were in view while some videos were labelled. Empty if there are none."""
+        return pd.DataFrame(
+            {
+                "Method": title_of(name),
+                "Labelled": f"{'with' if kind == 'assisted' else 'without'} its suggestions",
+                "Videos": own["videos"],
+            }
+            | {FIGURES[key]: _with_interval(own[key], None, key) for key in WITH_INTERVALS}
+            for name, found in self.results.items()
+            for kind, own in found["assistance"].items()
+        )
+
+    def to_csv(self) -> str:
+        rows = []
+        for name, found in self.results.items():
+            row = {"method": inert(name), "level": self.level} | {key: found[key] for key in FIGURES}
+            for key, ends in found["intervals"].items():
+                row[f"{key}_low"], row[f"{key}_high"] = ends or (None, None)
+            rows.append(
+                row | dict(zip(("tn", "fp", "fn", "tp"), np.ravel(found["confusion"]).tolist(), strict=True))
+            )
+        return pd.DataFrame(rows).to_csv(index=False)
+
+    def to_latex(self) -> str:
+        """A booktabs table with a column for each method, since the figures are too many for a page's width."""
+        table = self.leaderboard().set_index("Method").T.rename_axis(columns=None)
+        styled = table.style.format(escape="latex").format_index(escape="latex", axis="columns")
+        return styled.to_latex(hrules=True, column_format="l" + "r" * table.shape[1]).replace("–", "--")
+
+    def cases(self, method: str) -> tuple[NDArray[np.int8], NDArray[np.floating]]:
+        """The truth and score of each frame or clip that was counted."""
+        return cases([part for part, _, _ in self._parts(method)], self.level)[:2]
+
+    def stretches_in(self, method: str, truth: int, called: int, threshold: float) -> pd.DataFrame:
+        """The stretches behind one cell of a confusion matrix, longest first."""
+        rows = []
+        parts = self._parts(method)
+        whole = (
+            {
+                video: clip
+                for video, own in _by_video(parts).items()
+                if len((clip := cases(own, "clip"))[0]) == 1
+            }
+            if self.level == "clip"
+            else {}
+        )
+        for part, face, name in parts:
+            in_cell = (part.truth == truth) & (
+                (self.level == "clip") | ((part.scores >= threshold) == called)
+            )
+            for start, stop in runs(in_cell):
+                score = float(
+                    whole[part.video][1][0] if part.video in whole else part.scores[start:stop].mean()
+                )
+                if self.level == "frame" or (score >= threshold) == called:
+                    rows.append((part.video, name, part.track, face, part.start + start, part.start + stop))
+        table = pd.DataFrame(rows, columns=["video_id", "video", "track", "face", "start", "stop"])
+        return table.iloc[np.argsort(table["start"] - table["stop"], kind="stable")]
+
+    def faces(self) -> dict[tuple[int, int], tuple[str, int]]:
+        """The video's name and the face's number, by video id and track id."""
+        return {
+            (part.video, part.track): (name, face) for part, face, name in self._parts(self.runs[0].method)
+        }
+
+    def _parts(self, method: str) -> list[tuple[Judged, int, str]]:
+        if method not in self._loaded:
+            run = next(run for run in self.runs if run.method == method)
+            with self.project.store.read() as session:
+                self._loaded[method] = [
+                    (
+                        Judged(video, row.track_id, row.start, np.zeros(0), self._counted(row), row.scores),
+                        face,
+                        name,
+                    )
+                    for row, face, video, name in stored.scored(session, run.id)
+                ]
+        return self._loaded[method]
+
+    def _counted(self, row: RunScores) -> NDArray[np.int8]:
+        return np.where(row.counted, row.truth, np.int8(UNSCORED)) if self.level == "frame" else row.truth
+
+    @cached_property
+    def _loaded(self) -> dict[str, list[tuple[Judged, int, str]]]:
+        return {}
+
+
+def _by_video(parts: list[tuple[Judged, int, str]]) -> dict[int, list[Judged]]:
+    return {
+        video: list(own) for video, own in groupby((part for part, _, _ in parts), lambda part: part.video)
+    }
+
+
+def _with_interval(value: float | None, ends: list[float] | None, figure: str) -> str:
+    if value is None:
+        return "–"
+    shown = f"{value:,.0f}" if figure == "frames_per_second" else f"{value:.3f}"
+    return f"{shown} ({ends[0]:.3f}–{ends[1]:.3f})" if ends else shown

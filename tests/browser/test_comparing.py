@@ -1,0 +1,168 @@
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.evaluate import evaluate
+from dashboard.workflows.project import Project
+from dashboard.workflows.results import Comparison
+from dashboard.workflows.work import Work
+from tests.support.running import Server, eventually, query
+
+NAME = "<b>$x$ & 50%"
+GREEN_PIXELS = """canvas => {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return data.filter((value, i) => i % 4 === 1 && value > 170 && value > data[i - 1] + 60).length;
+}"""
+
+
+@pytest.fixture(scope="module")
+def server(demo_template, tmp_path_factory, workers):
+    project = Project(shutil.copytree(demo_template, tmp_path_factory.mktemp("comparing") / "project"))
+    video, track = query(project.root, "SELECT video_id, id FROM tracks WHERE speaker_id NOTNULL LIMIT 1")[0]
+    edits = [
+        {"type": "speaker", "name": NAME},
+        {"type": "paint", "strokes": [(0, 2, "ignore")], "in_view": "luminance"},
+    ]
+    apply_edits(project, [edit | {"key": edit["type"], "video": video, "track": track} for edit in edits])
+    runs = evaluate(project, Work(workers), ["luminance", "dt-svm"])
+    with Server(project.root) as running:
+        running.comparison = Comparison(project, runs, "frame")
+        yield running
+
+
+@pytest.fixture
+def page(page, server):
+    page.set_viewport_size({"width": 1366, "height": 1400})
+    return page
+
+
+def click_in(page, chart, across, down):
+    area = chart.locator(".nsewdrag").first.bounding_box()
+    place = area["x"] + across * area["width"], area["y"] + down * area["height"]
+    page.mouse.move(*place)
+    page.wait_for_timeout(200)
+    page.mouse.click(*place)
+
+
+@pytest.mark.parametrize("level", ["frame", "clip"])
+def test_the_stretches_behind_each_cell_add_up_to_it(server, level):
+    comparison = Comparison(server.comparison.project, server.comparison.runs, level)
+    for method, found in comparison.results.items():
+        listed = [
+            [comparison.stretches_in(method, truth, called, 0.5) for called in (0, 1)] for truth in (0, 1)
+        ]
+        counts = [
+            [(s["stop"] - s["start"]).sum() if level == "frame" else len(s) for s in row] for row in listed
+        ]
+        assert counts == found["confusion"]
+
+
+def test_a_matrix_cell_plays_its_stretches_and_leads_to_the_labeller(server, page, context):
+    page.goto(f"{server.url}/compare")
+    expect(page.get_by_text("here are its figures apart")).to_be_visible()
+    matrix = page.locator(".js-plotly-plot").filter(has_text="Mouth luminance")
+    expect(matrix).to_contain_text(str(server.comparison.results["luminance"]["confusion"][0][1]))
+    click_in(page, matrix, 0.9, 0.1)
+    expect(page.get_by_text("labelled silent, called speaking")).to_be_visible()
+    expect(page.locator("#viewer #play")).to_have_text("Pause")
+    first = server.comparison.stretches_in("luminance", 0, 1, 0.5).iloc[0]
+    with context.expect_page() as opened:
+        page.get_by_role("link", name="Open in the labeller").click()
+    expect(opened.value.locator("#frame")).to_have_text(f"frame {first['start']}")
+    expect(opened.value.locator("#search")).to_have_attribute("placeholder", first["video"])
+
+    page.get_by_role("slider", name="Threshold").press("Home")
+    expect(matrix).to_contain_text(re.compile(r"00%\d+100%00%\d+100%"))
+
+
+def test_each_view_shows_and_overlays_follow_their_parameters(server, page):
+    page.goto(f"{server.url}/compare")
+    for view, text in (("Curves", "Precision-recall"), ("Speakers", NAME)):
+        page.get_by_role("radio", name=view).click()
+        expect(page.locator(".js-plotly-plot").first).to_contain_text(text)
+    page.get_by_role("radio", name="Gaps").click()
+    expect(page.get_by_text("Paired 95% intervals")).to_be_visible()
+    page.get_by_role("radio", name="One video").click()
+    expect(page.locator("#viewer #frame")).to_have_text("frame 0")
+    area, face = page.locator("#rows").bounding_box(), page.locator("#face")
+    page.mouse.click(area["x"] + 210 + 0.305 * (area["width"] - 210), area["y"] + 10)
+    expect(page.locator("#viewer #frame")).to_have_text("frame 30")
+    for overlay in ("STIP points", "Trajectories", "Mouth luminance"):
+        assert eventually(lambda: face.evaluate(GREEN_PIXELS) == 0)
+        page.get_by_role("radio", name=overlay).click()
+        drawn = eventually(lambda: face.evaluate(GREEN_PIXELS))
+        if overlay != "Mouth luminance":
+            page.get_by_role("radio", name=overlay).click()
+    page.get_by_role("slider", name="Dark below").press("End")
+    eventually(lambda: face.evaluate(GREEN_PIXELS) > 1.3 * drawn)
+    expect(page.locator("#viewer #frame")).to_have_text("frame 30")
+
+
+def test_the_table_and_the_report_download(server, page, tmp_path):
+    page.goto(f"{server.url}/compare")
+    page.get_by_role("button", name="Download").first.click()
+    for button in ("Table as CSV", "Table as LaTeX", "Report as HTML"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=button).click()
+        download.value.save_as(tmp_path / download.value.suggested_filename)
+    table, results = pd.read_csv(tmp_path / "comparison.csv", index_col="method"), server.comparison.results
+    assert table["roc_auc"].to_dict() == pytest.approx(
+        {name: found["roc_auc"] for name, found in results.items()}
+    )
+    low, high = results["dt-svm"]["intervals"]["roc_auc"]
+    assert f"({low:.3f}--{high:.3f})" in (tmp_path / "comparison.tex").read_text(encoding="utf-8")
+    page.goto("about:blank")
+    page.set_content((tmp_path / "comparison.html").read_text(encoding="utf-8"))
+    expect(page.locator(".js-plotly-plot")).to_have_count(6)
+    expect(page.locator(".js-plotly-plot").last).to_contain_text(NAME)
+
+
+def test_points_are_coloured_lassoed_labelled_and_unlabelled_again(server, page):
+    def labels():
+        return query(server.project, "SELECT track_id, start, stop, label FROM segments ORDER BY 1, 2")
+
+    page.goto(f"{server.url}/features")
+    charts, before = page.locator(".js-plotly-plot"), labels()
+    expect(charts).to_have_count(2, timeout=90_000)
+    wrong = np.array(server.comparison.results["luminance"]["confusion"])[0, 1]
+    for colouring, text in (
+        ("Speaker", NAME),
+        ("Prediction", "silent ("),
+        ("Error", f"false alarm ({wrong})"),
+        ("Label", "ignore (2)"),
+    ):
+        page.get_by_role("radio", name=colouring).click()
+        expect(charts.last).to_contain_text(text)
+    page.wait_for_timeout(500)
+    area = charts.first.locator(".nsewdrag").bounding_box()
+    corners = [
+        (area["x"] + x * area["width"], area["y"] + y * area["height"])
+        for x, y in ((0.01, 0.02), (0.5, 0.02), (0.5, 0.98), (0.01, 0.98))
+    ]
+    page.mouse.move(*corners[0])
+    page.mouse.down()
+    for corner in corners[1:]:
+        page.mouse.move(*corner, steps=5)
+    page.mouse.up()
+    chosen = int(page.get_by_text(re.compile(r"^\d+ chosen")).first.inner_text().split()[0])
+    expect(page.locator("#viewer #play")).to_have_text("Pause")
+    page.get_by_text("Replace existing labels").click()
+    page.get_by_role("button", name="Inaudible").click()
+    expect(charts.first).to_contain_text(f"inaudible ({chosen})")
+    assert sum(stop - start for _, start, stop, label in labels() if label == "inaudible") == chosen
+
+    other = page.context.new_page()
+    other.goto(f"{server.url}/compare")
+    expect(other.get_by_text("have changed since this run")).to_be_visible()
+    page.get_by_role("button", name="Undo the last labelling").click()
+    eventually(lambda: labels() == before)
+    other.reload()
+    expect(other.get_by_text("Click a cell")).to_be_visible()
+    expect(other.get_by_text("have changed since this run")).to_have_count(0)
+    page.get_by_role("radio", name="3-D").click()
+    expect(charts.first.locator(".gl-container canvas").first).to_be_attached()

@@ -1,0 +1,38 @@
+"""A trained two-class learner as plain data, which scores without scikit-learn and is safe to store."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from vvad.learning.kernels import Kernel, Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """probability = logistic(hidden · coefficients + bias)
+
+    With a kernel, the hidden layer is the kernel against each row of `basis`. Without one it is an ELM's: the
+    tanh of each row's product with the square-rooted input, whose last column is the unit's bias.
+    """
+
+    kernel: Kernel | None
+    basis: Matrix
+    coefficients: NDArray[np.float64]
+    bias: float
+
+    def margins(self, x: Matrix) -> Matrix:
+        hidden = (
+            self.kernel(x, self.basis)
+            if self.kernel
+            else np.tanh(np.sqrt(x) @ self.basis[:, :-1].T + self.basis[:, -1])
+        )
+        return hidden @ self.coefficients + self.bias
+
+    def probability(self, x: Matrix) -> Matrix:
+        return expit(self.margins(x))
+
+    def calibrated(self, slope: float, shift: float) -> Self:
+        return type(self)(self.kernel, self.basis, slope * self.coefficients, slope * self.bias + shift)
