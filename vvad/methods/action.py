@@ -18,6 +18,7 @@ from vvad.methods.method import Method, Sample, Scores, require_both_classes
 
 _WHOLE_FACE: dict[str, Any] = {"size": (195, 315), "top": -0.15, "bottom": 1.15}
 _MOST_BATCHES = 200
+_FROZEN_WINDOWS = 4
 
 
 @dataclass
@@ -69,12 +70,14 @@ class ActionRecognition(Method):
         ]
         groups = np.repeat([sample.group for sample in samples], lengths)
         channels = sum(len(books.centres) for books in self.codebooks_.values())
+        # A frozen picture may never occur in the labels, and is silent all the same.
+        frozen = np.tile(np.eye(self.words + 1, dtype=np.float32)[-1], (_FROZEN_WINDOWS, channels))
         self.machine_ = train_machine(
             self.learner,
             self.kernel,
-            np.concatenate(windows),
-            truth[chosen],
-            groups[chosen],
+            np.concatenate([*windows, frozen]),
+            np.pad(truth[chosen], (0, len(frozen))),
+            np.pad(groups[chosen], (0, len(frozen)), mode="wrap"),
             channels=channels,
             seed=seed,
         )

@@ -115,12 +115,12 @@ class Display:
 
 
 def full_gray(source: Source, frames: Iterable[av.VideoFrame]) -> Iterator[Image]:
-    """At exactly the displayed size, from black at 0 to white at 255."""
+    """At exactly the displayed size, and by way of BGR, as programs built on OpenCV see a video."""
     reformatter = VideoReformatter()
     size = (source.height, source.width) if source.transpose else (source.width, source.height)
     for frame in frames:
-        gray = reformatter.reformat(frame, *size, "gray", dst_color_range=ColorRange.JPEG, threads=1)
-        yield np.ascontiguousarray(_upright(np.asarray(gray.to_ndarray(), np.uint8), source))
+        colour = reformatter.reformat(frame, *size, "bgr24", threads=1).to_ndarray()
+        yield np.ascontiguousarray(_upright(np.asarray(cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)), source))
 
 
 def _upright(plane: Image, source: Source) -> Image:

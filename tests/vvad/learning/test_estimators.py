@@ -26,7 +26,13 @@ Y = (X[:, 0] + X[:, 5] > 0.15).astype(int)
     ids=repr,
 )
 def test_scikit_learns_checks_pass(estimator):
-    results = check_estimator(estimator, on_fail=None, on_skip=None)
+    reason = (
+        "it feeds negative numbers to a χ² kernel, and expects an intercept with a precomputed linear one"
+    )
+    unfit = (
+        {"check_class_weight_classifiers": reason} if getattr(estimator, "kernel", "rbf") != "rbf" else None
+    )
+    results = check_estimator(estimator, expected_failed_checks=unfit, on_fail=None, on_skip=None)
     assert len(results) > 40
     assert [
         (result["check_name"], result["exception"]) for result in results if result["status"] == "failed"
