@@ -72,7 +72,8 @@ def time_a_comparison(folder: Path) -> None:
     again = seconds(lambda: vvad("evaluate", *methods, "--project", folder).check_returncode())
     apply_edits(project, [{"type": "undo", "key": "u", "video": video}])
     print(
-        f"GRID: add {adding:.0f} s, first comparison {first:.0f} s, after one label changes {again:.0f} s ({again / first:.2f}×)\n"
+        f"GRID: add {adding:.0f} s, first comparison {first:.0f} s, after one label changes {again:.0f} s "
+        f"({again / first:.2f}×)\n"
     )
 
 

@@ -1,23 +1,17 @@
 """Scoring every face in files or folders, with no project."""
 
 import shutil
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dashboard.workflows.finding import find_videos
-from dashboard.workflows.scoring import score_tracks
 from dashboard.workflows.work import Report, Work
 from vvad.atomic import replacing
 from vvad.faces.choice import face_model
-from vvad.faces.linking import Linker
-from vvad.features.cache import FeatureCache
 from vvad.formats import scores_csv
 from vvad.methods.method import Method
-from vvad.scanning import index_video, scan_chunk
-from vvad.tracks import Span, join
-from vvad.video.source import probe
+from vvad.tracked import TrackedVideo
 
 
 def detect(work: Work, paths: Sequence[str | Path], method: Method, out: Path) -> dict[str, int]:
@@ -31,28 +25,14 @@ def detect(work: Work, paths: Sequence[str | Path], method: Method, out: Path) -
     with TemporaryDirectory(prefix="vvad-") as scratch:
 
         def score_file(index: int, report: Report) -> int:
-            source = work.run(probe, files[index].path)
-            scans = []
-            for scan in work.map(
-                scan_chunk, ((source, chunk, model) for chunk in range(len(source.entries)))
-            ):
-                scans.append(scan)
-                report(0.7 * len(scans) / len(source.entries))
-            video = index_video(source, [scan.stamps for scan in scans])
-            linker, found = Linker(), defaultdict(list)
-            for scan, first_frame in zip(scans, video.chunk_starts, strict=True):
-                for person, span in linker.link(scan.faces, first_frame, video.clock):
-                    found[person + 1].append(span)
-            tracks: dict[int, list[Span]] = {face: join(spans) for face, spans in found.items()}
-            cache = FeatureCache(Path(scratch, str(index)))
-            scores = score_tracks(work, method, video, tracks, cache, lambda share: report(0.7 + 0.3 * share))
-            shutil.rmtree(cache.folder, ignore_errors=True)
+            found = TrackedVideo.track(files[index].path, model, work.map, lambda share: report(0.7 * share))
+            scores = found.score(method, None, work.map, lambda share: report(0.7 + 0.3 * share))
             with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
-                for face, spans in tracks.items():
+                for face, spans in found.tracks.items():
                     for span in spans:
                         own = scores[face].between(span.start, span.stop)
-                        scores_csv.write_rows(rows, names[index], face, video.clock, span, own)
-            return len(tracks)
+                        scores_csv.write_rows(rows, names[index], face, found.video.clock, span, own)
+            return len(found.tracks)
 
         sizes = [file.path.stat().st_size if file.path.exists() else 0 for file in files]
         faces = work.each(

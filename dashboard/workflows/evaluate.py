@@ -59,10 +59,16 @@ def evaluate(
     if not items:
         raise NotEnoughLabelsError("None of the labelled videos can be read.")
     units = [_unit(item, test_datasets) for item in items]
-    folds, samples = divide(protocol, units, seed), samples_of(project, items, sets)
+    folds = divide(protocol, units, seed)
+    # For each method its own, since two may have features of one name and different settings.
+    samples = {name: samples_of(project, items, method.feature_sets) for name, method in created.items()}
     judged, seconds = _cross_validate(work, created, items, samples, folds, seed)
     work.stage = Stage("Computing figures")
     results = work.run(partial(results_of, collar=collar, seed=seed), judged)
+
+    frames = int(np.sum(next(iter(results.values()))["frame"]["confusion"]))
+    if not frames:
+        raise NotEnoughLabelsError(f"A collar of {collar:g} s leaves no frame to score.")
 
     tested = [items[index] for fold in folds for index in np.flatnonzero(fold.test)]
     for name, method in created.items():
@@ -83,7 +89,7 @@ def evaluate(
         "folds": len(folds),
         "videos": len({item.video.id for item in tested}),
         "speakers": len({item.lane.speaker for item in tested} - {None}),
-        "frames": int(np.sum(next(iter(results.values()))["frame"]["confusion"])),
+        "frames": frames,
         "frames_left_out": labelled - sum(unit.silent + unit.speaking for unit in units),
     }
     common = {"comparison": uuid4().hex, "seed": seed, "protocol": description, "snapshot": labels_seen}
@@ -160,7 +166,7 @@ def _cross_validate(
     work: Work,
     methods: dict[str, Method],
     items: list[Item],
-    samples: list[Sample],
+    samples: dict[str, list[Sample]],
     folds: list[Fold],
     seed: int,
 ) -> tuple[dict[str, list[Judged]], dict[str, float]]:
@@ -169,7 +175,7 @@ def _cross_validate(
     stage = work.stage = Stage("Training and scoring", len(plan))
     judged: dict[str, list[Judged]] = {name: [] for name in methods}
     seconds = dict.fromkeys(methods, 0.0)
-    calls = ((methods[name], samples, fold, seed) for name, fold in plan)
+    calls = ((methods[name], samples[name], fold, seed) for name, fold in plan)
     for (name, fold), (held_out, spent) in zip(plan, work.map(held_out_scores, calls), strict=True):
         seconds[name] += spent
         for index, by_step in zip(np.flatnonzero(fold.test).tolist(), held_out, strict=True):
@@ -182,7 +188,7 @@ def _cross_validate(
                     edges=item.indexed.clock.edges[stretch.start : stretch.stop + 1],
                     truth=item.truth,
                     scores=stretch.to_frames(by_step),
-                    group=samples[index].group,
+                    group=samples[name][index].group,
                     speaker=item.lane.speaker,
                     assisted=any(
                         registry.share_features(name, method_behind(source))

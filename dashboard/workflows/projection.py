@@ -71,7 +71,9 @@ def project_features(
     sizes = [len(steps) for steps in shown]
     starts = [item.stretch.step_frames[steps] for item, steps in zip(items, shown, strict=True)]
     stops = [
-        np.minimum(np.append(item.stretch.step_frames, item.stretch.stop)[steps + 1], item.stretch.stop)
+        np.minimum(
+            np.append(item.stretch.step_frames, [item.stretch.stop] * every)[steps + every], item.stretch.stop
+        )
         for item, steps in zip(items, shown, strict=True)
     ]
     points = pd.DataFrame(coordinates, columns=["pc1", "pc2", "pc3"]).assign(

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from dashboard.workflows.project import Project
-from dashboard.workflows.scoring import score_tracks
 from dashboard.workflows.training import train
 from dashboard.workflows.work import Stage, Work
 from db.catalogue import chosen_datasets
@@ -15,6 +14,7 @@ from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
 from vvad.methods.voice import attribute, voice_activity
+from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
 
 SOUND = "sound"
@@ -42,7 +42,7 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     if method.needs_labels:
         method = train(project, work, method, datasets)
     stage = work.stage = Stage("Scoring faces")
-    curves = score_tracks(work, method, indexed, tracks, project.features(video), stage.report)
+    curves = TrackedVideo(indexed, tracks).score(method, project.features(video), work.map, stage.report)
     if source == SOUND:
         curves, unseen = attribute(work.run(voice_activity, indexed), curves, indexed.clock)
         curves[OFF_SCREEN] = unseen

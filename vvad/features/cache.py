@@ -54,6 +54,10 @@ class FeatureCache:
                     draft, allow_pickle=False, **found, **{_SECONDS: np.array(time.process_time() - began)}
                 )
 
+    def complete(self, video: IndexedVideo, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]) -> None:
+        if missing := self.missing(stretches, sets):
+            self.fill(video, missing)
+
     def seconds(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> float:
         """The processor time that these features took to extract."""
         total = 0.0

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vvad.errors import NotEnoughLabelsError
 from vvad.features.cache import FeatureCache
 from vvad.features.feature_set import Features, FeatureSet
-from vvad.features.stretches import Stretch
+from vvad.features.stretches import Stretch, cut_clips
 from vvad.timeline import UNSCORED
 from vvad.video.indexed import IndexedVideo
 
@@ -89,12 +89,18 @@ class Method(ABC):
 
 
 def score_piece(
-    method: Method, video: IndexedVideo, stretches: Sequence[Stretch], cache: FeatureCache
+    method: Method, video: IndexedVideo, stretches: Sequence[Stretch], cache: FeatureCache | None
 ) -> list[NDArray[np.float32]]:
     """For each stretch, a score for each of its own frames."""
-    if missing := cache.missing(stretches, method.feature_sets):
-        cache.fill(video, missing)
-    samples = (Sample.of(s, cache.stored(s, method.feature_sets), video.clock.duration) for s in stretches)
+    sets = method.feature_sets
+    features: list[Mapping[str, Features]]
+    if cache is None:
+        clips = iter(cut_clips(video, [(stretch, kind) for stretch in stretches for kind in sets]))
+        features = [{kind.name: kind.extract(next(clips)) for kind in sets} for _ in stretches]
+    else:
+        cache.complete(video, stretches, sets)
+        features = [cache.stored(stretch, sets) for stretch in stretches]
+    samples = (Sample.of(s, own, video.clock.duration) for s, own in zip(stretches, features, strict=True))
     return [
         stretch.to_frames(method.score(sample)) for stretch, sample in zip(stretches, samples, strict=True)
     ]

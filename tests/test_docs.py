@@ -1,0 +1,43 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dashboard.cli import build_parser
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_python_examples_run(demo_videos, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(demo_videos, tmp_path / "demo"))
+    names = {"__name__": "__main__"}
+    for example in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL
+    ):
+        exec(example, names)
+    assert list(names["talk"].tracks) == [1, 2]
+    assert names["figures"]["roc_auc"] > 0.9
+    assert names["runs"][0].results["frame"]["roc_auc"] > 0.9
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists()
+        if anchor:
+            headings = re.findall(
+                r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE
+            )
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_option_is_documented():
+    commands = build_parser()._subparsers._group_actions[0].choices
+    options = {
+        option for parser in commands.values() for option in re.findall(r"--[a-z-]+", parser.format_usage())
+    }
+    assert options == set(
+        re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/commands.md").read_text(encoding="utf-8"))
+    )
