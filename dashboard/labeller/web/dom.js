@@ -73,3 +73,14 @@ export function drag(down, move, end, tidy) {
     options,
   );
 }
+
+/** A function that says whether any of its arguments differs from the last call's. */
+export function watcher() {
+  /** @type {unknown[] | null} */
+  let last = null;
+  return (/** @type {unknown[]} */ ...values) => {
+    const changed = values.some((value, index) => value !== last?.[index]);
+    last = values;
+    return changed;
+  };
+}

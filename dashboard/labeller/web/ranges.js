@@ -54,3 +54,16 @@ export function uncovered(segments, covers) {
 export function replaced(segments, start, stop, inside) {
   return crop(segments, 0, start).concat(inside, crop(segments, stop, Infinity));
 }
+
+/** For drawing from afar: segments too small to see are drawn as one with the one before them.
+ * @param {Segment[]} segments @param {(edge: number) => number} pixel */
+export function thinned(segments, pixel) {
+  /** @type {Segment[]} */
+  const shown = [];
+  for (const [start, stop, label] of segments) {
+    const last = shown.at(-1);
+    if (last && pixel(stop) - pixel(last[0]) < 2) last[1] = stop;
+    else shown.push([start, stop, label]);
+  }
+  return shown;
+}

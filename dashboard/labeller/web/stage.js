@@ -1,6 +1,6 @@
 // The picture: face boxes over it, the enlarged mouth beside it, and the mouse on it.
 
-import { blank, drag, find } from "./dom.js";
+import { blank, drag, find, watcher } from "./dom.js";
 import { correctBox, followBox } from "./faces.js";
 import { at } from "./ranges.js";
 
@@ -15,6 +15,7 @@ export class Stage {
   #session;
   #overlay;
   #mouth;
+  #mouthChanged = watcher();
 
   /** @param {ParentNode} root @param {Session} session */
   constructor(root, session) {
@@ -76,6 +77,7 @@ export class Stage {
     const { element } = player;
     // During a seek the element has no picture to give, so the last one stays.
     if (box && (element.seeking || element.readyState < element.HAVE_CURRENT_DATA)) return;
+    if (!this.#mouthChanged(player.shown, box, this.#mouth.clientHeight)) return;
     const { pen, width, height } = blank(this.#mouth);
     if (!box || !labels.video) return;
     const [x, y, w, h] = box.map((value) => (value * element.videoWidth) / (labels.video?.width ?? 1));

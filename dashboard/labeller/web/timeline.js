@@ -1,20 +1,15 @@
-// Drawing the timeline: ruler, waveform, lanes and the overview strip. The work is in proportion to the pixels
-// and the segments in view, and playing moves only the playhead.
+// Drawing the timeline's lanes. The work is in proportion to the pixels, and playing moves only the playhead.
 
-import { clamp, timeText } from "./clock.js";
+import { clamp } from "./clock.js";
 import { blank, find, make, write } from "./dom.js";
-import { gaps, overlapping } from "./ranges.js";
+import { LANE, Layers, RULER, WAVE, dip } from "./layers.js";
+import { gaps, overlapping, thinned } from "./ranges.js";
 import { laneTitle } from "./session.js";
 import { OFF_SCREEN } from "./types.js";
 
 /** @import { Session } from "./session.js" */
-/** @import { Lane } from "./types.js" */
+/** @import { Lane, Segment } from "./types.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
-
-const RULER = 18;
-const WAVE = 42;
-const LANE = 46;
-const TICK_SECONDS = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
 export class Timeline {
   /** The lanes drawn, from the top. @type {Lane[]} */
@@ -24,8 +19,7 @@ export class Timeline {
   #ink = "";
   /** @type {Map<string, HTMLElement>} */
   #heads = new Map();
-  /** @type {unknown[]} */
-  #overviewOf = [];
+  #layers;
   #session;
   #parts;
 
@@ -41,6 +35,7 @@ export class Timeline {
       window: part("window"),
       more: part("more"),
     };
+    this.#layers = new Layers(root, session, this);
     session.addEventListener("change", () => this.#draw());
     session.addEventListener("frame", () => this.#movePlayhead());
   }
@@ -67,14 +62,17 @@ export class Timeline {
     const { pen, width, height } = blank(this.canvas);
     this.width = width;
     this.#ink = getComputedStyle(this.canvas).color;
+    pen.font = "11px sans-serif";
     if (session.ready) {
-      pen.font = "11px sans-serif";
-      this.#drawRuler(pen, height);
-      this.#drawWaveform(pen);
       this.rows.forEach((lane, row) => this.#drawLane(pen, lane, RULER + WAVE + row * LANE));
       this.#drawSelection(pen, height);
     }
-    this.#drawOverview();
+    this.#layers.draw(this.#ink, height);
+    const share = (/** @type {number} */ seconds) => `${(100 * seconds) / session.player.clock.duration}%`;
+    Object.assign(this.#parts.window.style, {
+      left: share(session.view.start),
+      width: share(session.view.span),
+    });
     this.#movePlayhead();
   }
 
@@ -118,48 +116,6 @@ export class Timeline {
     return head;
   }
 
-  /** @param {Pen} pen @param {number} alpha @param {string} [colour] */
-  #use(pen, alpha, colour = this.#ink) {
-    pen.fillStyle = pen.strokeStyle = colour;
-    pen.globalAlpha = alpha;
-  }
-
-  /** @param {Pen} pen @param {number} height */
-  #drawRuler(pen, height) {
-    const { view } = this.#session;
-    const tick = TICK_SECONDS.find((seconds) => (seconds / view.span) * this.width > 70) ?? 7200;
-    this.#use(pen, 0.65);
-    for (let count = Math.ceil(view.start / tick); count * tick < view.start + view.span; count++) {
-      const x = Math.round(((count * tick - view.start) / view.span) * this.width);
-      pen.fillRect(x, 3, 1, RULER - 3);
-      pen.fillText(timeText(count * tick, tick < 0.1 ? 2 : tick < 1 ? 1 : 0), x + 4, 12);
-    }
-    const [first, stop] = view.frames;
-    this.#use(pen, 0.1);
-    if (stop - first < this.width / 8) {
-      for (let frame = first; frame < stop; frame++)
-        pen.fillRect(Math.round(this.x(frame)), RULER, 1, height);
-    }
-  }
-
-  /** @param {Pen} pen */
-  #drawWaveform(pen) {
-    const { waveform, settings } = this.#session;
-    this.#use(pen, 0.5);
-    if (!waveform.length) return pen.fillText("No sound", 6, RULER + WAVE / 2 + 4);
-    const peaks = Array.from({ length: this.width }, (_, x) => {
-      const from = Math.floor(this.seconds(x) * settings.waveformRate);
-      const to = Math.min(Math.max(this.seconds(x + 1) * settings.waveformRate, from + 1), waveform.length);
-      let peak = 0;
-      for (let index = from; index < to; index++) if (waveform[index] > peak) peak = waveform[index];
-      return peak;
-    });
-    const gain = (WAVE / 2 - 2) / Math.max(80, ...peaks);
-    pen.beginPath();
-    peaks.forEach((peak, x) => pen.rect(x, RULER + WAVE / 2 - peak * gain - 0.5, 1, 2 * peak * gain + 1));
-    pen.fill();
-  }
-
   /** @param {Pen} pen @param {Lane} lane @param {number} top */
   #drawLane(pen, lane, top) {
     const session = this.#session;
@@ -167,61 +123,40 @@ export class Timeline {
     const frames = session.view.frames;
     /** @param {number} start @param {number} stop @param {number} inset @returns {[number, number, number, number]} */
     const bar = (start, stop, inset) => {
-      const left = Math.max(this.x(start), -4);
-      const wide = Math.min(this.x(stop), this.width + 4) - left;
+      const left = Math.max(Math.round(this.x(start)), -4);
+      const wide = Math.min(Math.round(this.x(stop)), this.width + 4) - left;
       return [left, top + inset, Math.max(wide - Number(wide > 4), 1), LANE - 2 * inset];
     };
-    this.#use(pen, lane === session.lane ? 0.13 : 0.05);
+    dip(pen, lane === session.lane ? 0.13 : 0.05, this.#ink);
     for (const [start, stop] of lane.id === OFF_SCREEN ? [frames] : overlapping(lane.present, ...frames))
       pen.fillRect(...bar(start, stop, 1));
-    this.#use(pen, 0.45);
+    dip(pen, 0.45, this.#ink);
     for (const [start, stop] of lane.id === OFF_SCREEN ? [] : gaps(lane.present, ...frames)) {
       const [left, , wide] = bar(start, stop, 0);
       if (wide > 90) pen.fillText("not in view", left + 8, top + LANE / 2 + 4);
     }
+    const visible = (/** @type {Segment[]} */ all) =>
+      thinned(overlapping(all, ...frames), (edge) => this.x(edge) / 2);
     const draft = session.draft?.track === lane.id ? session.draft.strokes : [];
-    for (const [start, stop, label] of [...overlapping(lane.segments, ...frames), ...draft]) {
+    for (const [start, stop, label] of [...visible(lane.segments), ...draft]) {
       const [left, y, wide, tall] = bar(start, stop, 5);
       if (!label) pen.clearRect(left, y, wide + 1, tall);
       else {
-        this.#use(pen, 1, colours[label]);
+        dip(pen, 1, colours[label]);
         pen.fillRect(left, y, wide, tall);
-        this.#use(pen, 0.85, "#000");
-        if (wide > 62) pen.fillText(label, Math.max(left, 0) + 5, y + 13);
+        if (wide < 62) continue;
+        dip(pen, 0.85, "#000");
+        pen.fillText(label, Math.max(left, 0) + 5, y + 13);
       }
     }
     pen.lineWidth = 1.5;
-    for (const [start, stop, label] of overlapping(session.suggestions.openOn(lane), ...frames)) {
+    for (const [start, stop, label] of visible(session.suggestions.openOn(lane))) {
       const [left, y, wide, tall] = bar(start, stop, 6);
-      this.#use(pen, 1, colours[label]);
+      dip(pen, 1, colours[label]);
       if (wide > 3) pen.strokeRect(left + 1, y, wide - 2, tall);
-      this.#use(pen, wide > 3 ? 0.1 : 0.4, colours[label]);
+      dip(pen, wide > 3 ? 0.1 : 0.4, colours[label]);
       pen.fillRect(left, y, wide, tall);
     }
-    this.#drawScores(pen, lane, top);
-  }
-
-  /** @param {Pen} pen @param {Lane} lane @param {number} top */
-  #drawScores(pen, lane, top) {
-    const { suggestions, view, player } = this.#session;
-    const offer = suggestions.offers.get(lane.id);
-    if (!offer) return;
-    const [first, stop] = view.frames;
-    const every = Math.ceil((stop - first) / this.width);
-    let joined = false;
-    pen.beginPath();
-    for (let frame = first; frame < Math.min(stop, player.clock.frames); frame += every) {
-      const score = offer.scores[frame - offer.start] ?? 255;
-      if (score < 255)
-        pen[joined ? "lineTo" : "moveTo"](
-          (this.x(frame) + this.x(frame + 1)) / 2,
-          top + LANE - 7 - (score / 254) * (LANE - 14),
-        );
-      joined = score < 255;
-    }
-    this.#use(pen, 0.7);
-    pen.lineWidth = 1;
-    pen.stroke();
   }
 
   /** @param {Pen} pen @param {number} height */
@@ -229,9 +164,9 @@ export class Timeline {
     const { selection, lane } = this.#session;
     if (!selection) return;
     const [left, right] = selection.map((edge) => clamp(this.x(edge), -4, this.width + 4));
-    this.#use(pen, 0.12);
+    dip(pen, 0.12, this.#ink);
     pen.fillRect(left, RULER, Math.max(right - left, 1), height);
-    this.#use(pen, 0.95);
+    dip(pen, 0.95, this.#ink);
     pen.lineWidth = 2;
     if (lane)
       pen.strokeRect(
@@ -240,29 +175,6 @@ export class Timeline {
         Math.max(right - left, 1),
         LANE - 6,
       );
-  }
-
-  #drawOverview() {
-    const { lane, player, view, settings } = this.#session;
-    const { edges, duration, frames } = player.clock;
-    Object.assign(this.#parts.window.style, {
-      left: `${(100 * view.start) / duration}%`,
-      width: `${(100 * view.span) / duration}%`,
-    });
-    const shown = [lane?.segments, lane?.present, edges, this.width, this.#ink];
-    if (shown.every((thing, index) => thing === this.#overviewOf[index])) return;
-    this.#overviewOf = shown;
-    const { pen, width, height } = blank(this.overview);
-    const x = (/** @type {number} */ edge) => (edges[Math.min(edge, frames)] / duration) * width;
-    this.#use(pen, 0.12);
-    for (const [start, stop] of lane?.present ?? []) pen.fillRect(x(start), 0, x(stop) - x(start), height);
-    for (const [label, colour] of Object.entries(settings.colours)) {
-      this.#use(pen, 1, colour);
-      for (const segment of lane?.segments ?? []) {
-        if (segment[2] === label)
-          pen.fillRect(x(segment[0]), 3, Math.max(x(segment[1]) - x(segment[0]), 0.5), height - 6);
-      }
-    }
   }
 
   #movePlayhead() {
