@@ -8,6 +8,7 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from threading import Event, Thread
 
@@ -70,6 +71,8 @@ def serve(project: Project, *, folder: Path | None, demo: bool, port: int | None
                 jobs.submit("demo", "Making the demo dataset")
             if folder is not None:
                 jobs.submit("add", f"Adding {folder}", paths=[str(folder.absolute())])
+            # The first page's libraries load while the browser is still fetching Streamlit's own.
+            Thread(target=import_module, args=("dashboard.pages.library",), daemon=True).start()
             keeper = Thread(target=keep_backups, args=(project, over))
             keeper.start()
             address = f"http://{_HOST}:{port}"

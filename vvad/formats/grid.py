@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 from pathlib import Path
+from unicodedata import normalize
 
 from vvad.errors import BadFileError
 from vvad.formats.text import read_text
@@ -14,7 +15,7 @@ _UNITS = 25_000
 _SILENCES = {"sil", "sp"}
 _MOST_BYTES = 16 << 20
 _SEPARATORS = re.compile(r"\s*[;\t|]\s*|\s*,\s*|\s+")
-_NUMBER = re.compile(r"\d{1,12}(\.0+)?", re.ASCII)
+_NUMBER = re.compile(r"\d{1,12}(\.\d{1,12})?([eE]\+?\d{1,2})?", re.ASCII)
 _LOOKS_NUMERIC = re.compile(r"[-+−]?[\d.]+([eE][-+]?\d+)?")
 _OVERRUN_SECONDS = Fraction(1, 2)
 
@@ -54,18 +55,28 @@ def read_alignment(path: Path, clock: FrameClock) -> list[Segment]:
 
 def _words(path: Path) -> list[tuple[Fraction, Fraction, str]]:
     words: list[tuple[Fraction, Fraction, str]] = []
-    for number, line in enumerate(read_text(path, _MOST_BYTES).splitlines(), 1):
-        fields = [field for part in _SEPARATORS.split(line) if (field := part.strip("\"'"))]
-        if not fields or fields[0].startswith("#") or not (words or _LOOKS_NUMERIC.fullmatch(fields[0])):
-            continue  # An empty row, a comment, or a title or header above the first word.
-        if len(fields) != 3 or not all(_NUMBER.fullmatch(field) for field in fields[:2]):
+    above: list[str] = []
+    for number, line in enumerate(normalize("NFKC", read_text(path, _MOST_BYTES)).splitlines(), 1):
+        fields = [field for part in _SEPARATORS.split(line) if (field := part.strip("\"'`"))]
+        if not fields or (words and fields[0] == "#"):
+            continue
+        if not words and not _LOOKS_NUMERIC.fullmatch(fields[0]):
+            above = fields  # A title or a header.
+            continue
+        if len(fields) != 3 or not all(
+            _NUMBER.fullmatch(f) and Fraction(f).denominator == 1 for f in fields[:2]
+        ):
             raise BadFileError(
                 path, f"line {number} is not “start end word” in whole units of 1/25000 s: {line[:60]!r}"
             )
         start, end = (Fraction(field) / _UNITS for field in fields[:2])
+        if not words and start and fields[0] in above:
+            raise BadFileError(
+                path, f"the line above line {number} ends where it starts, but has no start time"
+            )
         if end < start or (words and start < words[-1][1]):
             raise BadFileError(path, f"line {number} goes back in time")
-        words.append((start, end, fields[2]))
+        words.append((start, end, "".join(filter(str.isalnum, fields[2]))))
     if not words:
         raise BadFileError(path, "it holds no “start end word” lines")
     return words

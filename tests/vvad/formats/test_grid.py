@@ -30,6 +30,7 @@ def read(tmp_path, content):
     "content",
     [
         CLEAN.encode(),
+        CLEAN.replace("sil", "<sil>").replace("15500", "1.55E+04").encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").encode("cp1252"),
         CLEAN.replace(" ", "\t").encode("utf-16"),
@@ -47,6 +48,7 @@ def test_every_way_of_saving_gives_the_same_frames(tmp_path, content):
     [
         ("", "no “start end word” lines"),
         ("0 0.62 sil\n0.62 2 word\n", "line 1 .* whole units"),
+        ("n/a 1000 sil\n1000 2000 word\n", "above line 2 .* no start time"),
         ("0 1000 sil\n1000 word\n", "line 2"),
         ("0 5000 sil\n4000 6000 word\n", "line 2 goes back"),
         ("0 1 sil\n1 3 word\n", "cover no frame"),
