@@ -92,7 +92,7 @@ class RbfTracker:
         self.match = 1.0
         """How much of the target was found in the latest frame, as a share of what the first held."""
         self._adaptive = adaptive
-        pixels = self._look(picture)
+        pixels = _look(picture, box)
         colours, is_object = _colours(pixels), _object_pixels(pixels)
         if is_object.sum() < _UNITS:
             raise WorkbenchError(
@@ -112,17 +112,17 @@ class RbfTracker:
         self.training_seconds = time.perf_counter() - began
 
     def advance(self, picture: Picture) -> Boxes:
-        """Move to the centroid of the posteriors weighted by the target model, until the move is small."""
+        """Move to the centroid of the posteriors weighted by the target model, for as long as that finds more."""
+        pixels, weights = self._weigh(picture, self.box)
         for _ in range(_MOST_MOVES):
-            pixels = self._look(picture)
-            weights = self._posterior(_colours(pixels[_INSIDE])) * self._model
-            self.match = float(weights.sum()) / self._mass
-            if self.match < 0.02:
-                return self.box
-            move = weights @ _OFFSETS / weights.sum() - self._rest
-            self.box = around(centres(self.box) + move * self.box[2:], self.box[2:])
-            if np.abs(move).max() < 0.1 / _BOX:
+            move = weights @ _OFFSETS / max(weights.sum(), 1e-9) - self._rest
+            box = around(np.clip(centres(self.box) + move * self.box[2:], 0, picture.whole[2:]), self.box[2:])
+            seen, gained = self._weigh(picture, box)
+            # Without this, a box on an even field of the target's colours would slide on for ever.
+            if gained.sum() <= weights.sum() * 1.0005:
                 break
+            self.box, pixels, weights = box, seen, gained
+        self.match = float(weights.sum()) / self._mass
         if self._adaptive and self.match > 0.3:
             # Only pixels that the first frame's layout agrees with teach, or the box would drift onto hair or a hand.
             is_object = _object_pixels(pixels)
@@ -132,13 +132,17 @@ class RbfTracker:
             self._background.adapt(colours, ~is_object)
         return self.box
 
+    def _weigh(self, picture: Picture, box: Boxes) -> tuple[Image, Floats]:
+        pixels = _look(picture, box)
+        return pixels, self._posterior(_colours(pixels[_INSIDE])) * self._model
+
     def _posterior(self, colours: Floats) -> Floats:
         return np.minimum(self._object.posterior(colours), 1 - self._background.posterior(colours))
 
-    def _look(self, picture: Picture) -> Image:
-        return picture.bgr_patch(
-            around(centres(self.box), self.box[2:] * _SIDE / _BOX), (_SIDE, _SIDE)
-        ).reshape(-1, 3)
+
+def _look(picture: Picture, box: Boxes) -> Image:
+    """The pixels of the box and its ring."""
+    return picture.bgr_patch(around(centres(box), box[2:] * _SIDE / _BOX), (_SIDE, _SIDE)).reshape(-1, 3)
 
 
 def _colours(pixels: Image) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 import webrtcvad
 from numpy.typing import NDArray
 
+from vvad.methods.decisions import decide
 from vvad.methods.method import DECISION
 from vvad.timeline import FrameClock, runs
 from vvad.tracks import Curve
@@ -40,13 +41,15 @@ def attribute(
     Returns a curve for each face and one for off screen. Where a second face also seems to speak, the sound
     cannot tell whether it does, so its curve has no value there.
     """
-    unheard = np.minimum(voice, 1 - voice).astype(np.float32)
+    heard = decide(voice, clock.edges)
+    voice = np.where(heard, np.maximum(voice, DECISION), np.minimum(voice, DECISION - 0.01))
+    unheard = np.minimum(voice, 0.99 - voice).clip(0).astype(np.float32)
     faces = {
         face: Curve(c.start, np.where(np.isnan(c.values), np.nan, unheard[c.start : c.stop]))
         for face, c in lips.items()
     }
     off_screen = np.full(len(voice), np.nan, np.float32)
-    for first, last in runs(voice >= DECISION):
+    for first, last in runs(heard):
         parts = max(round((clock.edges[last] - clock.edges[first]) / _TURN_SECONDS), 1)
         for start, stop in pairwise(np.unique(np.linspace(first, last, parts + 1).astype(int)).tolist()):
             seen = {

@@ -42,7 +42,11 @@ export function attachControls(root, session, brush) {
     session.suggestFrom(select("source").value);
   });
   on(part("refresh"), "click", () => void suggestions.load(suggestions.source, true));
-  on(part("cancel"), "click", () => void post(`jobs/${session.job}/cancel`).catch(() => {}));
+  on(
+    part("cancel"),
+    "click",
+    () => void post(`jobs/${session.job ?? suggestions.job}/cancel`).catch(() => {}),
+  );
 
   // A click on another face ends the typing, so note whose name it is.
   let named = session.lane;
@@ -160,7 +164,7 @@ export function attachControls(root, session, brush) {
         "Space plays. Hold S while this face speaks, then R makes the rest silent. ? shows all keys.",
     );
     part("notice").classList.toggle("warning", notice.warning);
-    part("cancel").hidden = session.job === null;
+    part("cancel").hidden = (session.job ?? suggestions.job) === null;
     write(part("face"), lane ? laneTitle(lane) : "No face");
     speaker.disabled = !lane;
     if (!speaker.matches(":focus")) speaker.value = lane?.speaker ?? "";

@@ -83,6 +83,7 @@ export class Stage {
     const [x, y, w, h] = box.map((value) => (value * element.videoWidth) / (labels.video?.width ?? 1));
     const tall = 0.56 * h;
     const wide = (tall * width) / height;
+    pen.imageSmoothingQuality = "high";
     pen.drawImage(element, x + (w - wide) / 2, y + 0.46 * h, wide, tall, 0, 0, width, height);
   }
 
