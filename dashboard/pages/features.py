@@ -95,7 +95,7 @@ def _plot(
         ]
         st.session_state["chosen-points"] = (_SPACES[space], points.iloc[picked]) if picked else None
 
-    key = f"points-{side}-{found.key}-{colouring}-{dimensions}-{st.session_state.get('points-labelled', 0)}"
+    key = f"points-{side}-{found.key}-{dimensions}-{st.session_state.get('points-labelled', 0)}"
     figure = component_scatter(points, groups, found.explained, dimensions)
     st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config={"displaylogo": False})
     if colouring in {"Prediction", "Error"}:

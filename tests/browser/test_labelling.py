@@ -201,6 +201,21 @@ def test_a_box_is_corrected_and_a_missed_face_is_drawn_and_followed(labeller, pa
     expect(page.locator(".head b")).to_have_text(["Face 1"])
 
 
+def test_the_enlarged_mouth_is_of_the_frame_shown(labeller, page):
+    dark = """canvas => {
+      const { data } = canvas.getContext("2d").getImageData(0, canvas.height * 0.42, canvas.width, canvas.height * 0.3);
+      return data.filter((value, i) => i % 4 === 0 && value < 70).length;
+    }"""
+    labeller.press("ArrowDown")
+    for _ in range(4):
+        shares = []
+        for frame in (50, 107):  # Her mouth is shut in the first, and open in the second.
+            labeller.step_to(frame)
+            page.wait_for_timeout(150)
+            shares.append(page.locator("#mouth").evaluate(dark))
+        assert shares[1] > shares[0] + 200
+
+
 def test_everything_fits_the_window(labeller, page):
     assert page.locator("footer #notice").bounding_box()["y"] < 768 - 12
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")

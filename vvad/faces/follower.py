@@ -20,6 +20,7 @@ from vvad.video.pictures import Picture
 _CONFIRM_SECONDS = 0.19
 _OTHER_FACE = 0.62
 _OTHER_PERSON = 0.62
+_UNCHANGED_LEVELS = 2
 _GRACE_SECONDS = 0.7
 _SMOOTHING_SECONDS = 0.35
 
@@ -87,6 +88,10 @@ class Follower:
         self.seen = self._asked = self._plausible = time
         self._unseen, self._doubtful = [], []
         return True
+
+    def unchanged_in(self, picture: Picture) -> bool:
+        patch = picture.gray_patch(self._window.box, self._window.size)
+        return bool(np.median(cv2.absdiff(patch, self._patch)) <= _UNCHANGED_LEVELS)
 
     def unlikeness(self, picture: Picture) -> float:
         """How little what is now in the box resembles the person followed so far."""

@@ -53,7 +53,7 @@ def track_faces(pictures: Iterable[tuple[float, Picture]], detector: FaceDetecto
             opening = scene = Scene.of(picture)
         else:
             scene, cut = scene.advance(Scene.of(picture))
-            if cut:
+            if cut and not shot.carries_on(picture):
                 cuts.append(frame)
                 trails += shot.finish()
                 shot = _Shot(detector)
@@ -92,6 +92,10 @@ class _Shot:
                 self._drop(max(a, b, key=lambda follower: follower.unlikeness(picture)))
         if time - self._searched >= (_SEARCH_SECONDS if self._followers else _EAGER_SEARCH_SECONDS):
             self._search()
+
+    def carries_on(self, picture: Picture) -> bool:
+        """A caption or a slide that changes beside faces which stay as they were is no cut."""
+        return bool(self._followers) and all(follower.unchanged_in(picture) for follower in self._followers)
 
     def finish(self) -> list[Trail]:
         if self._history and self._history[-1][1] - self._searched >= _EAGER_SEARCH_SECONDS:

@@ -41,6 +41,8 @@ export class Player extends EventTarget {
     on("seeked", () => {
       clearTimeout(this.#timer);
       if (this.#sought !== null) this.#timer = setTimeout(() => this.#landed(), SILENT_SEEK_MS);
+      // The picture may have been presented already, and only now can it be copied to a canvas.
+      this.dispatchEvent(new Event("frame"));
     });
     on("ended", () => this.#reachedEnd());
     for (const type of ["play", "pause", "ratechange"])
@@ -64,6 +66,16 @@ export class Player extends EventTarget {
 
   get playing() {
     return !this.element.paused;
+  }
+
+  /** Whether drawing the element gives the picture of `shown`. */
+  get settled() {
+    const { seeking, readyState, currentTime, HAVE_CURRENT_DATA } = this.element;
+    return (
+      !seeking &&
+      readyState >= HAVE_CURRENT_DATA &&
+      (this.playing || this.clock.frameAt(currentTime) === this.shown)
+    );
   }
 
   get speed() {

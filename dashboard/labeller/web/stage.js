@@ -76,7 +76,7 @@ export class Stage {
     const { player, labels } = this.#session;
     const { element } = player;
     // During a seek the element has no picture to give, so the last one stays.
-    if (box && (element.seeking || element.readyState < element.HAVE_CURRENT_DATA)) return;
+    if (box && !player.settled) return;
     if (!this.#mouthChanged(player.shown, box, this.#mouth.clientHeight)) return;
     const { pen, width, height } = blank(this.#mouth);
     if (!box || !labels.video) return;

@@ -134,11 +134,11 @@ class Viewer {
   }
 
   #draw() {
-    const { shown, playing, element } = this.#player;
+    const { shown, playing } = this.#player;
     write(find(this.#root, "play", HTMLElement), playing ? "Pause" : "Play");
     if (shown < 0) return;
     write(find(this.#root, "frame", HTMLElement), `frame ${shown}`);
-    if (!element.seeking) this.#drawFace(this.#boxes.at(shown).get(this.scene.track));
+    if (this.#player.settled) this.#drawFace(this.#boxes.at(shown).get(this.scene.track));
     this.#drawRows();
   }
 

@@ -62,6 +62,13 @@ def test_tracks_end_at_a_cut_even_if_another_face_takes_the_same_place(face_mode
     assert [seen(boxes) for boxes in tracks_of(images, face_model, chunk)] == [(0, 40, 40), (40, 80, 40)]
 
 
+def test_a_caption_that_appears_is_no_cut(face_model):
+    images = [scene((0, 240)) for _ in range(60)]
+    for image in images[30:]:
+        image[215:, :300] = 255
+    assert [seen(boxes) for boxes in tracks_of(images, face_model)] == [(0, 60, 60)]
+
+
 def test_a_short_loss_is_bridged(face_model):
     images = [scene((0, 240)) for _ in range(100)]
     for n, image in enumerate(images):
