@@ -292,11 +292,19 @@ def test_scores_do_not_depend_on_the_frame_rate(demo, tmp_path):
     for method in ("luminance", "dt-svm"):
         vvad("detect", tmp_path / "rates", "--method", method, "--project", demo, "--out", tmp_path / "s.csv")
         rows = table(tmp_path / "s.csv")
-        spoken = [
-            [float(row["time"]) for row in rows if row["video"] == f"{rate}.mp4" and row["speaking"] == "1"]
+        slow, usual, fast = (
+            np.interp(
+                np.arange(100) / 25,
+                *np.array(
+                    [(row["time"], row["score"]) for row in rows if row["video"] == f"{rate}.mp4"], float
+                ).T,
+            )
             for rate in (15, 25, 60)
-        ]
-        assert np.ptp([(times[0], times[-1]) for times in spoken], axis=0).max() < 0.15, method
+        )
+        for other in (slow, fast):
+            assert np.mean((other >= 0.5) == (usual >= 0.5)) > 0.92, method
+            assert np.mean(np.abs(other - usual)) < 0.08, method
+        assert np.mean((usual >= 0.5) == (abs(np.arange(100) - 49.5) < 25)) > 0.8, method
 
 
 def test_a_changed_label_or_classifier_extracts_nothing_again(demo):
