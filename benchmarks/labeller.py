@@ -23,7 +23,7 @@ from vvad.synthetic.dataset import demo_scripts, film
 
 # From the key's own time stamp to the end of the frame that shows the stroke, and to the presented picture.
 PROBES = """video => {
-  window.paints = []; window.handled = []; window.steps = []; window.idle = [];
+  window.paints = []; window.handled = []; window.steps = [];
   const afterFrame = (then) => requestAnimationFrame(() => {
     const channel = new MessageChannel();
     channel.port1.onmessage = then;
@@ -32,7 +32,6 @@ PROBES = """video => {
   window.pressed = (event) => {
     const since = () => performance.now() - event.timeStamp;
     if (event.key.startsWith("Arrow")) video.requestVideoFrameCallback(() => steps.push(since()));
-    else if (event.key === "q") afterFrame(() => idle.push(since()));
     else if ("sn".includes(event.key)) {
       const drawn = () => handled.push(since());
       window.drawnLast = drawn;
@@ -140,9 +139,10 @@ def measure(folder: Path) -> list[list[object]]:
         for view in ("30 s in view", "whole hour in view"):
             page.evaluate("paints.length = handled.length = steps.length = 0")
             for n in range(150):
-                for key in ("sn"[n % 2], "ArrowRight" if n % 50 < 40 else "ArrowLeft"):
-                    labeller.press(key)
-                    time.sleep(random.uniform(0.05, 0.08))
+                # Every other stroke marks a selection, which commits on the way down; the rest are taps.
+                for key in (*"i" * (n % 2), "sn"[n // 2 % 2], "ArrowRight" if n % 50 < 40 else "ArrowLeft"):
+                    page.keyboard.press(key, delay=60)
+                    time.sleep(random.uniform(0.03, 0.06))
             for title, name in (
                 ("key to drawn stroke", "handled"),
                 ("key to end of that screen frame", "paints"),
@@ -157,17 +157,6 @@ def measure(folder: Path) -> list[list[object]]:
             )
             page.keyboard.up("s")
             labeller.press(" ", "0")
-        for _ in range(150):
-            labeller.press("q")
-            time.sleep(random.uniform(0.05, 0.08))
-        median, worst = np.percentile(page.evaluate("idle"), [50, 95])
-        rows.append(
-            [
-                "a key that does nothing, to end of that screen frame",
-                f"{worst:.1f} ms",
-                f"median {median:.1f} ms",
-            ]
-        )
         for _ in range(2):
             for _ in range(150):
                 page.mouse.click(*labeller.on_lane(random.random(), row=-1))

@@ -5,6 +5,7 @@ import { Refusal, explain, pause, post } from "./api.js";
 
 /** @import { Edit, Intent } from "./types.js" */
 
+const FRAME_MS = 20;
 const RETRY_MS = 500;
 const BATCH = 200;
 
@@ -75,6 +76,7 @@ export class Outbox extends EventTarget {
   async #send() {
     if (this.#sending) return;
     this.#sending = true;
+    await pause(FRAME_MS); // The edit is safe in storage already, so let the screen show it first.
     while (this.keys().length) {
       await navigator.locks.request(this.#prefix, () => this.#sendBatch());
       this.dispatchEvent(new Event("change"));
