@@ -45,7 +45,7 @@ def terminal_work() -> Iterator[Work]:
 
 
 def _show(work: Work, over: Event) -> None:
-    with tqdm(total=1, bar_format=_BAR, leave=False, dynamic_ncols=True, delay=0.3) as bar:
+    with tqdm(total=1, bar_format=_BAR, leave=False, dynamic_ncols=True, delay=0.3, miniters=0) as bar:
         while not over.wait(0.2):
             bar.set_description_str(work.stage.title, refresh=False)
             bar.set_postfix_str(work.stage.detail, refresh=False)

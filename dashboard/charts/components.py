@@ -32,7 +32,9 @@ def component_scatter(
         for n, axis in enumerate("xyz"[:dimensions])
     }
     return figure.update_layout(
-        {"scene": titles} if dimensions == 3 else titles | {"dragmode": "lasso"},
+        {"scene": titles | {"camera_eye": dict.fromkeys("xyz", 1.6)}}
+        if dimensions == 3
+        else titles | {"dragmode": "lasso"},
         height=440,
         margin={"l": 0, "r": 0, "t": 28, "b": 0},
         legend={"orientation": "h", "y": -0.16, "itemsizing": "constant"},
