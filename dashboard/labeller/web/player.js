@@ -133,14 +133,19 @@ export class Player extends EventTarget {
     if (!this.element.readyState) return;
     clearTimeout(this.#timer);
     this.#sought = this.position;
-    this.element.currentTime = this.clock.middle(this.position);
+    // The browser skips a seek to the time it is at, so a second try aims a little beside the first.
+    const middle = this.clock.middle(this.position);
+    const again = Math.abs(this.element.currentTime - middle) < 1e-5;
+    this.element.currentTime = again ? (3 * middle + this.clock.edges[this.position + 1]) / 4 : middle;
   }
 
   #landed() {
     clearTimeout(this.#timer);
     const overtaken = this.#sought !== this.position;
+    // A seek just after loading may end with the first picture still the last one reported.
+    const missed = !this.playing && this.shown !== this.position && !document.hidden;
     this.#sought = null;
-    if (overtaken) this.#seekNow();
+    if (overtaken || missed) this.#seekNow();
   }
 
   /** @param {number} frame */
