@@ -3,27 +3,26 @@
 from html import escape
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 from plotly.colors import qualitative
 
 from dashboard import colours
+from dashboard.charts.crowds import Groups
 
 _COLOURS = colours.LABELS | {"correct": "#9BB8A9", "missed": "#D55E00", "false alarm": "#7B4FD0"}
 _NO_GROUP = {"unlabelled", "unnamed", "not scored", "others"}
 
 
 def component_scatter(
-    points: pd.DataFrame, groups: dict[str, NDArray[np.intp]], explained: NDArray[np.float64], dimensions: int
+    coordinates: NDArray[np.floating], groups: Groups, drawn: Groups, explained: NDArray[np.float64]
 ) -> go.Figure:
-    """A trace for each group of row numbers, in order. Only numbers go to the browser, which keeps it fluid."""
-    figure = go.Figure()
-    many = len(points) > 20_000
+    """A trace for each group, in order: the legend counts all its rows, and those in `drawn` get a marker."""
+    figure, dimensions = go.Figure(), coordinates.shape[1]
     for index, (name, rows) in enumerate(groups.items()):
         colour = "#B0B0B0" if name in _NO_GROUP else _COLOURS.get(name) or qualitative.Dark24[index % 24]
-        axes = {axis: points[f"pc{n + 1}"].to_numpy()[rows] for n, axis in enumerate("xyz"[:dimensions])}
-        marker = {"color": colour, "size": (3 if many else 5) - (dimensions == 3) * 2, "opacity": 0.6}
+        axes = dict(zip("xyz", coordinates[drawn[name]].T, strict=False))
+        marker = {"color": colour, "size": 5 if dimensions == 2 else 3, "opacity": 0.6}
         trace = go.Scatter3d if dimensions == 3 else go.Scattergl
         title = f"{escape(name, quote=False)} ({len(rows):,})"
         figure.add_trace(trace(**axes, name=title, mode="markers", marker=marker, hoverinfo="none"))

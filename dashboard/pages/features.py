@@ -1,6 +1,7 @@
 """The Features page: what methods see, by principal components, with every point leading to its moment."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from dashboard.charts.components import component_scatter
+from dashboard.charts.crowds import MOST_MARKERS, Groups, thinned, within
 from dashboard.pages.literal import literal
 from dashboard.pages.playing import stretch_browser
 from dashboard.pages.widgets import choose_datasets, computed_by_job, next_step
@@ -85,19 +87,19 @@ def _plot(
                 select(Run.id, Run.method).where(Run.method.in_(seeing)).order_by(Run.id.desc())
             ).first()
     points = projection.annotate(project, found.points, datasets, run.id if run else None)
+    coordinates = points[["pc1", "pc2", "pc3"][:dimensions]].to_numpy(np.float32)
     groups = _groups(points, colouring)
+    drawn = thinned(coordinates, groups)
 
     def chosen(key: str) -> None:
-        rows = list(groups.values())
-        picked = [
-            rows[point["curve_number"]][point["point_index"]]
-            for point in st.session_state[key]["selection"]["points"]
-        ]
-        st.session_state["chosen-points"] = (_SPACES[space], points.iloc[picked]) if picked else None
+        picked = _picked(st.session_state[key]["selection"], coordinates, groups, drawn)
+        st.session_state["chosen-points"] = (_SPACES[space], points[picked]) if picked.any() else None
 
     key = f"points-{side}-{found.key}-{dimensions}-{st.session_state.get('points-labelled', 0)}"
-    figure = component_scatter(points, groups, found.explained, dimensions)
+    figure = component_scatter(coordinates, groups, drawn, found.explained)
     st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config={"displaylogo": False})
+    if len(points) > MOST_MARKERS:
+        st.caption(f"Crowded places show only some of their points. A lasso takes from all {len(points):,}.")
     if colouring in {"Prediction", "Error"}:
         st.caption(
             f"Held-out scores from the latest run of {title_of(run.method)}."
@@ -106,8 +108,21 @@ def _plot(
         )
 
 
-def _groups(points: pd.DataFrame, colouring: str) -> dict[str, NDArray[np.intp]]:
-    """Row numbers by legend entry, the largest first so that rare ones are drawn on top."""
+def _picked(
+    selection: dict[str, Any], coordinates: NDArray[np.floating], groups: Groups, drawn: Groups
+) -> NDArray[np.bool_]:
+    """The chosen markers, and the points without one that lie among them. A hidden group has no chosen marker."""
+    names, picked = list(groups), np.zeros(len(coordinates), bool)
+    picked[[drawn[names[p["curve_number"]]][p["point_index"]] for p in selection["points"]]] = True
+    for name in {names[point["curve_number"]] for point in selection["points"]}:
+        unmarked = np.setdiff1d(groups[name], drawn[name], assume_unique=True)
+        for outline in (*selection["lasso"], *selection["box"]):
+            picked[unmarked] |= within(coordinates[unmarked], outline)
+    return picked
+
+
+def _groups(points: pd.DataFrame, colouring: str) -> Groups:
+    """The largest first, so that rare ones are drawn on top."""
     scored, called = points["score"].notna(), points["score"] >= DECISION
     if colouring == "Speaker":
         names = (
@@ -161,8 +176,11 @@ def _chosen_points(project: Project, dimensions: int) -> None:
         st.markdown(f"**{len(points):,} chosen.** Label as", width="content")
         buttons = st.container(horizontal=True, width="content")
         replace = st.checkbox("Replace existing labels")
+
+        def label_as(label: Label) -> None:
+            send(projection.labelling_edits(stretches, label, method, keep=not replace), undoable=True)
+
+        useless = not replace and not (points["label"] == "unlabelled").any()
         for label in Label:
-            edits = projection.labelling_edits(stretches, label, method, keep=not replace)
-            useless = not replace and not (points["label"] == "unlabelled").any()
-            buttons.button(label.capitalize(), on_click=partial(send, edits, undoable=True), disabled=useless)
+            buttons.button(label.capitalize(), on_click=label_as, args=(label,), disabled=useless)
     stretch_browser(project, stretches, f"{len(points)}-{points.index[0]}")
