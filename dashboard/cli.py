@@ -3,12 +3,13 @@
 import argparse
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from vvad.evaluation.names import PROTOCOLS
-from vvad.formats.registry import FORMATS
+from vvad.formats.registry import READABLE, WRITABLE
 from vvad.methods.registry import DEFAULT_METHOD, DEFAULT_PRESET, METHODS, PRESETS
 
 
@@ -43,7 +44,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     demo = command("demo", "open the dashboard on a small synthetic dataset")
     for server in (serve, demo):
-        server.add_argument("--port", type=_port, metavar="N", help="default: 8501, or the next that is free")
+        server.add_argument(
+            "--port", type=_whole(1, 65535), metavar="N", help="default: 8501, or the next that is free"
+        )
         server.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
     add = command("add", "add and prepare videos, with the labels that lie beside them")
@@ -61,8 +64,30 @@ def build_parser() -> argparse.ArgumentParser:
         help=f"{methods} (default: {DEFAULT_METHOD}); {learning}",
     )
     detector.add_argument("--model", type=Path, metavar="FILE", help="a model written by “vvad train”")
+    detect.add_argument("--out", type=Path, metavar="FILE.csv", help="the score table to write")
     detect.add_argument(
-        "--out", type=Path, required=True, metavar="FILE.csv", help="the score table to write"
+        "--render",
+        type=Path,
+        metavar="OUT.mp4",
+        help="write the video with boxes, speaking state and sound; for several videos, a folder",
+    )
+
+    pretrain = command("pretrain", "train the encoders of lips afresh; needs PyTorch")
+    pretrain.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="videos, some with labels beside them"
+    )
+    pretrain.add_argument(
+        "--teacher", type=Path, metavar="FILE.csv", help="a score table, for videos without labels"
+    )
+    pretrain.add_argument(
+        "--batches",
+        type=_whole(10, 10**6),
+        default=5000,
+        metavar="N",
+        help="for each encoder (default: 5000)",
+    )
+    pretrain.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="a folder for VVAD_LIPS_MODEL"
     )
 
     describe = command(
@@ -85,9 +110,13 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("--out", type=Path, required=True, metavar="FILE")
 
     evaluate = command("evaluate", "cross-validate methods on the project's labels, and store the run")
-    evaluate.add_argument("--method", **method, action="append", required=True, help=f"{methods}; repeatable")
     evaluate.add_argument(
-        "--level", choices=("frame", "clip"), default="frame", help="what is counted (default: frame)"
+        "--method",
+        type=str.lower,
+        action="append",
+        required=True,
+        metavar="NAME",
+        help=f"{methods}, or an imported score table; repeatable",
     )
     evaluate.add_argument("--protocol", choices=PROTOCOLS, help="how the data is divided (default: folds)")
     evaluate.add_argument(
@@ -104,32 +133,41 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="SECONDS",
         help="leave this much around each boundary unscored",
     )
-    evaluate.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     evaluate.add_argument(
         "--report", type=Path, metavar="FILE.html", help="also write a self-contained report"
     )
+
+    curve = command("curve", "measure how accuracy grows with the number of labelled segments")
+    curve.add_argument("--method", **method, action="append", required=True, help=f"{methods}; repeatable")
+    curve.add_argument(
+        "--sizes", type=_sizes, default=(), metavar="N,N,…", help="segments a class (default: 1, 5, 10, …)"
+    )
+    curve.add_argument(
+        "--draws", type=_whole(1, 1000), default=10, metavar="N", help="at each size (default: 10)"
+    )
+    for counter in (evaluate, curve):
+        counter.add_argument(
+            "--level", choices=("frame", "clip"), default="frame", help="what is counted (default: frame)"
+        )
+        counter.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
 
     for learner in (detect, train, evaluate):
         learner.add_argument(
             "--preset", choices=PRESETS, default=DEFAULT_PRESET, help="thesis takes the published parameters"
         )
-        learner.add_argument(
-            "--seed", type=_seed, default=0, metavar="N", help="for all that is random (default: 0)"
-        )
 
+    _import_arguments(command("import", "read labels, boxes or scores from files"))
     export = command("export", "write the dataset")
-    export.add_argument(
-        "--format",
-        type=str.lower,
-        choices=FORMATS,
-        required=True,
-        metavar="NAME",
-        help=f"one of {', '.join(FORMATS)}",
-    )
-    export.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write into")
-    export.add_argument("--overwrite", action="store_true", help="replace an earlier export")
-
-    for user in (train, evaluate, export):
+    _export_arguments(export)
+    for user in (detect, pretrain, train, evaluate, curve, export):
+        user.add_argument(
+            "--seed",
+            type=_whole(0, 2**31 - 2000),
+            default=0,
+            metavar="N",
+            help="for all that is random (default: 0)",
+        )
+    for user in (train, evaluate, curve, export):
         user.add_argument(
             "--dataset",
             action="append",
@@ -139,16 +177,146 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _port(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 65535:
-        raise argparse.ArgumentTypeError("must be a number from 1 to 65535")
-    return int(text)
+def _import_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="FILE", help="files, or folders of them")
+    add(
+        "--format",
+        type=str.lower,
+        choices=READABLE,
+        metavar="NAME",
+        help=f"recognised unless given: {', '.join(READABLE)}",
+    )
+    add("--video", metavar="NAME", help="the video that the files are about")
+    add("--skip-missing", action="store_true", help="leave out videos that the project does not have")
+    add(
+        "--face",
+        type=_face,
+        metavar="FACE",
+        help="the face that the labels are about: a number, or off-screen",
+    )
+    add(
+        "--tier",
+        type=_tier,
+        action="append",
+        default=[],
+        metavar="NAME[=FACE]",
+        help="take this tier; repeatable",
+    )
+    add("--speech-text", action="store_true", help="any text means speaking, as in a transcript")
+    add(
+        "--map",
+        type=_word,
+        action="append",
+        default=[],
+        metavar="WORD=LABEL",
+        help="a word's label; repeatable",
+    )
+    add(
+        "--gaps-silent",
+        action="store_true",
+        help="time that the file does not mark is silent, not unlabelled",
+    )
+    add("--offset", type=_time, default=0, metavar="TIME", help="the file's time at the video's first frame")
+    add("--frame-rate", type=_positive, metavar="N", help="the rate that Label Studio was configured with")
+    add("--name", help="of the method that a score table becomes (default: the file's)")
+    add("--score-column", default="score", metavar="NAME", help="the column that holds the scores")
+    add("--logits", action="store_true", help="the scores are logits, not from 0 to 1")
+    existing = parser.add_mutually_exclusive_group()
+    for flag, how in (("--replace", "replace"), ("--keep-existing", "keep")):
+        existing.add_argument(
+            flag, dest="existing", action="store_const", const=how, help=f"{how} labels that differ"
+        )
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+    instead.add_argument("--undo", action="store_true", help="take back the latest import")
 
 
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**31:
-        raise argparse.ArgumentTypeError("must be a whole number from 0 to 2147483647")
-    return int(text)
+def _export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--format",
+        type=str.lower,
+        choices=WRITABLE,
+        required=True,
+        metavar="NAME",
+        help=f"one of {', '.join(WRITABLE)}",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder to write into")
+    add("--overwrite", action="store_true", help="replace an earlier export")
+    for name in ("speaker", "annotator", "origin", "label"):
+        add(f"--{name}", action="append", default=[], metavar="NAME", help=f"only this {name}; repeatable")
+    add("--parquet", action="store_true", help="frames: Parquet in place of CSV")
+    add(
+        "--crops",
+        action="store_true",
+        help="ava: also the crops and WAV files that TalkNet and LR-ASD train on",
+    )
+    add("--scores", type=str.lower, metavar="METHOD", help="ava: also this method's predictions")
+    add("--region", choices=("face", "mouth"), help="clips: what is cut out (default: face)")
+    add("--size", type=_size, metavar="WxH", help="clips: default 195x315 for the face, 128x96 for the mouth")
+    add(
+        "--window", type=_positive, metavar="SECONDS", help="clips: of this length, instead of whole segments"
+    )
+
+
+def _face(text: str) -> str:
+    word = text.strip().lower().replace(" ", "-").removeprefix("face").strip("-")
+    if not re.fullmatch(r"[1-9]\d{0,8}|off-screen|whole-frame", word):
+        raise argparse.ArgumentTypeError("a face is a number, off-screen or whole-frame")
+    return word
+
+
+def _tier(text: str) -> tuple[str, str]:
+    """A tier's own name may hold an equals sign."""
+    name, equals, face = text.rpartition("=")
+    with suppress(argparse.ArgumentTypeError):
+        if equals:
+            return name, _face(face)
+    return text, ""
+
+
+def _word(text: str) -> tuple[str, str]:
+    from vvad.formats.words import MEANINGS, known_meaning
+
+    word, _, label = text.rpartition("=")
+    if not word or not (meaning := known_meaning(label)):
+        raise argparse.ArgumentTypeError(f"must be WORD=LABEL, with one of {', '.join(MEANINGS)}")
+    return word, meaning
+
+
+def _time(text: str) -> float:
+    from vvad.formats.times import parse_seconds
+
+    if (seconds := parse_seconds(text)) is None or abs(seconds) > 1e7:
+        raise argparse.ArgumentTypeError("must be a time such as 900 or 15:00")
+    return float(seconds)
+
+
+def _positive(text: str) -> float:
+    if not re.fullmatch(r"\d{0,4}([.,]\d+)?", text, re.ASCII) or not float(f"0{text}".replace(",", ".")):
+        raise argparse.ArgumentTypeError("must be a number above 0 and under 10000")
+    return float(text.replace(",", "."))
+
+
+def _size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{2,4}) ?[xX×] ?(\d{2,4})", text, re.ASCII)
+    if not found or not all(16 <= int(side) <= 2048 for side in found.groups()):
+        raise argparse.ArgumentTypeError("must be like 195x315, with sides from 16 to 2048")
+    return int(found[1]), int(found[2])
+
+
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"\d{1,10}", text, re.ASCII) or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}")
+        return int(text)
+
+    return parse
+
+
+def _sizes(text: str) -> list[int]:
+    return list(map(_whole(1, 10**6), re.split(r"[,; ]+", text.strip(",; "))))
 
 
 def _collar(text: str) -> float:

@@ -11,20 +11,24 @@ from typing import TYPE_CHECKING
 from dashboard.terminal import Notices, complain, terminal_work
 from dashboard.workflows.work import Stage, Work, explain
 from vvad.atomic import replacing
-from vvad.errors import BadFileError, WorkbenchError
+from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.video.container import SUFFIXES
+from vvad.wording import many
 
 if TYPE_CHECKING:
     from vvad.methods.method import Method
+
+_FORMAT_OF_OPTION = {"parquet": "frames", "crops": "ava", "scores": "ava"} | dict.fromkeys(
+    ("region", "size", "window"), "clips"
+)
 
 
 def run(options: Namespace) -> int:
     """The exit status: 1 if anything went wrong, even with one file of many."""
     logger = logging.getLogger("vvad")
     logger.handlers, logger.propagate = [Notices(tracebacks=bool(os.environ.get("VVAD_DEBUG")))], False
-    command = {f.__name__: f for f in (serve, add, detect, describe, train, evaluate, export)} | {
-        "demo": serve
-    }
+    named = (serve, add, detect, describe, pretrain, train, evaluate, curve, export)
+    command = {f.__name__: f for f in named} | {"demo": serve, "import": import_}
     try:
         return 1 if command[options.command](options) else 0
     except Exception as error:  # noqa: BLE001 - No traceback reaches a user.
@@ -53,7 +57,7 @@ def add(options: Namespace) -> list[str]:
     project = Project(options.project)
     with terminal_work() as work:
         ready = add(project, work, options.paths)
-    print(f"{_count(len(ready), 'video')} ready in {options.project}")
+    print(f"{many(len(ready), 'video')} ready in {options.project}")
     return work.problems
 
 
@@ -61,7 +65,10 @@ def detect(options: Namespace) -> list[str]:
     from dashboard.workflows.detect import detect
     from vvad.methods.registry import create
 
-    _check_output(options.out, options.model)
+    if not (options.out or options.render):
+        raise WorkbenchError("Say what to write: --out FILE.csv, --render OUT.mp4, or both.")
+    if options.out:
+        _check_output(options.out, options.model)
     with terminal_work() as work:
         if options.model:
             from vvad.methods.model_file import load_model
@@ -69,13 +76,12 @@ def detect(options: Namespace) -> list[str]:
             method = load_model(options.model)
         elif (method := create(options.method, options.preset)).needs_labels:
             method = _trained(options, work, method)
-        faces = detect(work, options.paths, method, options.out)
+        faces = detect(work, options.paths, method, options.out, options.render)
     for name in (name for name, count in faces.items() if not count):
         complain(f"{name}: no face found")
     if faces:
-        print(
-            f"{_count(sum(faces.values()), 'face')} in {_count(len(faces), 'video')} scored in {options.out}"
-        )
+        written = " and ".join(str(path) for path in (options.out, options.render) if path)
+        print(f"{many(sum(faces.values()), 'face')} in {many(len(faces), 'video')} scored in {written}")
     return work.problems
 
 
@@ -88,8 +94,20 @@ def describe(options: Namespace) -> list[str]:
         rows = save_batches(
             describe(options.video, options.kind, flow=options.flow, report=work.stage.report), options.out
         )
-    print(f"{_count(rows, 'descriptor')} in {options.out}")
+    print(f"{many(rows, 'descriptor')} in {options.out}")
     return []
+
+
+def pretrain(options: Namespace) -> list[str]:
+    from dashboard.workflows.pretraining import pretrain
+
+    _check_output(options.out / "folds.json")
+    with terminal_work() as work:
+        videos = pretrain(
+            work, options.paths, options.teacher, options.out, batches=options.batches, seed=options.seed
+        )
+    print(f"Trained on {many(videos, 'video')}. To use the encoders, set VVAD_LIPS_MODEL={options.out}")
+    return work.problems
 
 
 def train(options: Namespace) -> list[str]:
@@ -140,8 +158,8 @@ def evaluate(options: Namespace) -> list[str]:
         end="\n\n",
     )
     print(table.to_string(index=False))
-    if len(assisted := comparison.by_assistance()):
-        print("", assisted.to_string(index=False), sep="\n")
+    if len(apart := comparison.apart()):
+        print("", apart.to_string(index=False), sep="\n")
     if options.json:
         results = {run.method: run.results[options.level] for run in runs}
         document = {
@@ -158,13 +176,82 @@ def evaluate(options: Namespace) -> list[str]:
     return work.problems
 
 
+def curve(options: Namespace) -> list[str]:
+    from dashboard.workflows.learning_curve import curve_table, describe_curve, learning_curve
+    from dashboard.workflows.project import Project
+
+    if options.json:
+        _check_output(options.json)
+    project = Project(options.project, create=False)
+    settings = {name: getattr(options, name) for name in ("sizes", "draws", "level", "seed")}
+    with terminal_work() as work:
+        found = learning_curve(project, work, options.method, options.dataset, **settings)
+    print(
+        f"ROC AUC. {describe_curve(found)}", curve_table(found).to_string(index=False), sep="\n\n", end="\n\n"
+    )
+    for name, own in found["methods"].items():
+        print(f"{name}: {own['outlook']}")
+    if options.json:
+        _write(options.json, json.dumps(found, indent=2) + "\n")
+    return work.problems
+
+
+def import_(options: Namespace) -> list[str]:
+    from dashboard.workflows import importing
+    from dashboard.workflows.imports.choices import Choices
+    from dashboard.workflows.project import Project
+
+    if bool(options.paths) == options.undo:
+        raise WorkbenchError("Name the files to import, or pass --undo alone.")
+    project = Project(options.project, create=False)
+    given = {name: value for name, value in vars(options).items() if name in Choices.__dataclass_fields__}
+    choices = Choices(**given, tiers=dict(options.tier), words=dict(options.map))
+    if options.undo:
+        print(importing.undo_import(project))
+    elif options.dry_run:
+        import pandas as pd
+
+        files = importing.read_files(options.paths, choices)
+        found = importing.preview(project, files, choices)
+        words = [
+            f"{printable(word[:40])} → {meaning or '?'} ({count:,})"
+            for word, meaning, count in found.words[:20]
+        ]
+        lines = [
+            f"Read as {', '.join(files.formats)}. Nothing is changed. {found.summary}",
+            pd.DataFrame(found.videos).to_string(index=False, max_rows=40) if found.videos else "",
+            *words,
+            *(f"{question.text} {question.flags}" for question in found.questions[:100]),
+        ]
+        print(*filter(None, lines), sep="\n")
+    else:
+        with terminal_work() as work:
+            print(importing.import_files(project, work, options.paths, choices))
+    return []
+
+
 def export(options: Namespace) -> list[str]:
     from dashboard.workflows.export import export
     from dashboard.workflows.project import Project
+    from dashboard.workflows.selection import Selection
     from db.catalogue import chosen_datasets, datasets
+    from vvad.formats.records import WriteOptions
 
+    given = {name: value for name in _FORMAT_OF_OPTION if (value := getattr(options, name))}
+    if stray := [name for name in given if _FORMAT_OF_OPTION[name] != options.format]:
+        raise WorkbenchError(f"--{stray[0]} goes with --format {_FORMAT_OF_OPTION[stray[0]]} only.")
     project = Project(options.project, create=False)
-    print(export(project, options.format, options.out, options.dataset, overwrite=options.overwrite))
+    selection = Selection(
+        options.dataset or [], options.speaker, options.annotator, options.origin, options.label
+    )
+    settings = WriteOptions(**given, seed=options.seed)
+    with terminal_work() as work:
+        done = export(
+            project, work, options.format, options.out, selection, settings, overwrite=options.overwrite
+        )
+    print(*done.files if len(done.files) < 4 else [f"{len(done.files):,} files in {options.out}"], sep="\n")
+    for note in done.notes:
+        print(note, file=sys.stderr)
     with project.store.read() as session:
         left_out = {dataset.name for dataset in datasets(session)} - set(
             chosen_datasets(session, options.dataset)
@@ -208,7 +295,3 @@ def _check_output(path: Path, source: Path | None = None) -> None:
     folder = next(above for above in path.absolute().parents if above.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise BadFileError(path, "cannot write there")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -49,10 +49,8 @@ def html_report(comparison: Comparison, *, stale: bool = False) -> str:
         ("Leaderboard", comparison.leaderboard().set_index("Method").T.rename_axis(columns=None).to_html()),
         (f"{title_of(best)} against the others", comparison.gaps(best).to_html(index=False)),
     ]
-    if len(assisted := comparison.by_assistance()):
-        tables.append(
-            ("Videos labelled with and without a method's suggestions", assisted.to_html(index=False))
-        )
+    if len(apart := comparison.apart()):
+        tables.append(("Videos that may flatter a method, apart", apart.to_html(index=False)))
     cases = {name: comparison.cases(name) for name in results}
     charts = [
         (

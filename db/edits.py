@@ -22,18 +22,18 @@ def paint(session: Session, track: int, strokes: list[Segment], *, keep: bool = 
         start, stop = strokes[0].start, strokes[-1].stop
         old = segments_near(session, track, REFERENCE_LAYER, start, stop)
         laid = timeline.intersect(strokes, timeline.gaps(old, start, stop)) if keep else strokes
-        yield from _replace(track, old, timeline.paint(old, laid))
+        yield from rewrite(track, old, timeline.paint(old, laid))
 
 
 def erase(session: Session, track: int, start: int, stop: int) -> Iterator[Operation]:
     old = segments_near(session, track, REFERENCE_LAYER, start, stop)
-    yield from _replace(track, old, timeline.erase(old, start, stop))
+    yield from rewrite(track, old, timeline.erase(old, start, stop))
 
 
 def split_segment(session: Session, track: int, frame: int) -> Iterator[Operation]:
     old = segments_near(session, track, REFERENCE_LAYER, frame, frame)
     halves = [s.over(a, b) for s in old for a, b in ((s.start, frame), (frame, s.stop)) if a < b]
-    yield from _replace(track, old, halves)
+    yield from rewrite(track, old, halves)
 
 
 def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]:
@@ -76,7 +76,7 @@ def split_track(session: Session, video: Video, track: Track, frame: int) -> Ite
     )
     other, appearing = new_track(session, video, track.kind, track.detector, later)
     yield from appearing
-    yield from _replace(other, [], labels)
+    yield from rewrite(other, [], labels)
     yield from (SetBoxes(track.id, span.start, np.full_like(span.boxes, np.nan)) for span in later)
     yield from erase(session, track.id, frame, video.frame_count)
 
@@ -97,12 +97,10 @@ def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> I
     theirs, ours = (
         segments_near(session, t.id, REFERENCE_LAYER, 0, video.frame_count) for t in (track, into)
     )
-    for label in timeline.Label:
-        others = [(s.start, s.stop) for s in ours if s.label != label]
-        if clashes := timeline.intersect([s for s in theirs if s.label == label], others):
-            raise RefusedEditError(
-                f"{both} have different labels at frame {clashes[0].start}. Make them agree first."
-            )
+    if clashes := timeline.clashes(theirs, ours):
+        raise RefusedEditError(
+            f"{both} have different labels at frame {clashes[0].start}. Make them agree first."
+        )
     yield from paint(session, into.id, theirs, keep=True)
     yield SetTrack(into.id, {"speaker_id": into.speaker_id or track.speaker_id})
     yield SetTrack(track.id, {"removed": True, "merged_into": into.id})
@@ -124,7 +122,7 @@ def correct_box(
     yield SetBoxes(track, first, boxes)
 
 
-def _replace(track: int, old: list[Segment], new: list[Segment]) -> Iterator[Operation]:
+def rewrite(track: int, old: list[Segment], new: list[Segment]) -> Iterator[Operation]:
     """Only the run of segments that differs is rewritten, which keeps the log small and undo independent."""
     changed = set(old) ^ set(new)
     if changed:

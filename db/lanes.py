@@ -1,12 +1,13 @@
 """Reading tracks with their boxes and labels."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from db.models import REFERENCE_LAYER, BoxRun, SegmentRow, Track, TrackKind, Video
+from db.models import REFERENCE_LAYER, BoxRun, Review, SegmentRow, Track, TrackKind, Video
 from vvad.timeline import Segment
 from vvad.tracks import Span, join
 
@@ -28,7 +29,12 @@ class Lane:
     segments: list[Segment]
 
 
-def lanes(session: Session, *where: ColumnElement[bool], layer: int = REFERENCE_LAYER) -> list[Lane]:
+def lanes(
+    session: Session,
+    *where: ColumnElement[bool],
+    layer: int = REFERENCE_LAYER,
+    segments_where: Sequence[ColumnElement[bool]] = (),
+) -> list[Lane]:
     """The tracks in sight that meet the conditions on `Track` and `Video`, by video and number."""
     chosen = select(Track.id).join(Video).where(~Track.removed, *where)
     present: dict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -38,7 +44,7 @@ def lanes(session: Session, *where: ColumnElement[bool], layer: int = REFERENCE_
         ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, stop))
     segments: dict[int, list[Segment]] = defaultdict(list)
     rows = select(SegmentRow.track_id, *_SEGMENT_COLUMNS).where(
-        SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == layer
+        SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == layer, *segments_where
     )
     for track, *fields in session.execute(rows.order_by(SegmentRow.track_id, SegmentRow.start)):
         segments[track].append(Segment(*fields))
@@ -67,6 +73,14 @@ def segments_near(session: Session, track: int, layer: int, start: int, stop: in
         SegmentRow.stop >= start,
     )
     return [Segment(*fields) for fields in session.execute(rows.order_by(SegmentRow.start))]
+
+
+def reviewed(session: Session) -> dict[int, list[tuple[int, int]]]:
+    """By track id, the stretches that were looked at in the review queue."""
+    found = defaultdict(list)
+    for track, start, stop in session.execute(select(Review.track_id, Review.start, Review.stop)):
+        found[track].append((start, stop))
+    return found
 
 
 def spans(session: Session, *where: ColumnElement[bool]) -> dict[int, list[Span]]:

@@ -183,6 +183,44 @@ class SegmentRow(Base):
     method: Mapped[str | None]
 
 
+class Review(Base):
+    """A stretch that a person has looked at in the review queue."""
+
+    __tablename__ = "reviews"
+
+    track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id", ondelete="CASCADE"), index=True)
+    start: Mapped[int]
+    stop: Mapped[int]
+
+
+class Import(Base):
+    """Files that were imported together. Their changes have an author of their own, so they are undone as one."""
+
+    __tablename__ = "imports"
+    __table_args__ = _PERMANENT_IDS
+
+    title: Mapped[str]
+    summary: Mapped[str]
+    undone: Mapped[bool] = mapped_column(default=False)
+    made: Mapped[datetime] = mapped_column(default=now)
+
+
+class GivenScores(Base):
+    """Another program's scores for consecutive frames of a face, with its own boxes if it gave any."""
+
+    __tablename__ = "given_scores"
+    __table_args__ = (Index(None, "method", "video_id"),)
+
+    import_id: Mapped[int] = mapped_column(ForeignKey("imports.id", ondelete="CASCADE"), index=True)
+    method: Mapped[str]
+    video_id: Mapped[int] = mapped_column(ForeignKey("videos.id", ondelete="CASCADE"))
+    track_id: Mapped[int | None] = mapped_column(ForeignKey("tracks.id", ondelete="CASCADE"))
+    """Only for scores without boxes. The others are matched to faces whenever they are used."""
+    start: Mapped[int]
+    scores: Mapped[NDArray[np.float32]] = mapped_column(Array("<f4"))
+    boxes: Mapped[NDArray[np.float32] | None] = mapped_column(Array("<f4", (4,)))
+
+
 class Change(Base):
     """One atomic edit of a video. `key` is made by the client, so that a retry is known for what it is."""
 

@@ -1,4 +1,4 @@
-"""The three operations that every change is made of. Applying one returns the one that takes it back.
+"""The operations that every change is made of. Applying one returns the one that takes it back.
 
 They are stored as JSON in the change log, so their fields are part of the project format.
 """
@@ -10,15 +10,15 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from db.lanes import segments_near, spans
-from db.models import BoxRun, SegmentRow, Speaker, Track, TrackKind, Video
+from db.models import BoxRun, Review, SegmentRow, Speaker, Track, TrackKind, Video
 from vvad.timeline import Label, Origin, Segment
 from vvad.tracks import Boxes, rasterise, spans_of
 
-_RUN_FRAMES = 4096
+RUN_FRAMES = 4096
 """Boxes are stored in runs of at most this many, so that an edit of a long track rewrites little."""
 
 
@@ -81,8 +81,8 @@ class SetBoxes:
         old = boxes[self.start - first : stop - first].copy()
         boxes[self.start - first : stop - first] = self.boxes
         session.execute(delete(BoxRun).where(*touched))
-        for offset in range(0, len(boxes), _RUN_FRAMES):
-            for span in spans_of(boxes[offset : offset + _RUN_FRAMES], first + offset):
+        for offset in range(0, len(boxes), RUN_FRAMES):
+            for span in spans_of(boxes[offset : offset + RUN_FRAMES], first + offset):
                 session.add(BoxRun(track_id=self.track, start=span.start, stop=span.stop, boxes=span.boxes))
         session.get_one(Video, session.get_one(Track, self.track).video_id).boxes_revision += 1
         return SetBoxes(self.track, self.start, old)
@@ -98,7 +98,7 @@ class SetBoxes:
 
 @dataclass(frozen=True)
 class SetTrack:
-    """Set some of a track's `speaker_id`, `removed` and `merged_into`."""
+    """Set some of a track's `speaker_id`, `kind`, `detector`, `removed` and `merged_into`."""
 
     track: int
     fields: dict[str, Any]
@@ -116,7 +116,48 @@ class SetTrack:
         return ["track", self.track, self.fields]
 
 
-Operation = SetSegments | SetBoxes | SetTrack
+@dataclass(frozen=True)
+class SetRemoved:
+    """Take some of a video's tracks out of sight, or bring them in. An import makes thousands at once."""
+
+    video: int
+    tracks: list[int]
+    removed: bool
+
+    def apply(self, session: Session) -> SetRemoved:
+        changing = (Track.video_id == self.video, Track.removed != self.removed)
+        tracks = sorted(set(session.scalars(select(Track.id).where(*changing))) & set(self.tracks))
+        session.execute(update(Track), [{"id": track, "removed": self.removed} for track in tracks])
+        session.get_one(Video, self.video).boxes_revision += 1
+        return SetRemoved(self.video, tracks, not self.removed)
+
+    def to_json(self) -> list[Any]:
+        return ["removed", self.video, self.tracks, self.removed]
+
+
+@dataclass(frozen=True)
+class SetReviewed:
+    """Whether a person has looked at this stretch in the review queue."""
+
+    track: int
+    start: int
+    stop: int
+    reviewed: bool
+
+    def apply(self, session: Session) -> SetReviewed:
+        place = {"track_id": self.track, "start": self.start, "stop": self.stop}
+        row = session.scalar(select(Review).filter_by(**place))
+        if row is None and self.reviewed:
+            session.add(Review(**place))
+        elif row is not None and not self.reviewed:
+            session.delete(row)
+        return SetReviewed(self.track, self.start, self.stop, row is not None)
+
+    def to_json(self) -> list[Any]:
+        return ["reviewed", self.track, self.start, self.stop, self.reviewed]
+
+
+Operation = SetSegments | SetBoxes | SetTrack | SetRemoved | SetReviewed
 
 
 class ConflictError(Exception):
@@ -134,6 +175,10 @@ def from_json(stored: list[Any]) -> Operation:
             return SetBoxes(track, start, np.frombuffer(base64.b64decode(packed), "<f4").reshape(-1, 4))
         case ["track", track, fields]:
             return SetTrack(track, fields)
+        case ["removed", *fields]:
+            return SetRemoved(*fields)
+        case ["reviewed", *fields]:
+            return SetReviewed(*fields)
     raise ValueError(f"unknown operation in the change log: {stored[0]}")
 
 

@@ -96,10 +96,35 @@ def intersect(segments: list[Segment], ranges: list[tuple[int, int]]) -> list[Se
     return parts
 
 
+def clashes(segments: list[Segment], others: list[Segment]) -> list[Segment]:
+    """The parts of ordered segments that the others label differently."""
+    by_label = (
+        intersect(
+            [s for s in segments if s.label == label], [(s.start, s.stop) for s in others if s.label != label]
+        )
+        for label in {s.label for s in segments}
+    )
+    return sorted(part for parts in by_label for part in parts) if others else []
+
+
 def gaps(segments: Iterable[Segment], start: int, stop: int) -> list[tuple[int, int]]:
     """The unlabelled ranges between `start` and `stop`, given ordered segments."""
-    edges = [start, *(edge for s in crop(segments, start, stop) for edge in (s.start, s.stop)), stop]
-    return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+    return outside(((s.start, s.stop) for s in segments), start, stop)
+
+
+def outside(ranges: Iterable[tuple[int, int]], start: int, stop: int) -> list[tuple[int, int]]:
+    """What lies between `start` and `stop` and in none of the ranges, which may overlap."""
+    found = []
+    for a, b in (*sorted(ranges), (stop, stop)):
+        if start < min(a, stop):
+            found.append((start, min(a, stop)))
+        start = max(start, b)
+    return found
+
+
+def length(segments: Iterable[Segment]) -> int:
+    """In frames."""
+    return sum(s.stop - s.start for s in segments)
 
 
 def truth_of(segments: Iterable[Segment], start: int, stop: int) -> NDArray[np.int8]:

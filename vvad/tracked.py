@@ -1,11 +1,11 @@
 """A video with its faces: the way from a file to samples and scores that needs no project."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,13 +15,11 @@ from vvad.features.cache import FeatureCache
 from vvad.features.stretches import pieces
 from vvad.methods.method import Method, Sample, score_piece
 from vvad.scanning import index_video, scan_chunk
+from vvad.tasks import Runner
 from vvad.timeline import Segment, truth_of
 from vvad.tracks import Curve, Span, join
 from vvad.video.indexed import IndexedVideo
 from vvad.video.source import probe
-
-Runner = Callable[[Callable[..., Any], Iterable[Sequence[Any]]], Iterable[Any]]
-"""Calls a function with each list of arguments, and gives the results in order: here, or on other processes."""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,12 @@ class Curve:
         """A view of the values that lie within these frames."""
         return self.values[max(start - self.start, 0) : max(stop - self.start, 0)]
 
+    def over(self, start: int, stop: int) -> NDArray[np.float32]:
+        """A value for each of these frames; NaN outside the curve."""
+        whole = Curve(start, np.full(stop - start, np.nan, np.float32))
+        whole.between(self.start, self.stop)[:] = self.between(start, stop)
+        return whole.values
+
 
 def rasterise(spans: Iterable[Span], start: int, stop: int) -> Boxes:
     """A box for each frame of the range; NaN where the face is absent."""

@@ -33,9 +33,18 @@ def labeller(project: Project) -> None:
     )
 
 
+def reviewer(project: Project, queue: dict[str, Any]) -> None:
+    """`web/reviewer.js` describes the queue."""
+    _mount("reviewer", queue, project=project.key, colours=colours.LABELS)
+
+
 def uploader() -> None:
     """The page reruns when an upload is over."""
     _mount("uploader", accept=ACCEPTED)
+
+
+def download(address: str, name: str, size: int) -> None:
+    _mount("download", address=address, name=name, size=size)
 
 
 def viewer(
@@ -51,7 +60,7 @@ def viewer(
 ) -> None:
     """Loops frames `start` to `stop - 1`. `web/viewer.js` describes the rows, and the overlays `marks` and `mouth`."""
     scene = {"video": video, "track": track, "start": start, "stop": stop, "rows": rows, "autoplay": autoplay}
-    _mount("viewer", key, **scene, **{"marks": None, "mouth": None} | overlays)
+    _mount("viewer", scene | {"marks": None, "mouth": None} | overlays, key=key)
 
 
 def courier(project: Project) -> None:
@@ -59,6 +68,6 @@ def courier(project: Project) -> None:
     _mount("courier", project=project.key)
 
 
-def _mount(module: str, key: str = "", **data: Any) -> None:
+def _mount(module: str, facts: dict[str, Any] | None = None, key: str = "", **data: Any) -> None:
     component = st.components.v2.component("vvad", js=_LOADER)
-    component(key=key or module, data=data | {"module": module}, on_done_change=lambda: None)
+    component(key=key or module, data=(facts or {}) | data | {"module": module}, on_done_change=lambda: None)

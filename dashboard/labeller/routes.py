@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -63,6 +63,7 @@ def routes(project: Project, jobs: Jobs) -> list[BaseRoute]:
         f"{video}/boxes": api.boxes,
         f"{video}/suggestions": api.suggestions,
         "/api/jobs/{job:int}": api.job,
+        "/api/exports/{key}": api.download,
     } | {
         f"{video}/{handler.__name__}": partial(handler, project)
         for handler in (media.playback, media.waveform, media.clock, media.thumbnail)
@@ -161,6 +162,13 @@ class _Api:
         if job is None:
             raise HTTPException(404, "There is no such job.")
         return {"state": job.state, "message": job.outcome or " ".join(job.messages[-1:])}
+
+    def download(self, request: Request) -> Response:
+        from dashboard.workflows.export import download_of
+
+        if (file := download_of(self._project, request.path_params["key"])) is None:
+            raise HTTPException(404, "This export is no longer kept. Export again.")
+        return FileResponse(file, filename=file.name)
 
     def cancel(self, request: Request, _body: Any) -> None:
         self._jobs.cancel(request.path_params["job"])

@@ -25,11 +25,15 @@ def upload_folder(project: Project) -> Path:
     return project.media / "uploads"
 
 
+def safe_name(name: str) -> str:
+    return _UNSAFE.sub("_", name) or "_"
+
+
 async def receive_upload(project: Project, request: Request) -> Response:
     folder = upload_folder(project)
     draft = folder / f".{secrets.token_hex(6)}"
     try:
-        name = Path(_UNSAFE.sub("_", request.query_params.get("name", "")) or "_")
+        name = Path(safe_name(request.query_params.get("name", "")))
         if name.suffix.lower() not in ACCEPTED:
             raise HTTPException(
                 400, f"{printable(name.name)}: not a video or an alignment, going by its name"

@@ -9,6 +9,7 @@ from dashboard import colours
 from dashboard.charts.confusion import CLASSES, confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
+from dashboard.pages import few_labels
 from dashboard.pages.literal import literal
 from dashboard.pages.one_video import one_video
 from dashboard.pages.playing import stretch_browser
@@ -18,23 +19,26 @@ from dashboard.workflows.evaluate import describe_protocol
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.results import Comparison
+from db import given_scores
 from db import runs as stored
 from db.models import Run
 from vvad.evaluation.metrics import confusion, sweep
 from vvad.evaluation.names import FIGURES, PROTOCOLS
 from vvad.evaluation.scoring import LEVELS
 from vvad.methods.method import DECISION
-from vvad.methods.registry import CONTROLS, DETECTORS, PRESETS, title_of
+from vvad.methods.registry import CONTROLS, DEFAULT_METHOD, DETECTORS, PRESETS, title_of
 
-_VIEWS = ("Confusion matrices", "Curves", "Speakers", "Gaps", "One video")
+_VIEWS = ("Confusion matrices", "Curves", "Speakers", "Gaps", "One video", "Learning curve")
 _SPEAKER_FIGURES = ("balanced_accuracy", "roc_auc", "accuracy", "f1", "miss_rate", "false_alarm_rate")
 
 
 def show(project: Project, jobs: Jobs) -> None:
     names, default = labelled_datasets(project)
+    with project.store.read() as session:
+        imported = given_scores.methods(session)
     with st.container():
         if names:
-            _new_comparison(jobs, names, default)
+            _new_comparison(jobs, names, default, imported)
         job_panel(jobs, "evaluate")
     with project.store.read() as session:
         comparisons = stored.comparisons(session)
@@ -77,12 +81,12 @@ def show(project: Project, jobs: Jobs) -> None:
     _details(comparison, jobs)
 
 
-def _new_comparison(jobs: Jobs, names: list[str], default: list[str]) -> None:
+def _new_comparison(jobs: Jobs, names: list[str], default: list[str], imported: list[str]) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
     methods = row.multiselect(
         "Methods",
-        DETECTORS,
-        ["luminance", "dt-svm"],
+        DETECTORS + imported,
+        [DEFAULT_METHOD, "luminance", "dt-svm", *imported],
         title_of,
         label_visibility="collapsed",
         placeholder="Choose methods",
@@ -131,17 +135,21 @@ def _leaderboard(comparison: Comparison) -> None:
             "The place-in-the-clip control does well without looking: speech comes at much the same time in each clip."
         )
     st.caption(literal(" ".join(notes)))
-    if len(assisted := comparison.by_assistance()):
+    if len(apart := comparison.apart()):
         st.caption(
-            "Labels made with a method's suggestions in view flatter it, so here are its figures apart:"
+            "Videos that a method helped to label, or was developed on, flatter it. Their figures apart:"
         )
-        st.dataframe(assisted, hide_index=True)
+        st.dataframe(apart, hide_index=True)
 
 
 def _details(comparison: Comparison, jobs: Jobs) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         view = st.segmented_control(
-            "View", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
+            "View",
+            _VIEWS + ("Pruning",) * bool(few_labels.pruning_of(comparison.runs)),
+            default=_VIEWS[0],
+            required=True,
+            label_visibility="collapsed",
         )
         threshold = st.slider(
             "Threshold",
@@ -149,7 +157,7 @@ def _details(comparison: Comparison, jobs: Jobs) -> None:
             1.0,
             DECISION,
             0.01,
-            disabled=view in {"Speakers", "Gaps"},
+            disabled=view in {"Speakers", "Gaps", "Learning curve", "Pruning"},
             help="For exploring. The table stays at 0.5, because a threshold picked on test data flatters.",
         )
     methods = list(comparison.results)
@@ -171,6 +179,12 @@ def _details(comparison: Comparison, jobs: Jobs) -> None:
             hide_index=True,
         )
         st.caption("Paired 95% intervals. A gap whose interval holds 0 may be chance.")
+    elif view == "Learning curve":
+        few_labels.learning_curve(
+            comparison.project, jobs, comparison.protocol["datasets"], methods, comparison.level
+        )
+    elif view == "Pruning":
+        few_labels.pruning(comparison.runs)
     elif view == "One video":
         one_video(comparison, jobs, threshold)
     else:
@@ -206,7 +220,7 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
         st.caption("Click a cell to see and play the stretches behind it.")
         return
     method, truth, called = cell
-    st.markdown(f"**{title_of(method)}**: labelled {CLASSES[truth]}, called {CLASSES[called]}")
+    st.markdown(f"**{literal(title_of(method))}**: labelled {CLASSES[truth]}, called {CLASSES[called]}")
     if len(stretches := comparison.stretches_in(method, truth, called, threshold)):
         stretch_browser(comparison.project, stretches, f"{cell}-{threshold}-{comparison.level}")
     else:

@@ -1,46 +1,91 @@
 """The Export page."""
 
-from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import asdict
+from typing import Any
+from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
 
-from dashboard.pages.widgets import choose_datasets, labelled_datasets
-from dashboard.workflows.export import export, label_totals
+from dashboard.labeller.component import download
+from dashboard.pages.literal import literal
+from dashboard.pages.widgets import choose_datasets, job_panel, labelled_datasets
+from dashboard.workflows.export import download_of
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from vvad.formats.registry import FORMATS
+from dashboard.workflows.selection import Selection, label_totals, on_offer
+from db import given_scores
+from db.models import JobState
+from vvad.formats.registry import FORMATS, WRITABLE
+from vvad.methods.registry import DEFAULT_METHOD, title_of
 
 
 def show(project: Project, jobs: Jobs) -> None:
     names, default = labelled_datasets(project)
-    if not names or not (datasets := choose_datasets(names, default)):
+    if not names:
         return
-    st.subheader("What will be exported")
-    st.dataframe(
-        pd.DataFrame(label_totals(project, datasets)),
-        hide_index=True,
-        width="content",
-        column_config={"Frames": st.column_config.NumberColumn(format="localized")},
-    )
-    st.caption("Unlabelled time is left out. It is never written as silence.")
-    for column, (name, chosen) in zip(st.columns(len(FORMATS)), FORMATS.items(), strict=True):
-        with column.container(border=True):
-            st.subheader(chosen.title)
-            st.write(chosen.description)
-            st.download_button(
-                f"Download {chosen.file_name}",
-                partial(_contents, project, name, datasets),
-                chosen.file_name,
-                on_click="ignore",
-                type="primary",
-                icon=":material/download:",
-            )
-            st.caption(f"In a terminal: `vvad export --format {name} --out DIR`")
+    with project.store.read() as session:
+        offered, imported = on_offer(session), given_scores.methods(session)
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Which labels")
+        datasets = choose_datasets(names, default)
+        grid = st.grid(min_column_width=220)
+        chosen = {
+            name: grid.multiselect(name.capitalize(), own, placeholder="All") for name, own in offered.items()
+        }
+        selection = Selection(datasets, **chosen)
+        totals = label_totals(project, selection) if datasets else []
+        if totals:
+            frames = {"Frames": st.column_config.NumberColumn(format="localized")}
+            st.dataframe(pd.DataFrame(totals), hide_index=True, column_config=frames)
+            st.caption("Unlabelled time is never written as silence.")
+        else:
+            st.info("No label matches.")
+    with right:
+        st.subheader("In which format")
+        name = st.selectbox("Format", WRITABLE, format_func=lambda name: FORMATS[name].title)
+        st.write(FORMATS[name].description)
+        options = _options(name, imported)
+        if st.button("Export", type="primary", icon=":material/download:", disabled=not totals):
+            key = uuid4().hex
+            wish = {"key": key, "name": name, "selection": asdict(selection), "options": options}
+            st.session_state["export"] = (jobs.submit("export", FORMATS[name].title, **wish), key)
+        with st.container():
+            job_panel(jobs, "export")
+        if "export" in st.session_state:
+            _result(project, jobs, *st.session_state["export"])
+        st.caption(f"In a terminal: `vvad export --format {name} --out DIR`")
 
 
-def _contents(project: Project, name: str, datasets: list[str]) -> bytes:
-    with TemporaryDirectory() as folder:
-        return export(project, name, Path(folder), datasets).read_bytes()
+def _options(name: str, imported: list[str]) -> dict[str, Any]:
+    """Fields of `WriteOptions`."""
+    if name == "frames":
+        return {"parquet": st.toggle("Parquet, in place of CSV")}
+    if name == "ava":
+        return {
+            "crops": st.toggle("With face crops and WAV files"),
+            "scores": st.selectbox(
+                "With predictions of", [DEFAULT_METHOD, *imported], None, title_of, placeholder="None"
+            ),
+        }
+    if name != "clips":
+        return {}
+    from vvad.formats.clips import REGIONS
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        region = st.segmented_control(
+            "Region", REGIONS, default="face", required=True, format_func=str.capitalize
+        )
+        usual = zip(("Width", "Height"), REGIONS[region or "face"][2], strict=True)
+        size = [st.number_input(side, 16, 2048, pixels) for side, pixels in usual]
+        window = st.number_input("Seconds each", 0.04, 600.0, None, 0.5, placeholder="Whole segments")
+    return {"region": region, "size": size, "window": window}
+
+
+def _result(project: Project, jobs: Jobs, job: int, key: str) -> None:
+    ended = None if jobs.running(job) else jobs.ended(job)
+    if ended and ended.state == JobState.DONE and (file := download_of(project, key)):
+        download(f"/api/exports/{key}", file.name, file.stat().st_size)
+        if ended.outcome:
+            st.warning(literal(ended.outcome))

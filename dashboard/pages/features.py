@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from dashboard.charts.components import component_scatter
 from dashboard.charts.crowds import MOST_MARKERS, Groups, thinned, within
+from dashboard.pages import few_labels
 from dashboard.pages.literal import literal
 from dashboard.pages.playing import stretch_browser
 from dashboard.pages.widgets import choose_datasets, computed_by_job, next_step
@@ -48,7 +49,7 @@ def show(project: Project, jobs: Jobs) -> None:
         return
     spaces = sorted(_SPACES)
     for side, (column, first) in enumerate(
-        zip(st.columns(2), ("Dense trajectories", "Mouth luminance"), strict=True)
+        zip(st.columns(2), ("Lips embedding", "Mouth luminance"), strict=True)
     ):
         with column:
             space = st.selectbox(
@@ -68,6 +69,8 @@ def show(project: Project, jobs: Jobs) -> None:
             if found is not None:
                 _plot(project, found, space, datasets, colouring, dimensions, side)
     _chosen_points(project, dimensions)
+    if METHODS["expansion"].space in (st.session_state["space-0"], st.session_state["space-1"]):
+        few_labels.generations(project, jobs, datasets)
 
 
 def _plot(

@@ -1,8 +1,6 @@
 """The Library page: adding videos, and finding the next one to label."""
 
-import os
 import time
-from pathlib import Path
 from uuid import uuid4
 
 import pandas as pd
@@ -11,7 +9,7 @@ from sqlalchemy import select
 
 from dashboard.labeller.component import uploader
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import go_to, job_panel
+from dashboard.pages.widgets import go_to, job_panel, typed_path
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
@@ -32,6 +30,11 @@ _FILTERS: dict[str, catalogue.Progress | None] = {
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    if st.session_state.get("importing"):
+        from dashboard.pages import importing  # With every format's libraries.
+
+        importing.show(project, jobs)
+        return
     with project.store.read() as session:
         datasets = catalogue.datasets(session)
         unfinished = catalogue.count(session, catalogue.matching(progress="preparing"))
@@ -72,14 +75,9 @@ def _adding(jobs: Jobs) -> None:
         pressed = st.form_submit_button("Add", type="primary", icon=":material/add:")
     with right:
         uploader()
-    if pressed and (text := typed.strip()):
-        # A file manager's "copy path" adds quotes.
-        path = Path(os.path.expanduser(text.strip("\"'")))  # noqa: PTH111 - Path's own raises for an unknown user.
-        if os.path.exists(path):  # noqa: PTH110 - Likewise for a name that is too long.
-            jobs.submit("add", f"Adding {path.name}", paths=[str(path.absolute())])
-            st.rerun()
-        else:
-            st.error(literal(f"{text}: no such file or folder"))
+    if pressed and typed.strip() and (path := typed_path(typed)):
+        jobs.submit("add", f"Adding {path.name}", paths=[str(path)])
+        st.rerun()
 
 
 def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
@@ -102,6 +100,12 @@ def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
         )
         shown = st.segmented_control(
             "Show", _FILTERS, default="All", required=True, label_visibility="collapsed"
+        )
+        st.button(
+            "Import labels",
+            icon=":material/upload_file:",
+            on_click=st.session_state.update,
+            args=({"importing": True},),
         )
     query = catalogue.matching(text=text[:200], dataset=dataset, progress=_FILTERS[shown or "All"])
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")

@@ -52,11 +52,10 @@ def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
     rows = [label_row(project, track, start, stop)]
     with project.store.read() as session:
         for run in comparison.runs:
-            shown = Curve(start, np.full(stop - start, np.nan, np.float32))
+            shown = np.full(stop - start, np.nan, np.float32)
             for part, *_ in stored.scored(session, run.id, Track.id == track):
-                scores = Curve(part.start, part.scores)
-                shown.between(scores.start, scores.stop)[:] = scores.between(start, stop)
-            rows.append(curve_row(registry.title_of(run.method), start, shown.values, threshold))
+                shown = np.fmax(shown, Curve(part.start, part.scores).over(start, stop))
+            rows.append(curve_row(registry.title_of(run.method), start, shown, threshold))
     extras: dict[str, Any] = {}
     with st.container():
         if overlay:

@@ -14,6 +14,7 @@ from dashboard.workflows.work import explain
 _ICONS = {
     "library": "video_library",
     "label": "edit",
+    "review": "fact_check",
     "compare": "leaderboard",
     "features": "scatter_plot",
     "export": "download",
@@ -38,7 +39,7 @@ def show(project: Project, jobs: Jobs) -> None:
         current.run()
     except Exception as error:  # noqa: BLE001 - No traceback reaches a user, and waiting edits must still be sent.
         on_fault(error)
-    if current is not pages["label"]:
+    if current is not pages["label"] and current is not pages["review"]:
         courier(project)
 
 

@@ -1,6 +1,8 @@
 """Parts that several pages share."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -27,6 +29,16 @@ def next_step(text: str, page: str, button: str) -> None:
         st.write(text)
         if st.button(button, type="primary"):
             go_to(page)
+
+
+def typed_path(text: str) -> Path | None:
+    """If nothing is there, the page says so."""
+    # A file manager's "copy path" adds quotes.
+    path = Path(os.path.expanduser(text.strip().strip("\"'")))  # noqa: PTH111 - Path's own raises for an unknown user.
+    if os.path.exists(path):  # noqa: PTH110 - Likewise for a name that is too long.
+        return path.absolute()
+    st.error(literal(f"{text.strip()}: no such file or folder"))
+    return None
 
 
 def job_panel(

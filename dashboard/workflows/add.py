@@ -15,14 +15,25 @@ from db.models import Video, VideoState
 from vvad.faces.choice import face_model
 
 
-def add(project: Project, work: Work, paths: Sequence[str | Path], *, synthetic: bool = False) -> list[int]:
+def add(
+    project: Project,
+    work: Work,
+    paths: Sequence[str | Path],
+    *,
+    synthetic: bool = False,
+    cascades: bool = False,
+) -> list[int]:
     """Register and prepare the videos under the paths, with the labels beside them. Returns those that are ready."""
     files = find_videos(map(Path, paths), work)
-    return prepare_videos(project, work, register(project, files, work, synthetic=synthetic))
+    return prepare_videos(
+        project, work, register(project, files, work, synthetic=synthetic), cascades=cascades
+    )
 
 
-def prepare_videos(project: Project, work: Work, videos: Sequence[int] | None = None) -> list[int]:
-    """By default, all that are unfinished."""
+def prepare_videos(
+    project: Project, work: Work, videos: Sequence[int] | None = None, *, cascades: bool = False
+) -> list[int]:
+    """By default, all that are unfinished. With `cascades`, those find the faces even if YuNet is at hand."""
     wanted = set(videos or ())
     with project.store.read() as session:
         rows = [
@@ -31,7 +42,7 @@ def prepare_videos(project: Project, work: Work, videos: Sequence[int] | None = 
             if (video.state == VideoState.PREPARING if videos is None else video.id in wanted)
         ]
     unfinished = {v.id for v in rows if v.state != VideoState.READY or not project.playback(v).exists()}
-    model = face_model() if unfinished else None
+    model = face_model() if unfinished and not cascades else None
     sidecars = Sidecars(project)
 
     def make_ready(video: int, report: Report) -> None:

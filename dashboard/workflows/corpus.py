@@ -22,6 +22,9 @@ from vvad.methods.method import Sample
 from vvad.timeline import UNSCORED, truth_of
 from vvad.video.indexed import IndexedVideo
 
+_MOST_UNLABELLED_VIDEOS = 2000
+_MOST_UNLABELLED_STEPS = 100_000
+
 
 @dataclass(frozen=True, eq=False)
 class Item:
@@ -38,6 +41,20 @@ def labelled_items(project: Project, session: Session, datasets: list[str]) -> l
     """The stretches that have any frame labelled speaking or silent."""
     items = items_where(project, session, in_datasets(datasets), HAS_LABELS)
     return [item for item in items if np.any(item.truth != UNSCORED)]
+
+
+def unlabelled_items(
+    project: Project, session: Session, datasets: list[str], *, named_only: bool = False
+) -> list[Item]:
+    """Stretches without any label: a seeded draw of about an hour at most, since their features cost time."""
+    videos = session.scalars(select(Video.id).where(OPENABLE, in_datasets(datasets)).order_by(Video.id)).all()
+    random = np.random.default_rng(0)
+    drawn = random.permutation(videos)[:_MOST_UNLABELLED_VIDEOS].tolist()
+    items = items_where(project, session, Video.id.in_(drawn))
+    items = [i for i in items if np.all(i.truth == UNSCORED) and (i.lane.speaker or not named_only)]
+    order = random.permutation(len(items))
+    within = np.cumsum([len(items[n].stretch.step_times) for n in order]) <= _MOST_UNLABELLED_STEPS
+    return [items[n] for n in np.sort(order[within])]
 
 
 def items_where(project: Project, session: Session, *where: ColumnElement[bool]) -> list[Item]:
@@ -102,6 +119,7 @@ def samples_of(project: Project, items: list[Item], sets: Sequence[FeatureSet]) 
             item.video.duration,
             item.truth,
             group,
+            item.video.fingerprint,
         )
         for item, group in zip(items, groups.tolist(), strict=True)
     ]

@@ -2,36 +2,56 @@
 
 import shutil
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
+from dashboard import colours
 from dashboard.workflows.finding import find_videos
 from dashboard.workflows.work import Report, Work
 from vvad.atomic import replacing
+from vvad.errors import BadFileError
 from vvad.faces.choice import face_model
 from vvad.formats import scores_csv
+from vvad.formats.naming import file_names
+from vvad.methods.decisions import decide
 from vvad.methods.method import Method
+from vvad.timeline import Label
 from vvad.tracked import TrackedVideo
+from vvad.tracks import Curve, rasterise
+from vvad.video.playback import assemble
+from vvad.video.rendering import STAMP, Overlay, is_rendering, render_part
 
 
-def detect(work: Work, paths: Sequence[str | Path], method: Method, out: Path) -> dict[str, int]:
-    """Write the score table. Returns the number of faces in each video that could be read."""
+def detect(
+    work: Work, paths: Sequence[str | Path], method: Method, out: Path | None, render: Path | None = None
+) -> dict[str, int]:
+    """Write the score table, the rendered video, or both. Returns the number of faces in each readable video.
+
+    `render` is an .mp4 file for one video, or a folder for any number.
+    """
     files = find_videos(map(Path, paths), work)
     if not files:
         return {}
     taken: set[str] = set()
     names = [file.unique_name(taken) for file in files]
+    renders = _render_paths(render, names, [file.path for file in files]) if render else None
     model = face_model()
     with TemporaryDirectory(prefix="vvad-") as scratch:
 
         def score_file(index: int, report: Report) -> int:
-            found = TrackedVideo.track(files[index].path, model, work.map, lambda share: report(0.7 * share))
-            scores = found.score(method, None, work.map, lambda share: report(0.7 + 0.3 * share))
+            whole = 0.5 if renders else 1
+            found = TrackedVideo.track(files[index].path, model, work.map, lambda s: report(whole * 0.7 * s))
+            scores = found.score(method, None, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
             with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
                 for face, spans in found.tracks.items():
                     for span in spans:
                         own = scores[face].between(span.start, span.stop)
                         scores_csv.write_rows(rows, names[index], face, found.video.clock, span, own)
+            if renders:
+                _render(work, found, scores, renders[index], lambda share: report(0.5 + share / 2))
             return len(found.tracks)
 
         sizes = [file.path.stat().st_size if file.path.exists() else 0 for file in files]
@@ -39,10 +59,56 @@ def detect(work: Work, paths: Sequence[str | Path], method: Method, out: Path) -
             "Scoring videos", score_file, list(zip(range(len(files)), names, sizes, strict=True))
         )
         read = {index: count for index, count in enumerate(faces) if count is not None}
-        if read:
+        if read and out:
             with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as table:
                 scores_csv.write_header(table)
                 for index in read:
                     with Path(scratch, f"{index}.csv").open(encoding="utf-8", newline="") as rows:
                         shutil.copyfileobj(rows, table)
     return {names[index]: count for index, count in read.items()}
+
+
+def _render_paths(render: Path, names: list[str], inputs: list[Path]) -> list[Path]:
+    one_file = render.suffix.lower() == ".mp4" and not render.is_dir()
+    if one_file and len(names) > 1:
+        raise BadFileError(render, f"there are {len(names)} videos to render; name a folder for them")
+    if not one_file and not render.is_dir() and (render.suffix or render.exists()):
+        raise BadFileError(render, "name an .mp4 file or a folder to render into")
+    paths = [render] if one_file else [render / f"{stem}.mp4" for stem in file_names(names).values()]
+    read = {path.resolve() for path in inputs}
+    for path in paths:
+        if path.resolve() in read or (path.exists() and not is_rendering(path)):
+            raise BadFileError(
+                path, "refusing to render over an input, or over a video that is no earlier rendering"
+            )
+    return paths
+
+
+def _render(work: Work, found: TrackedVideo, scores: dict[int, Curve], path: Path, report: Report) -> None:
+    video = found.video
+    speaking = {
+        face: Curve(c.start, decide(c.values, video.clock.edges[c.start :]).astype(np.float32))
+        for face, c in scores.items()
+    }
+
+    def overlays(start: int, stop: int) -> list[Overlay]:
+        return [
+            Overlay(
+                face,
+                rasterise(found.tracks[face], start, stop),
+                c.over(start, stop),
+                speaking[face].over(start, stop) == 1,
+            )
+            for face, c in scores.items()
+            if c.start < stop and c.stop > start
+        ]
+
+    inks = [colours.LABELS[label] for label in (Label.SILENT, Label.SPEAKING)]
+    with TemporaryDirectory(prefix="vvad-") as scratch, replacing(path) as draft:
+        ranges = enumerate(pairwise([*video.chunk_starts, len(video.clock)]))
+        parts = {Path(scratch, f"{chunk}.mp4"): (chunk, a, b) for chunk, (a, b) in ranges if a < b}
+        calls = ((video.source, chunk, overlays(a, b), inks, part) for part, (chunk, a, b) in parts.items())
+        for done, _ in enumerate(work.map(render_part, calls), 1):
+            report(done / len(parts))
+        work.run(assemble, video, list(parts), Path(scratch, "whole.mp4"), STAMP)
+        shutil.move(Path(scratch, "whole.mp4"), draft)

@@ -13,7 +13,7 @@ from dashboard.workflows.suggestions import OFF_SCREEN
 from db import changes, edits
 from db.changes import RefusedEditError
 from db.models import Change, Track, TrackKind, Video
-from db.operations import Operation
+from db.operations import Operation, SetReviewed
 from vvad.timeline import Label, Origin, Segment
 
 Id = Annotated[int, Field(ge=0, lt=2**53)]
@@ -53,6 +53,16 @@ class Paint(_TrackEdit):
     """The source of the suggestions that were shown at the time."""
 
 
+class Review(_TrackEdit):
+    type: Literal["review"]
+    start: Frame
+    stop: Frame
+    label: Label | None
+    """None leaves the labels as they are. Either way, the stretch is not queued again."""
+    methods: Annotated[list[Name], Field(max_length=100)]
+    """Those whose scores were in view."""
+
+
 class AtFrame(_TrackEdit):
     type: Literal["split-segment", "split-face"]
     frame: Frame
@@ -80,7 +90,7 @@ class MoveBox(_TrackEdit):
     box: Box
 
 
-Edit = Step | AddWholeFrame | Paint | AtFrame | Speaker | Presence | Merge | MoveBox
+Edit = Step | AddWholeFrame | Paint | Review | AtFrame | Speaker | Presence | Merge | MoveBox
 _EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="type")])
 
 
@@ -132,7 +142,7 @@ def _on_track(
     session: Session,
     video: Video,
     track: Track,
-    edit: Paint | AtFrame | Speaker | Presence | Merge | MoveBox,
+    edit: Paint | Review | AtFrame | Speaker | Presence | Merge | MoveBox,
     author: str,
 ) -> tuple[str, Iterable[Operation]]:
     face = "the off-screen lane" if track.kind == TrackKind.OFF_SCREEN else f"face {track.number}"
@@ -141,6 +151,15 @@ def _on_track(
             words = " and ".join(dict.fromkeys(label or "erased" for _, _, label in edit.strokes))
             verb = "Accept" if edit.accepted_from else "Mark"
             return f"{verb} {words} on {face}", _paint(session, video, track, edit, author)
+        case Review():
+            _check_range(video, edit.start, edit.stop)
+            strokes = [Segment(edit.start, edit.stop, edit.label, author)] if edit.label else []
+            _note_assistance(video, edit.methods if strokes else ())
+            looked = SetReviewed(track.id, edit.start, edit.stop, True)
+            return f"Review {face}: {edit.label or 'unchanged'}", [
+                *edits.paint(session, track.id, strokes),
+                looked,
+            ]
         case AtFrame(type="split-segment"):
             return f"Split a segment of {face}", edits.split_segment(session, track.id, edit.frame)
         case AtFrame():
@@ -179,8 +198,11 @@ def _paint(session: Session, video: Video, track: Track, edit: Paint, author: st
         else:
             strokes.append(Segment(start, stop, label, author, origin, edit.accepted_from))
     yield from edits.paint(session, track.id, strokes, keep=keep)
-    if shown := {edit.in_view, edit.accepted_from} - {None, *video.assisted_by}:
-        video.assisted_by = sorted([*video.assisted_by, *shown])
+    _note_assistance(video, (edit.in_view, edit.accepted_from))
+
+
+def _note_assistance(video: Video, shown: Iterable[str | None]) -> None:
+    video.assisted_by = sorted({*video.assisted_by, *filter(None, shown)})
 
 
 def _track(session: Session, video: Video, wanted: int) -> Track:

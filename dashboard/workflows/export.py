@@ -1,86 +1,170 @@
-"""Writing a project's labels in an exchange format."""
+"""Writing a project's labels in an exchange format. The files appear only once all of them are written."""
 
 import filecmp
-from collections.abc import Iterator
-from itertools import groupby
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session, joinedload, undefer
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from dashboard.workflows.project import Project, clock_of
-from db.catalogue import OPENABLE, chosen_datasets, in_datasets
-from db.lanes import lanes, spans
-from db.models import REFERENCE_LAYER, SegmentRow, Track, Video
+from dashboard.workflows.project import Project
+from dashboard.workflows.selection import Selection, records
+from dashboard.workflows.work import Stage, Work
+from db.models import Video
 from vvad.atomic import replacing
-from vvad.errors import BadFileError
-from vvad.formats.records import FaceRecord, VideoRecord
-from vvad.formats.registry import FORMATS
+from vvad.errors import BadFileError, NotEnoughLabelsError, WorkbenchError
+from vvad.formats.records import Target, VideoRecord, WriteOptions
+from vvad.formats.registry import FORMATS, WRITABLE
+from vvad.wording import many
 
-_BATCH = 200
+_LISTING = ".vvad-{}-files"
+"""Of an export with clips or crops, so that the next one can clear them: a stale clip could cross the splits."""
+_KEPT_DOWNLOADS = 3
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: list[Path]
+    notes: list[str]
+    """What the format could not hold."""
 
 
 def export(
-    project: Project, name: str, folder: Path, datasets: list[str] | None = None, *, overwrite: bool = False
-) -> Path:
-    """Write format `name` into the folder, from one consistent view of the labels. Returns the file."""
-    chosen = FORMATS[name]
-    path = folder / chosen.file_name
+    project: Project,
+    work: Work,
+    name: str,
+    folder: Path,
+    selection: Selection | None = None,
+    options: WriteOptions | None = None,
+    *,
+    overwrite: bool = False,
+    staying: bool = True,
+) -> Exported:
+    """Write format `name` into the folder, from one consistent view of the labels.
+
+    If the files are not `staying` in that folder, they refer to videos by name alone.
+    """
+    if name not in WRITABLE:
+        raise WorkbenchError(f"There is no format “{name}”. The formats are {', '.join(WRITABLE)}.")
     if folder.exists() and not folder.is_dir():
         raise BadFileError(folder, "this is a file; name a folder to write into")
-    with project.store.read() as session, replacing(path) as draft:
-        resolve_name(chosen.writer)(
-            records(session, chosen_datasets(session, datasets), boxes=chosen.needs_boxes), draft
+    options, listing = options or WriteOptions(), folder / _LISTING.format(name)
+    if options.reads_video(name) and listing.exists() and not overwrite:
+        raise BadFileError(folder, "it holds an earlier export; pass --overwrite or choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".vvad-", dir=folder) as scratch, project.store.read() as session:
+        stage = work.stage = Stage("Exporting")
+        target = Target(Path(scratch), options, folder if staying else None, work.map, stage.report)
+        videos = records(project, session, selection or Selection(), boxes=FORMATS[name].needs_boxes)
+        import_module(f"vvad.formats.{FORMATS[name].module}").write(
+            _prepared(project, work, session, videos, name, options), target
         )
-        if path.exists() and not overwrite and not filecmp.cmp(path, draft, shallow=False):
-            raise BadFileError(path, "it exists already; pass --overwrite or choose another folder")
-    return path
+        written = sorted(path.relative_to(scratch) for path in target.folder.rglob("*") if path.is_file())
+        if not written:
+            raise NotEnoughLabelsError("No label matches what was chosen, so there is nothing to write.")
+        sources = {(project.root / path).resolve() for path in session.scalars(select(Video.path))}
+        _put_in_place(
+            target.folder, folder, written, listing if options.reads_video(name) else None, sources, overwrite
+        )
+    notes = [
+        f"{many(count, 'labelled frame')} left out: {why}." for why, count in target.left_out.items() if count
+    ]
+    return Exported([folder / file for file in written], notes)
 
 
-def records(session: Session, datasets: list[str], *, boxes: bool) -> Iterator[VideoRecord]:
-    ids = session.scalars(select(Video.id).where(OPENABLE, in_datasets(datasets)).order_by(Video.name)).all()
-    for start in range(0, len(ids), _BATCH):
-        batch = Video.id.in_(ids[start : start + _BATCH])
-        faces = {
-            video: list(own) for video, own in groupby(lanes(session, batch), lambda lane: lane.video_id)
-        }
-        loaded = (undefer(Video.layout), undefer(Video.ticks), joinedload(Video.dataset))
-        for video in session.scalars(select(Video).where(batch).options(*loaded).order_by(Video.name)):
-            stored = spans(session, Video.id == video.id, ~Track.removed) if boxes else {}
-            layout = video.layout or {}
-            yield VideoRecord(
-                name=video.name,
-                dataset=video.dataset.name,
-                synthetic=video.dataset.synthetic,
-                split=video.split,
-                fingerprint=video.fingerprint,
-                width=layout["width"],
-                height=layout["height"],
-                clock=clock_of(video),
-                assisted_by=video.assisted_by,
-                faces=[
-                    FaceRecord(f.number, f.kind, f.detector, f.speaker, f.segments, stored.get(f.id, []))
-                    for f in faces.get(video.id, ())
-                ],
+def export_job(
+    project: Project, work: Work, key: str, name: str, selection: dict[str, Any], options: dict[str, Any]
+) -> str:
+    """Leaves one file, zipped if need be, for `download_of`."""
+    earlier = sorted(_downloads(project).glob("*"), key=lambda folder: folder.stat().st_mtime)
+    for folder in earlier[:-_KEPT_DOWNLOADS]:
+        shutil.rmtree(folder, ignore_errors=True)
+    home = _downloads(project) / key
+    home.mkdir(parents=True, exist_ok=True)
+    options |= {"size": tuple(options["size"])} if options.get("size") else {}
+    with TemporaryDirectory(prefix=".", dir=home) as scratch:
+        done = export(
+            project, work, name, Path(scratch), Selection(**selection), WriteOptions(**options), staying=False
+        )
+        if len(done.files) == 1:
+            done.files[0].replace(home / done.files[0].name)
+        else:
+            stage = work.stage = Stage("Packing", len(done.files))
+            with replacing(home / f"{name}.zip") as draft, ZipFile(draft, "w") as archive:
+                for file in done.files:
+                    work.check()
+                    how = ZIP_STORED if file.suffix in {".mp4", ".jpg"} else ZIP_DEFLATED
+                    archive.write(file, file.relative_to(scratch), how, 1)
+                    stage.count_one()
+    return " ".join(done.notes)
+
+
+def download_of(project: Project, key: str) -> Path | None:
+    folder = next((folder for folder in _downloads(project).glob("*") if folder.name == key), None)
+    return folder and next(folder.glob("[!.]*"), None)
+
+
+def _downloads(project: Project) -> Path:
+    return project.cache / "exports"
+
+
+def _prepared(
+    project: Project,
+    work: Work,
+    session: Session,
+    videos: Iterable[VideoRecord],
+    name: str,
+    options: WriteOptions,
+) -> Iterator[VideoRecord]:
+    scorer = None
+    if options.scores:
+        from dashboard.workflows.predictions import face_scorer  # With every method's libraries.
+
+        scorer = face_scorer(project, work, session, options.scores)
+    for video in videos:
+        work.check()
+        if video.labelled and (scorer or options.reads_video(name)):
+            row = session.scalars(select(Video).where(Video.name == video.name)).one()
+            if options.reads_video(name):
+                project.check_source(row)
+            if scorer:
+                curves = scorer(row)
+                video = replace(
+                    video, faces=[replace(face, scores=curves.get(face.number)) for face in video.faces]
+                )
+        yield video
+
+
+def _put_in_place(
+    scratch: Path,
+    folder: Path,
+    written: list[Path],
+    listing: Path | None,
+    sources: set[Path],
+    overwrite: bool,
+) -> None:
+    for file in (file for file in written if (folder / file).exists()):
+        if (folder / file).is_dir() or (folder / file).resolve() in sources:
+            raise BadFileError(
+                folder / file, "refusing to write over a folder, or one of the project's videos"
             )
-
-
-def label_totals(project: Project, datasets: list[str]) -> list[dict[str, object]]:
-    """A row for each label that is in use."""
-    totals = (func.count(), func.sum(SegmentRow.stop - SegmentRow.start), func.count(Video.id.distinct()))
-    rows = (
-        select(SegmentRow.label, *totals)
-        .select_from(SegmentRow)
-        .join(Track)
-        .join(Video)
-        .group_by(SegmentRow.label)
-    )
-    with project.store.read() as session:
-        found = session.execute(
-            rows.where(~Track.removed, SegmentRow.layer_id == REFERENCE_LAYER, in_datasets(datasets))
-        )
-        return [
-            dict(zip(("Label", "Segments", "Frames", "Videos"), (str(label), *rest), strict=True))
-            for label, *rest in found
-        ]
+        if not overwrite and not filecmp.cmp(folder / file, scratch / file, shallow=False):
+            raise BadFileError(folder / file, "it exists already; pass --overwrite or choose another folder")
+    for parent in {file.parent for file in written}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    if listing:
+        for line in listing.read_text(encoding="utf-8").splitlines() if listing.exists() else ():
+            stale = (folder / line).resolve()
+            if stale.is_relative_to(folder.resolve()) and stale not in sources:
+                with suppress(FileNotFoundError):
+                    stale.unlink()
+        listing.write_text("".join(f"{file.as_posix()}\n" for file in written), encoding="utf-8")
+    for file in written:
+        (scratch / file).replace(folder / file)

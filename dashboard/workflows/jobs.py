@@ -23,6 +23,10 @@ KINDS = {
     "components": "projection:project_features",
     "measure": "inspection:measure_stretch",
     "suggest": "suggestions:suggest",
+    "curve": "learning_curve:learning_curve",
+    "review": "review:build_queue",
+    "import": "importing:import_job",
+    "export": "export:export_job",
     "follow": "following:follow",
 }
 """Each is a function of the project, a `Work` and the job's arguments. Jobs of one kind run in turn."""

@@ -20,6 +20,13 @@ from vvad.formats.text import inert
 from vvad.methods.registry import title_of
 from vvad.timeline import UNSCORED, runs
 
+_APART = {
+    "assisted": "labelled with its suggestions",
+    "unassisted": "labelled without its suggestions",
+    "seen": "in its training data (scored by the encoder that left each out)",
+    "unseen": "new to it",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -77,17 +84,13 @@ class Comparison:
         }
         return pd.DataFrame(columns, dtype=float)
 
-    def by_assistance(self) -> pd.DataFrame:
-        """For methods whose suggestions were in view while some videos were labelled. Empty if there are none."""
+    def apart(self) -> pd.DataFrame:
+        """Figures for the videos on which a method has an unfair start, and for the rest. Empty if there are none."""
         return pd.DataFrame(
-            {
-                "Method": title_of(name),
-                "Labelled": f"{'with' if kind == 'assisted' else 'without'} its suggestions",
-                "Videos": own["videos"],
-            }
+            {"Method": title_of(name), "On videos": _APART[kind], "Videos": own["videos"]}
             | {FIGURES[key]: _with_interval(own[key], None, key) for key in WITH_INTERVALS}
             for name, found in self.results.items()
-            for kind, own in found["assistance"].items()
+            for kind, own in (found["assistance"] | found.get("pretraining", {})).items()
         )
 
     def to_csv(self) -> str:

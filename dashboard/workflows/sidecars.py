@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from uuid import uuid4
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.project import Project, clock_of
 from db import changes, edits
-from db.lanes import lanes, spans
-from db.models import Change, Track, TrackKind, Video, VideoState
+from db.lanes import spans
+from db.models import Change, Track, Video, VideoState
 from db.operations import Operation
 from vvad.errors import BadFileError, printable
+from vvad.faces.matching import subjects
 from vvad.formats import grid
 from vvad.timeline import Label, Origin, Segment, crop
 
@@ -40,8 +40,6 @@ _NOT_SPEAKERS = {
     "test",
     *_FOLDER_LABELS,
 }
-_DOMINANCE = 3
-"""A face this many times as prominent as another in view is taken to be the one that the file is about."""
 
 
 class Sidecars:
@@ -109,48 +107,20 @@ def _lay(
     session: Session, video: Video, labels: list[Segment], speaker: str, source: Path
 ) -> Iterator[Operation]:
     """The file's subject may be several tracks in turn; between them they take all of its labels."""
-    subjects = _subjects(session, video)
-    if subjects is None and labels:
+    parts = subjects(spans(session, Video.id == video.id, ~Track.removed), video.frame_count)
+    if parts is None and labels:
         raise BadFileError(
             source,
             "labels not imported, because several faces are in view and nothing says whose they are; "
             "remove the other faces on the Label page and add the folder again",
         )
-    if not subjects:
+    if not parts:
         if not labels:
             return
         track, appearing = edits.whole_frame_track(session, video)
         yield from appearing
-        subjects = [(0, track)]
-    starts = [0, *(start for start, _ in subjects[1:]), video.frame_count]
-    for index, (_, track) in enumerate(subjects):
-        yield from edits.paint(session, track, crop(labels, starts[index], starts[index + 1]), keep=True)
+        parts = [(0, video.frame_count, track)]
+    for start, stop, track in parts:
+        yield from edits.paint(session, track, crop(labels, start, stop), keep=True)
         if speaker and session.get_one(Track, track).speaker_id is None:
             yield from edits.name_speaker(session, track, speaker)
-
-
-def _subjects(session: Session, video: Video) -> list[tuple[int, int]] | None:
-    """The first frame and the id of each track that is, in its time, the only or the dominant face.
-
-    None if two faces are too alike in prominence to say.
-    """
-    faces = [
-        lane
-        for lane in lanes(session, Video.id == video.id)
-        if lane.present and lane.kind != TrackKind.OFF_SCREEN
-    ]
-    boxes = spans(session, Video.id == video.id)
-    prominence = {
-        face.id: sum(float(np.prod(s.boxes[:, 2:], axis=1).sum()) for s in boxes[face.id]) for face in faces
-    }
-    chosen: dict[int, tuple[int, int]] = {}
-    for face in sorted(faces, key=lambda face: -prominence[face.id]):
-        start, stop = face.present[0][0], face.present[-1][1]
-        rivals = [
-            other for other, (a, b) in chosen.items() if min(b, stop) - max(a, start) > (stop - start) / 4
-        ]
-        if not rivals:
-            chosen[face.id] = (start, stop)
-        elif prominence[rivals[0]] < _DOMINANCE * prominence[face.id]:
-            return None
-    return sorted((start, track) for track, (start, _) in chosen.items())

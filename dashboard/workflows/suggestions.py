@@ -18,9 +18,9 @@ from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
 
 SOUND = "sound"
-SOURCES = {name: registry.METHODS[name].title for name in registry.DETECTORS} | {
-    SOUND: "Sound, matched to lips"
-}
+SOURCES = {
+    name: registry.METHODS[name].title for name in registry.DETECTORS if name not in registry.COUNTERPARTS
+} | {SOUND: "Sound, matched to lips"}
 OFF_SCREEN = 0
 """Stands for a video's off-screen lane, whose track is made only when it gets its first label."""
 

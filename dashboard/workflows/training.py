@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from dashboard.workflows.corpus import labelled_items, samples_of, with_features
+from dashboard.workflows.corpus import labelled_items, samples_of, unlabelled_items, with_features
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Stage, Work
 from db.catalogue import chosen_datasets
@@ -13,7 +13,9 @@ def train(
     project: Project, work: Work, method: Method, datasets: list[str] | None = None, *, seed: int = 0
 ) -> Method:
     with project.store.read() as session:
-        items = labelled_items(project, session, chosen_datasets(session, datasets))
+        datasets = chosen_datasets(session, datasets)
+        items = labelled_items(project, session, datasets)
+        items += unlabelled_items(project, session, datasets) if items and method.uses_unlabelled else []
     samples = samples_of(
         project, with_features(project, work, items, method.feature_sets), method.feature_sets
     )

@@ -28,6 +28,8 @@ class Judged:
     speaker: str | None = None
     assisted: bool = False
     """Whether the method's own suggestions were in view while the video was labelled."""
+    seen: bool = False
+    """Whether the video is among those that the method's shipped weights were trained on."""
 
 
 def outside_collar(truth: NDArray[np.int8], edges: NDArray[np.float64], collar: float) -> NDArray[np.int8]:

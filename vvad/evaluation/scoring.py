@@ -14,7 +14,7 @@ from vvad.evaluation.boundaries import Judged, boundary_figures, outside_collar
 from vvad.evaluation.intervals import FIGURES, bootstrap, interval
 from vvad.evaluation.metrics import measure
 from vvad.evaluation.protocols import Fold
-from vvad.methods.method import Method, Sample, Scores
+from vvad.methods.method import Method, Sample, Scores, checked_scores
 from vvad.timeline import UNSCORED, runs
 
 LEVELS = ("frame", "clip")
@@ -24,12 +24,12 @@ _MOST_SPEAKERS = 500
 
 def held_out_scores(
     method: Method, samples: Sequence[Sample], fold: Fold, seed: int
-) -> tuple[list[Scores], float]:
-    """Fit on one side and score the other, with its labels hidden. Also returns the seconds spent scoring."""
+) -> tuple[list[Scores], float, dict[str, Any]]:
+    """Fit on one side and score the other, with its labels hidden. Then the seconds spent scoring, and its insight."""
     method.fit(list(compress(samples, fold.train)), seed=seed)
     began = time.perf_counter()
-    scores = [method.score(sample.unlabelled()) for sample in compress(samples, fold.test)]
-    return scores, time.perf_counter() - began
+    scores = [checked_scores(method, sample.unlabelled()) for sample in compress(samples, fold.test)]
+    return scores, time.perf_counter() - began, method.insight()
 
 
 def results_of(
@@ -112,10 +112,11 @@ def cases(
 
 
 def _breakdowns(parts: Sequence[Judged], level: str) -> dict[str, Any]:
-    speakers, assistance = defaultdict(list), defaultdict(list)
+    speakers, assistance, pretraining = defaultdict(list), defaultdict(list), defaultdict(list)
     for part in parts:
         speakers[part.speaker].append(part)
         assistance["assisted" if part.assisted else "unassisted"].append(part)
+        pretraining["seen" if part.seen else "unseen"].append(part)
     named = {
         name: own for name, own in speakers.items() if name is not None and len(speakers) <= _MOST_SPEAKERS
     }
@@ -127,5 +128,6 @@ def _breakdowns(parts: Sequence[Judged], level: str) -> dict[str, Any]:
         for title, groups in (
             ("speakers", named),
             ("assistance", assistance if "assisted" in assistance else {}),
+            ("pretraining", pretraining if "seen" in pretraining else {}),
         )
     }

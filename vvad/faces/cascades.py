@@ -1,5 +1,6 @@
 """The offline face detector: OpenCV's bundled Viola-Jones cascades, frontal, tilted and in profile."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -11,6 +12,7 @@ from vvad.tracks import Boxes, around
 from vvad.video.pictures import Image, Picture
 
 _SEARCH_PIXELS = 640 * 360
+_PROFILE_PIXELS = 480 * 270
 _COARSE_PIXELS = 160 * 90
 _CLOSE_PIXELS = 72
 _FACE_PIXELS = 40
@@ -54,15 +56,18 @@ class Cascades:
             self._cascades[name] = cv2.CascadeClassifier()
             self._cascades[name].read(storage.getFirstTopLevelNode())
 
-    def search(self, picture: Picture, *, thorough: bool) -> list[Boxes]:
+    def search(self, picture: Picture, *, thorough: bool, known: Sequence[Boxes] = ()) -> list[Boxes]:
         faces: list[Boxes] = []
         for pose in _POSES:
             # Most faces are frontal now and then, so the other poses mostly look only for large ones.
-            fine = (
-                max(picture.gray.size // 4, _COARSE_PIXELS) if thorough and not pose.tilt else _COARSE_PIXELS
-            )
+            finest = _PROFILE_PIXELS if thorough and not pose.tilt else _COARSE_PIXELS
+            fine = min(max(picture.gray.size // 4, _COARSE_PIXELS), finest)
             window = Window.whole(picture, _SEARCH_PIXELS if pose == _POSES[0] else fine)
             image = picture.gray_patch(window.box, window.size)
+            for face in known:  # A cascade spends longest on faces, and no time on what is flat.
+                corners = np.round((np.array([face[:2], face[:2] + face[2:]]) - window.box[:2]) / window.step)
+                (left, top), (right, bottom) = corners.clip(0).astype(int).tolist()
+                image[top:bottom, left:right] = 128
             for candidate, _ in self._detect(pose, image, 1.2, 1, 0, 0):
                 box = window.to_picture(candidate)
                 if any(same_face(box, face) for face in faces) or not _could_be_skin(picture, box):

@@ -1,5 +1,6 @@
 """What the tracker asks of a face detector."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from vvad.tracks import Boxes
@@ -13,10 +14,10 @@ class FaceDetector(Protocol):
     patience: float
     """For how many seconds this detector may miss a face that is in plain view."""
 
-    def search(self, picture: Picture, *, thorough: bool) -> list[Boxes]:
+    def search(self, picture: Picture, *, thorough: bool, known: Sequence[Boxes] = ()) -> list[Boxes]:
         """The faces in the whole picture. Each must be sure enough to start a track.
 
-        A thorough search is asked for only every few seconds, and may take longer.
+        A thorough search is asked for only every few seconds, and may take longer. The `known` faces may be left out.
         """
         ...
 

@@ -10,15 +10,12 @@ import numpy as np
 from vvad.faces.appearance import Look, look_at, person_distance
 from vvad.faces.detector import FaceDetector
 from vvad.faces.follower import Follower, Trail, steady_boxes
+from vvad.faces.searching import EAGER_SECONDS, SearchPlan
 from vvad.faces.shots import Scene
 from vvad.faces.windows import same_face
 from vvad.tracks import Boxes, Span, overlap
 from vvad.video.pictures import Picture
 
-_SEARCH_SECONDS = 1.0
-_THOROUGH_SEARCH_SECONDS = 3.0
-_EAGER_SEARCH_SECONDS = 0.3
-"""Between searches while no face is in view, and for a last look before a shot ends."""
 _UNSEEN_SECONDS = 0.4
 _HISTORY_SECONDS = 3.5
 _HISTORY_FRAMES = 120
@@ -79,7 +76,7 @@ class _Shot:
         self._followers: list[Follower] = []
         self._trails: list[Trail] = []
         self._history: deque[tuple[int, float, Picture]] = deque(maxlen=_HISTORY_FRAMES)
-        self._searched = self._searched_thoroughly = -np.inf
+        self._plan = SearchPlan()
 
     def advance(self, frame: int, time: float, picture: Picture) -> None:
         self._history.append((frame, time, picture))
@@ -90,7 +87,7 @@ class _Shot:
         for a, b in combinations(list(self._followers), 2):
             if a in self._followers and b in self._followers and overlap(a.box, b.box) > 0.6:
                 self._drop(max(a, b, key=lambda follower: follower.unlikeness(picture)))
-        if time - self._searched >= (_SEARCH_SECONDS if self._followers else _EAGER_SEARCH_SECONDS):
+        if self._plan.due(time, picture, [follower.box for follower in self._followers]):
             self._search()
 
     def carries_on(self, picture: Picture) -> bool:
@@ -98,7 +95,7 @@ class _Shot:
         return bool(self._followers) and all(follower.unchanged_in(picture) for follower in self._followers)
 
     def finish(self) -> list[Trail]:
-        if self._history and self._history[-1][1] - self._searched >= _EAGER_SEARCH_SECONDS:
+        if self._history and self._history[-1][1] - self._plan.searched >= EAGER_SECONDS:
             self._search()
         for follower in self._followers:
             follower.finish(lost=False)
@@ -110,11 +107,8 @@ class _Shot:
 
     def _search(self) -> None:
         frame, time, picture = self._history[-1]
-        self._searched = time
-        thorough = time - self._searched_thoroughly >= _THOROUGH_SEARCH_SECONDS
-        if thorough:
-            self._searched_thoroughly = time
-        found = self._detector.search(picture, thorough=thorough)
+        known_faces = [f.box for f in self._followers if f.seen >= time - _UNSEEN_SECONDS / 2]
+        found = self._detector.search(picture, thorough=self._plan.begin(time, picture), known=known_faces)
         if not found and not self._followers:
             found = self._filling_the_frame(picture)
         for box in found:
@@ -133,6 +127,7 @@ class _Shot:
             self._follow_back(trail, box)
             self._trails.append(trail)
             self._followers.append(Follower(trail, frame, time, picture, box))
+        self._plan.end(len(self._followers))
 
     def _filling_the_frame(self, picture: Picture) -> list[Boxes]:
         """Datasets are often cropped so tightly that a search is unsure, so ask about the picture as a whole."""

@@ -1,5 +1,6 @@
 """The YuNet face detector (Wu, Peng and Yu), run by OpenCV."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -35,7 +36,7 @@ class YuNet:
         except cv2.error as error:
             raise BadFileError(model, "not a YuNet face model") from error
 
-    def search(self, picture: Picture, *, thorough: bool) -> list[Boxes]:
+    def search(self, picture: Picture, *, thorough: bool, known: Sequence[Boxes] = ()) -> list[Boxes]:
         window = Window.whole(picture, _THOROUGH_PIXELS if thorough else _SEARCH_PIXELS)
         self._wide.setInputSize(window.size)
         candidates = (

@@ -2,20 +2,67 @@
 
 import json
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import BaseModel, Field, ValidationError
 
-from vvad.formats.records import FaceRecord, VideoRecord
-from vvad.timeline import FrameClock
+from vvad.errors import BadFileError
+from vvad.formats.document import Document
+from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier
+from vvad.formats.naming import Hint
+from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.timeline import Origin
+from vvad.tracks import Span
 
 VERSION = 1
 
+_Frame = Annotated[int, Field(ge=0, lt=2**31)]
 
-def write(videos: Iterable[VideoRecord], path: Path) -> None:
+
+class _Segment(BaseModel):
+    start_frame: _Frame
+    end_frame: _Frame
+    label: str
+    author: str
+    origin: Origin
+    method: str | None
+
+
+class _Span(BaseModel):
+    start_frame: _Frame
+    boxes: list[Any]
+
+
+class _Face(BaseModel):
+    face: Annotated[int, Field(ge=1, lt=2**31)]
+    kind: Literal["face", "whole-frame", "off-screen"]
+    detector: str | None
+    speaker: str | None
+    segments: list[_Segment]
+    spans: list[_Span]
+
+
+class _Video(BaseModel):
+    name: str
+    fingerprint: str
+    frames: int
+    width: Annotated[int, Field(ge=1)]
+    height: Annotated[int, Field(ge=1)]
+    split: Literal["train", "validation", "test"] | None
+    assisted_by: list[str]
+    faces: list[_Face]
+
+
+class _Dataset(BaseModel):
+    version: int
+    videos: list[_Video]
+
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
     """A video to a line, so that memory does not grow with their number."""
-    with path.open("w", encoding="utf-8") as file:
+    with target.open("dataset.json") as file:
         file.write(f'{{"format": "vvad-workbench", "version": {VERSION}, "videos": [')
         for index, video in enumerate(videos):
             file.write((",\n" if index else "\n") + json.dumps(_video(video), ensure_ascii=False))
@@ -27,12 +74,12 @@ def _video(video: VideoRecord) -> dict[str, Any]:
     return {name: getattr(video, name) for name in plain} | {
         "frames": len(video.clock),
         "duration": video.clock.duration,
-        "faces": [_face(face, video.clock) for face in video.faces],
+        "faces": [_face(face, video) for face in video.faces],
         "clock": {"tick_seconds": str(video.clock.base), "ticks": video.clock.ticks.tolist()},
     }
 
 
-def _face(face: FaceRecord, clock: FrameClock) -> dict[str, Any]:
+def _face(face: FaceRecord, video: VideoRecord) -> dict[str, Any]:
     return {
         "face": face.number,
         "kind": face.kind,
@@ -40,8 +87,8 @@ def _face(face: FaceRecord, clock: FrameClock) -> dict[str, Any]:
         "speaker": face.speaker,
         "segments": [
             {
-                "start": round(float(clock.edges[s.start]), 6),
-                "end": round(float(clock.edges[s.stop]), 6),
+                "start": start,
+                "end": end,
                 "label": s.label,
                 "start_frame": s.start,
                 "end_frame": s.stop,
@@ -49,10 +96,66 @@ def _face(face: FaceRecord, clock: FrameClock) -> dict[str, Any]:
                 "origin": s.origin,
                 "method": s.method,
             }
-            for s in face.segments
+            for start, end, s in video.timed(face)
         ],
         "spans": [
             {"start_frame": s.start, "boxes": s.boxes.astype(np.float64).round(2).tolist()}
             for s in face.spans
         ],
     }
+
+
+def recognises(document: Document) -> bool:
+    return document.head.startswith("{") and document.json.get("format") == "vvad-workbench"
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    stored = document.json
+    if isinstance(stored, dict) and isinstance(stored.get("version"), int) and stored["version"] > VERSION:
+        raise document.fault("a newer VVAD Workbench wrote it. Upgrade to import it")
+    try:
+        videos = _Dataset.model_validate(stored).videos
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise document.fault(f"at {'.'.join(map(str, first['loc'])) or 'its top'}: {first['msg']}") from None
+    return [
+        Recording(
+            document.path,
+            video.name,
+            [_tier(video, face) for face in video.faces],
+            facts=video.model_dump(include={"fingerprint", "frames", "split", "assisted_by"}),
+        )
+        for video in videos
+    ]
+
+
+def _tier(video: _Video, face: _Face) -> Tier:
+    hint = Hint(face.face, face.speaker, face.kind)
+    return Tier(f"Face {face.face}", partial(_place, video, face), hint, face.detector, bool(face.spans))
+
+
+def _place(video: _Video, face: _Face, canvas: Canvas) -> Content:
+    def fault(reason: str) -> BadFileError:
+        return BadFileError(canvas.path, f"{video.name}, face {face.face}: {reason}")
+
+    if video.frames != len(canvas.clock):
+        raise fault(f"it was labelled on {video.frames} frames, but {canvas.name} has {len(canvas.clock)}")
+    if not all(s.start_frame < s.end_frame <= video.frames for s in face.segments):
+        raise fault("a segment is empty, or ends after the video")
+    scale = np.array([canvas.width / video.width, canvas.height / video.height] * 2, np.float32)
+    try:
+        spans = [
+            Span(s.start_frame, np.array(s.boxes, np.float32).reshape(len(s.boxes), 4) * scale)
+            for s in face.spans
+        ]
+    except (ValueError, TypeError, OverflowError):
+        raise fault("a box is not four numbers") from None
+    if not all(
+        s.start < s.stop <= video.frames and np.isfinite(s.boxes).all() and s.boxes[:, 2:].min() > 0
+        for s in spans
+    ):
+        raise fault("a box is empty, or lies after the video's end")
+    marks = [
+        Mark(s.start_frame, s.end_frame, s.label, None, s.author, s.origin, s.method) for s in face.segments
+    ]
+    return Content(marks, sorted(spans, key=lambda span: span.start))

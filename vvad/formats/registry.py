@@ -1,4 +1,7 @@
-"""Every export format by name. One line here makes it appear on the Export page and in `vvad export`."""
+"""Every format by name. One line here makes it appear on the pages and in `vvad import` and `vvad export`.
+
+A format's module has `write(videos, target)`, or `recognises(document)` and `read(document, options)`, or all three.
+"""
 
 from dataclasses import dataclass
 
@@ -7,24 +10,95 @@ from dataclasses import dataclass
 class Format:
     title: str
     description: str
-    file_name: str
-    writer: str
-    """`module:name` of a function of the videos and a path, imported only when used."""
+    module: str
+    """In this package, and imported only when used."""
+    suffixes: tuple[str, ...] = ()
+    """Those of the files that it reads. Content decides the format; these only pick files out of a folder."""
+    megabytes: int = 64
+    writes: bool = True
     needs_boxes: bool = False
 
 
+_TABLES = (".csv", ".tsv", ".txt")
+
+# In the order in which they are asked to recognise a file: the most distinctive first.
 FORMATS = {
-    "csv": Format(
-        "Segments (CSV)",
-        "A row for each labelled segment, in seconds and in frames.",
-        "segments.csv",
-        "vvad.formats.segments_csv:write",
+    "frames": Format(
+        "Frames (CSV or Parquet)",
+        "A row for each face in each frame, with its box.",
+        "frames_table",
+        (*_TABLES, ".parquet"),
+        1024,
+        needs_boxes=True,
     ),
     "json": Format(
         "Everything (JSON)",
-        "Labels with their origins, speakers, face boxes and the time of every frame.",
-        "dataset.json",
-        "vvad.formats.dataset_json:write",
+        "Labels, origins, speakers, boxes and the time of every frame. Imports whole into another project.",
+        "dataset_json",
+        (".json",),
+        1024,
+        needs_boxes=True,
+    ),
+    "label-studio": Format(
+        "Label Studio",
+        "Tasks with timeline labels and boxes, and the labelling config that they need.",
+        "label_studio",
+        (".json",),
+        1024,
+        needs_boxes=True,
+    ),
+    "eaf": Format("ELAN", "A file for each video, with a tier for each face.", "eaf", (".eaf",)),
+    "cvat": Format(
+        "CVAT for video",
+        "A file for each video, with a track for each face.",
+        "cvat",
+        (".xml",),
+        256,
+        needs_boxes=True,
+    ),
+    "textgrid": Format(
+        "Praat TextGrid", "A file for each video, with a tier for each face.", "textgrid", (".textgrid",)
+    ),
+    "vtt": Format("WebVTT", "Subtitles for each video: a cue for each segment.", "vtt", (".vtt",)),
+    "srt": Format("SubRip", "Subtitles for each video: a cue for each segment.", "srt", (".srt",)),
+    "rttm": Format(
+        "RTTM and UEM",
+        "Who is heard when, and which time was examined, for diarisation scorers.",
+        "rttm",
+        (".rttm",),
+    ),
+    "ava": Format(
+        "AVA-ActiveSpeaker",
+        "A row for each labelled face in each frame, and optionally the crops that TalkNet and LR-ASD train on.",
+        "ava",
+        _TABLES,
+        1024,
+        needs_boxes=True,
+    ),
+    "scores": Format(
+        "Score table",
+        "Another program's scores, to compare.",
+        "scores_csv",
+        (*_TABLES, ".parquet"),
+        1024,
+        writes=False,
+    ),
+    "csv": Format(
+        "Segments (CSV)",
+        "A row for each labelled segment, in seconds and in frames.",
+        "segments_csv",
+        _TABLES,
+        1024,
+    ),
+    "audacity": Format("Audacity labels", "A label track for each video.", "audacity", (".txt", ".lab")),
+    "clips": Format(
+        "Video clips",
+        "Steady face or mouth clips with sound, in speaking/ and silent/ folders, under splits that share no speaker.",
+        "clips",
         needs_boxes=True,
     ),
 }
+
+WRITABLE = sorted((name for name, kind in FORMATS.items() if kind.writes), key=lambda name: name != "csv")
+READABLE = [name for name, kind in FORMATS.items() if kind.suffixes]
+SUFFIXES = {suffix for kind in FORMATS.values() for suffix in kind.suffixes}

@@ -1,39 +1,108 @@
 """`segments.csv`: a row for each labelled segment."""
 
 import csv
-from collections.abc import Iterable
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import partial
 
-from vvad.formats.records import VideoRecord
+from vvad.formats.document import Document, fault_in
+from vvad.formats.incoming import (
+    Canvas,
+    Content,
+    Interval,
+    Mark,
+    ReadOptions,
+    Recording,
+    Tier,
+    place_intervals,
+)
+from vvad.formats.records import Target, VideoRecord
+from vvad.formats.rows import face_hint
+from vvad.formats.tables import Layout, Table, column_name, header_with, read_table
 from vvad.formats.text import inert
+from vvad.formats.times import parse_seconds
+from vvad.timeline import Origin
 
 COLUMNS = (
-    "video",
-    "face",
-    "start",
-    "end",
-    "label",
-    "start_frame",
-    "end_frame",
-    "speaker",
-    "dataset",
-    "author",
-    "origin",
-    "method",
+    *("video", "face", "start", "end", "label", "start_frame", "end_frame"),
+    *("speaker", "dataset", "author", "origin", "method", "kind"),
 )
 
+_RANGES = (("start", "end"), ("start", "duration"), ("startms", "endms"), ("startframe", "endframe"))
+"""The first of these pairs that a table has is the one that counts."""
+_ORIGINS = {str(origin): origin for origin in Origin}
 
-def write(videos: Iterable[VideoRecord], path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    with target.open("segments.csv") as file:
         table = csv.writer(file)
         table.writerow(COLUMNS)
         for video in videos:
-            name, dataset, edges = inert(video.name), inert(video.dataset), video.clock.edges
+            name, dataset = inert(video.name), inert(video.dataset)
             for face in video.faces:
                 speaker = inert(face.speaker or "")
-                for s in face.segments:
-                    seconds = (round(float(edges[frame]), 6) for frame in (s.start, s.stop))
-                    source = (inert(s.author), s.origin, inert(s.method or ""))
+                for start, end, s in video.timed(face):
+                    source = (inert(s.author), s.origin, inert(s.method or ""), face.kind)
                     table.writerow(
-                        [name, face.number, *seconds, s.label, s.start, s.stop, speaker, dataset, *source]
+                        [name, face.number, start, end, s.label, s.start, s.stop, speaker, dataset, *source]
                     )
+
+
+def recognises(document: Document) -> bool:
+    return _layout(document) is not None
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    used = [*map(column_name, COLUMNS), "duration", "startms", "endms"]
+    table = read_table(document, _layout(document), used, "start, end and label")
+    if "label" not in table:
+        raise document.fault("it has no label column; add one that says speaking or silent")
+    first, second = next(pair for pair in _RANGES if pair[0] in table and pair[1] in table)
+    starts, ends = _places(table, first), _places(table, second)
+    if second == "duration":
+        ends = [start + length for start, length in zip(starts, ends, strict=True)]
+    table.text("video", required=True)
+    labels, lines = table.text("label", required=True).tolist(), table.lines.tolist()
+    authors, origins, methods, speakers, kinds = (
+        table.text(name).tolist() for name in ("author", "origin", "method", "speaker", "kind")
+    )
+    sources = [
+        (author, _ORIGINS.get(origin.casefold(), Origin.IMPORTED), method or None)
+        for author, origin, method in zip(authors, origins, methods, strict=True)
+    ]
+    place = _place_frames if first == "startframe" else place_intervals
+    tiers = defaultdict(list)
+    for (video, face), rows in table.groups("video", "face" if "face" in table else "speaker").items():
+        intervals = [Interval(starts[n], ends[n], labels[n], lines[n], sources[n]) for n in rows.tolist()]
+        speaker = next((speakers[n] for n in rows.tolist() if speakers[n]), "")
+        hint = face_hint(face if "face" in table else "", speaker, kinds[rows[0]])
+        tiers[video].append(Tier(face, partial(place, intervals), hint))
+    return [Recording(document.path, video or None, own) for video, own in tiers.items()]
+
+
+def _layout(document: Document) -> Layout | None:
+    return header_with(document, *map(set, _RANGES))
+
+
+def _places(table: Table, column: str) -> list[Fraction]:
+    if column.endswith("frame"):
+        return list(map(Fraction, table.whole_numbers(column).tolist()))
+    places = []
+    for row, cell in enumerate(table.cells[column].tolist()):
+        if (seconds := parse_seconds(cell)) is None or seconds < 0:
+            raise table.fault(row, column, "is not a time such as 62.5 or 1:02.5")
+        places.append(seconds / 1000 if column.endswith("ms") else seconds)
+    return places
+
+
+def _place_frames(intervals: Sequence[Interval], canvas: Canvas) -> Content:
+    marks = []
+    for i in intervals:
+        if i.end <= i.start:
+            raise fault_in(
+                canvas.path, "its end frame, which is the first one left out, is not after its start", i.line
+            )
+        canvas.check_frames(int(i.start), int(i.end) - 1, i.line)
+        marks.append(Mark(int(i.start), min(int(i.end), len(canvas.clock)), i.text, i.line, *i.source))
+    return Content([mark for mark in marks if mark.start < mark.stop])

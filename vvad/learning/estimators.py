@@ -142,15 +142,20 @@ class ExtremeLearningMachine(_Classifier):
         self.random_state = random_state
 
     def _solve(self, samples: Matrix, targets: Matrix, weights: Matrix) -> None:
-        random = check_random_state(self.random_state)
-        spread = max(float(np.sqrt(samples.var(axis=0).sum())), 1e-12)
-        self.input_weights_ = random.standard_normal((self.units, samples.shape[1])) / spread
-        self.input_biases_ = random.uniform(-1, 1, self.units) - self.input_weights_ @ samples.mean(axis=0)
+        self.input_weights_, self.input_biases_ = random_layer(samples, self.units, self.random_state)
         roots = np.sqrt(weights)[:, None]
         self.coefficients_ = _least_norm_solution(roots * self._hidden(samples), roots * targets)
 
     def _hidden(self, samples: Matrix) -> Matrix:
         return np.tanh(samples @ self.input_weights_.T + self.input_biases_)
+
+
+def random_layer(samples: Matrix, units: int, random_state: Any) -> tuple[Matrix, Matrix]:
+    """Weights and biases that put each tanh unit's bend within the samples."""
+    random = check_random_state(random_state)
+    spread = max(float(np.sqrt(samples.var(axis=0).sum())), 1e-12)
+    weights = random.standard_normal((units, samples.shape[1])) / spread
+    return weights, random.uniform(-1, 1, units) - weights @ samples.mean(axis=0)
 
 
 def _least_norm_solution(hidden: Matrix, targets: Matrix) -> Matrix:

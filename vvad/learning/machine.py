@@ -1,7 +1,8 @@
 """A trained two-class learner as plain data, which scores without scikit-learn and is safe to store."""
 
-from dataclasses import dataclass
-from typing import Self
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,21 @@ class Machine:
     basis: Matrix
     coefficients: NDArray[np.float64]
     bias: float
+
+    @classmethod
+    def of(cls, arrays: dict[str, NDArray[Any]]) -> Self:
+        kernel = json.loads(str(arrays["kernel"]))
+        return cls(
+            kernel and Kernel(**kernel), arrays["basis"], arrays["coefficients"], float(arrays["bias"])
+        )
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            "kernel": np.array(json.dumps(self.kernel and asdict(self.kernel))),
+            "basis": self.basis,
+            "coefficients": self.coefficients,
+            "bias": np.array(self.bias),
+        }
 
     def margins(self, x: Matrix) -> Matrix:
         hidden = (

@@ -45,7 +45,7 @@ def train_machine(
         return estimator.fit(inputs[np.ix_(rows, rows)], truth[rows])
 
     best, slope, shift = _CHOICES[learner][0], 2.0, 0.0
-    if folds := _inner_folds(truth, groups):
+    if folds := inner_folds(truth, groups):
         held_out = np.concatenate([truth[test] for _, test in folds])
         margins = {
             choice: np.concatenate(
@@ -71,8 +71,8 @@ def train_machine(
     return Machine(kernel, basis, coefficients, bias).calibrated(slope, shift)
 
 
-def _inner_folds(
-    truth: NDArray[np.int8], groups: NDArray[np.int64]
+def inner_folds(
+    truth: NDArray[np.integer], groups: NDArray[np.integer]
 ) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
     """None if the groups are too few to hold any out and keep both classes."""
     count = min(len(np.unique(groups)), _INNER_FOLDS)

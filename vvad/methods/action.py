@@ -1,8 +1,7 @@
 """Speech as an action to recognise: local descriptors, a bag of words and a classifier."""
 
-import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,13 +11,13 @@ from vvad.features.bag_of_words import Codebooks
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.features.interest_points import FaceInterestPoints, InterestPointSettings
 from vvad.features.trajectories import FaceTrajectories, TrajectorySettings
-from vvad.learning.kernels import Kernel, KernelName, Matrix
+from vvad.learning.kernels import KernelName, Matrix
 from vvad.learning.machine import Machine
-from vvad.methods.method import Method, Sample, Scores, require_both_classes
+from vvad.methods.method import Method, Sample, Scores, require_both_classes, section, within
+from vvad.methods.training_steps import labelled_steps
 
 _WHOLE_FACE: dict[str, Any] = {"size": (195, 315), "top": -0.15, "bottom": 1.15}
 _MOST_BATCHES = 200
-_FROZEN_WINDOWS = 4
 
 
 @dataclass
@@ -54,33 +53,11 @@ class ActionRecognition(Method):
 
         require_both_classes(samples)
         self.codebooks_ = self._fit_codebooks(samples, seed)
-        lengths = [len(sample) for sample in samples]
-        truth = np.concatenate([sample.truth for sample in samples])
-        chosen = np.zeros(len(truth), bool)
-        random = np.random.default_rng(seed)
-        for kind in (0, 1):
-            steps = np.flatnonzero(truth == kind)
-            # Neighbouring windows nearly coincide, so every other one loses nothing.
-            chosen[random.permutation(steps)[: min(-(-len(steps) // 2), self.most_windows // 2)]] = True
-        masks = np.split(chosen, np.cumsum(lengths)[:-1])
-        windows = [
-            self._histograms(s, self.codebooks_)[mask]
-            for s, mask in zip(samples, masks, strict=True)
-            if mask.any()
-        ]
-        groups = np.repeat([sample.group for sample in samples], lengths)
+        steps = labelled_steps(samples, self.most_windows, seed)
         channels = sum(len(books.centres) for books in self.codebooks_.values())
-        # A frozen picture may never occur in the labels, and is silent all the same.
-        frozen = np.tile(np.eye(self.words + 1, dtype=np.float32)[-1], (_FROZEN_WINDOWS, channels))
-        self.machine_ = train_machine(
-            self.learner,
-            self.kernel,
-            np.concatenate([*windows, frozen]),
-            np.pad(truth[chosen], (0, len(frozen))),
-            np.pad(groups[chosen], (0, len(frozen)), mode="wrap"),
-            channels=channels,
-            seed=seed,
-        )
+        frozen = np.tile(np.eye(self.words + 1, dtype=np.float32)[-1], (1, channels))
+        rows = steps.with_frozen(steps.take(lambda sample: self._histograms(sample, self.codebooks_)), frozen)
+        self.machine_ = train_machine(self.learner, self.kernel, *rows, channels=channels, seed=seed)
         return self
 
     def score(self, sample: Sample) -> Scores:
@@ -92,29 +69,16 @@ class ActionRecognition(Method):
         return (np.sqrt(self._histograms(sample, codebooks)) for sample in samples)
 
     def learned(self) -> Features:
-        machine = self.machine_
-        return {
-            f"codebook.{kind}.{name}": centres
-            for kind, books in self.codebooks_.items()
-            for name, centres in books.centres.items()
-        } | {
-            "kernel": np.array(json.dumps(machine.kernel and asdict(machine.kernel))),
-            "basis": machine.basis,
-            "coefficients": machine.coefficients,
-            "bias": np.array(machine.bias),
-        }
+        arrays = self.machine_.arrays()
+        for kind, books in self.codebooks_.items():
+            arrays |= within(f"codebook.{kind}", books.centres)
+        return arrays
 
     def restore(self, learned: Features) -> Self:
-        self.codebooks_ = {}
-        for kind in self.feature_sets:
-            prefix = f"codebook.{kind.name}."
-            self.codebooks_[kind.name] = Codebooks(
-                {key.removeprefix(prefix): v for key, v in learned.items() if key.startswith(prefix)}
-            )
-        kernel = json.loads(str(learned["kernel"]))
-        self.machine_ = Machine(
-            kernel and Kernel(**kernel), learned["basis"], learned["coefficients"], float(learned["bias"])
-        )
+        self.codebooks_ = {
+            kind.name: Codebooks(section(f"codebook.{kind.name}", learned)) for kind in self.feature_sets
+        }
+        self.machine_ = Machine.of(learned)
         return self
 
     def _fit_codebooks(self, samples: Sequence[Sample], seed: int) -> dict[str, Codebooks]:

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.errors import NotEnoughLabelsError
+from vvad.errors import NotEnoughLabelsError, WorkbenchError
 from vvad.features.cache import FeatureCache
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.features.stretches import Stretch, cut_clips
@@ -31,6 +31,8 @@ class Sample:
     truth: NDArray[np.int8]
     group: int = 0
     """Samples that share a speaker or a video share a group, and are never parted by a fold."""
+    fingerprint: str = ""
+    """Its video's, given where the sample is judged, so that a pretrained method can own up to knowing it."""
 
     @classmethod
     def of(
@@ -40,13 +42,14 @@ class Sample:
         duration: float,
         truth: NDArray[np.int8] | None = None,
         group: int = 0,
+        fingerprint: str = "",
     ) -> Self:
         """`truth` is for the stretch's own frames. Its context is left unlabelled, as it is another's own."""
         by_step = np.full(len(stretch.step_times), UNSCORED, np.int8)
         if truth is not None:
             own = (stretch.step_frames >= stretch.start) & (stretch.step_frames < stretch.stop)
             by_step[own] = truth[stretch.step_frames[own] - stretch.start]
-        return cls(features, stretch.step_times / duration, by_step, group)
+        return cls(features, stretch.step_times / duration, by_step, group, fingerprint)
 
     def unlabelled(self) -> Self:
         return replace(self, truth=np.full_like(self.truth, UNSCORED))
@@ -60,6 +63,8 @@ class Method(ABC):
     """Subclasses are dataclasses whose fields are the parameters, which a run records."""
 
     needs_labels: ClassVar[bool] = False
+    uses_unlabelled: ClassVar[bool] = False
+    """Whether `fit` should also be given samples that have no label at all."""
 
     @property
     def feature_sets(self) -> tuple[FeatureSet, ...]:
@@ -68,6 +73,14 @@ class Method(ABC):
     def as_published(self) -> Self:
         """With its paper's parameters, where the defaults depart from them."""
         return self
+
+    def was_trained_on(self, fingerprint: str) -> bool:
+        """Whether weights that came with the method have seen this video."""
+        return False
+
+    def insight(self) -> dict[str, Any]:
+        """What the latest `fit` has to show of itself, as JSON for a page."""
+        return {}
 
     def learned(self) -> Features:
         """What `fit` found, as the arrays of a model file."""
@@ -101,9 +114,25 @@ def score_piece(
         cache.complete(video, stretches, sets)
         features = [cache.stored(stretch, sets) for stretch in stretches]
     samples = (Sample.of(s, own, video.clock.duration) for s, own in zip(stretches, features, strict=True))
-    return [
-        stretch.to_frames(method.score(sample)) for stretch, sample in zip(stretches, samples, strict=True)
-    ]
+    return [s.to_frames(checked_scores(method, sample)) for s, sample in zip(stretches, samples, strict=True)]
+
+
+def checked_scores(method: Method, sample: Sample) -> Scores:
+    """A method may be anybody's, and a wrong answer must not become a figure."""
+    scores = np.asarray(method.score(sample), np.float64)
+    if scores.shape != (len(sample),) or not np.all((scores >= 0) & (scores <= 1)):
+        raise WorkbenchError(f"{type(method).__name__}.score must give one number from 0 to 1 for each step.")
+    return scores
+
+
+def within(name: str, arrays: Features) -> Features:
+    """The arrays as a section of what a method has learned."""
+    return {f"{name}.{key}": values for key, values in arrays.items()}
+
+
+def section(name: str, learned: Features) -> Features:
+    prefix = f"{name}."
+    return {key.removeprefix(prefix): values for key, values in learned.items() if key.startswith(prefix)}
 
 
 def require_both_classes(samples: Sequence[Sample]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+import cv2
 import numpy as np
 from pydantic import TypeAdapter
 
@@ -54,6 +55,7 @@ def load_model(path: Path) -> Method:
         StopIteration,
         EOFError,
         MemoryError,
+        cv2.error,
     ) as error:
         raise BadFileError(path, "not a model written by “vvad train”, or damaged") from error
     return method

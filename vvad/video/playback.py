@@ -44,11 +44,12 @@ def encode_part(pictures: Iterable[Picture], path: Path) -> Iterator[Picture]:
             container.mux(stream.encode())
 
 
-def assemble(video: IndexedVideo, parts: list[Path], path: Path) -> None:
+def assemble(video: IndexedVideo, parts: list[Path], path: Path, comment: str = "") -> None:
     """Join the parts under the video's clock and add its sound. The waveform is written beside the copy."""
     ticks = np.round(video.clock.edges / float(_TIME_BASE)).astype(np.int64)
     peaks: list[NDArray[np.uint8]] = []
     with replacing(path) as draft, draft.open("wb") as file, av.open(file, "w", format="mp4") as output:
+        output.metadata["comment"] = comment
         with parts[0].open("rb") as part, av.open(part, "r") as first:
             picture = output.add_stream_from_template(first.streams.video[0])
         picture.time_base = _TIME_BASE

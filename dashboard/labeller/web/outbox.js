@@ -44,7 +44,7 @@ export class Outbox extends EventTarget {
     void this.#send();
   }
 
-  /** @param {number} video @param {Intent} intent */
+  /** @param {number} video @param {Intent} intent @returns {string} The edit's key. */
   add(video, intent) {
     // Keys sort in the order the edits were made, even if the computer's clock is set back.
     this.#latest = Math.max(Date.now(), this.#latest + 1, parseInt(this.keys().at(-1) ?? "0") + 1);
@@ -55,6 +55,7 @@ export class Outbox extends EventTarget {
       this.unstored.set(edit.key, edit);
     }
     this.#changed();
+    return edit.key;
   }
 
   /** Of all waiting edits, from every tab, in order. */

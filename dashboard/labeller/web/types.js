@@ -36,7 +36,8 @@
 
 /**
  * @typedef {{type: "paint", track: number, strokes: Stroke[], keep?: boolean, accepted_from?: string, in_view?: string | null}
- *   | {type: "undo" | "redo" | "whole-frame"}
+ *   | {type: "undo" | "redo" | "whole-frame", target?: string}
+ *   | {type: "review", track: number, start: number, stop: number, label: Label | null, methods: string[]}
  *   | {type: "split-segment" | "split-face", track: number, frame: number}
  *   | {type: "speaker", track: number, name: string}
  *   | {type: "remove" | "restore", track: number}

@@ -6,7 +6,7 @@ import { Clock, bisect } from "./clock.js";
 import { blank, drag, find, make, write } from "./dom.js";
 import { Player } from "./player.js";
 
-/** @import { Box, Component } from "./types.js" */
+/** @import { Box, Component, Range } from "./types.js" */
 /**
  * @typedef {object} Row
  * @property {string} title
@@ -21,6 +21,7 @@ import { Player } from "./player.js";
  * @property {number} start
  * @property {number} stop
  * @property {boolean} autoplay
+ * @property {Range} [focus] Outside these frames the face is dimmed.
  * @property {Row[]} rows
  * @property {{frames: number[], paths: number[][][], radii: number[]} | null} marks
  * @property {{top: number, bottom: number, size: [number, number], darkness: number} | null} mouth
@@ -30,8 +31,8 @@ const GUTTER = 210;
 const ROW = 34;
 const MARK_COLOUR = "#3CF0A0";
 const MARKUP = `<style>
-#viewer { display: grid; grid-template-columns: minmax(0, 1fr) 260px; gap: 6px; font: 13px var(--st-font); color: var(--st-text-color); }
-video, #face { width: 100%; height: 260px; border-radius: 6px; background: #111; cursor: pointer; }
+#viewer { display: grid; grid-template-columns: minmax(0, 1fr) var(--picture, 260px); gap: 6px; font: 13px var(--st-font); color: var(--st-text-color); }
+video, #face { width: 100%; height: var(--picture, 260px); border-radius: 6px; background: #111; cursor: pointer; }
 nav, #rows { grid-column: 1 / -1; }
 #rows { width: 100%; touch-action: none; }
 button { height: 28px; min-width: 40px; border: 1px solid var(--st-border-color); border-radius: 6px; background: none; color: inherit; font: inherit; cursor: pointer; }
@@ -58,7 +59,7 @@ export function mount({ data, parentElement }) {
   };
 }
 
-class Viewer {
+export class Viewer {
   #over = new AbortController();
   #root = make("div", { id: "viewer", innerHTML: MARKUP });
   #patch = make("canvas");
@@ -66,7 +67,7 @@ class Viewer {
   #player;
   #boxes;
 
-  /** @param {ShadowRoot} parent @param {Scene} scene */
+  /** @param {ParentNode} parent @param {Scene} scene */
   constructor(parent, scene) {
     const root = this.#root;
     this.scene = scene;
@@ -148,7 +149,8 @@ class Viewer {
     if (!box) return;
     const { element, shown } = this.#player;
     const [x, y, w, h] = box;
-    const { marks, mouth } = this.scene;
+    const { marks, mouth, focus } = this.scene;
+    pen.globalAlpha = focus && (shown < focus[0] || shown >= focus[1]) ? 0.45 : 1;
     const [top, side] = marks || mouth ? [0.4 * h, 0.72 * h] : [0, 1.15 * h];
     const zoom = width / side;
     // From here on, draw in the source's pixels.

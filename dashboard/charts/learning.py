@@ -1,0 +1,53 @@
+"""Learning curves with their bands, and accuracy against the units that pruning keeps."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from dashboard import colours
+from vvad.evaluation.names import FIGURES
+from vvad.methods.registry import title_of
+
+_LAYOUT: dict[str, Any] = {"height": 380, "margin": {"l": 0, "r": 0, "t": 28, "b": 0}, "xaxis_type": "log"}
+
+
+def learning_curves(curve: dict[str, Any], figure_name: str) -> go.Figure:
+    figure, sizes = go.Figure(), curve["sizes"]
+    for name, found in curve["methods"].items():
+        mean, low, high = np.array([own or [np.nan] * 3 for own in found[figure_name]]).T
+        style = {"line_color": colours.of_method(name), "legendgroup": name}
+        outline = {
+            "x": sizes + sizes[::-1],
+            "y": np.append(high, low[::-1]),
+            "mode": "lines",
+            "line_width": 0,
+        }
+        figure.add_scatter(**outline, **style, fill="toself", opacity=0.3, showlegend=False, hoverinfo="skip")
+        figure.add_scatter(x=sizes, y=mean, name=escape(title_of(name)), mode="lines+markers", **style)
+    return figure.update_layout(
+        _LAYOUT,
+        xaxis_title="Labelled segments of each class",
+        xaxis_tickvals=sizes,
+        yaxis_title=FIGURES[figure_name],
+    )
+
+
+def pruning_curves(method: str, folds: list[dict[str, Any]]) -> go.Figure:
+    """A faint line for each fold, and their mean."""
+    figure, units, colour = go.Figure(), folds[0]["units"], colours.of_method(method)
+    for fold in folds:
+        figure.add_scatter(
+            x=units, y=fold["accuracy"], mode="lines", line_color=colour, opacity=0.25, hoverinfo="skip"
+        )
+    figure.add_scatter(
+        x=units, y=np.mean([fold["accuracy"] for fold in folds], axis=0), line_color=colour, name="mean"
+    )
+    return figure.update_layout(
+        _LAYOUT,
+        showlegend=False,
+        xaxis_title="Hidden units kept",
+        xaxis_tickvals=units,
+        yaxis_title="Balanced accuracy",
+    )

@@ -1,0 +1,100 @@
+"""The views about learning from few labels: learning curves, pruning, and generated samples."""
+
+import numpy as np
+import streamlit as st
+from sqlalchemy import select
+
+from dashboard import colours
+from dashboard.charts.confusion import confusion_matrix
+from dashboard.charts.generations import generation_scatter, generation_title, sample_paths
+from dashboard.charts.learning import learning_curves, pruning_curves
+from dashboard.pages.literal import literal
+from dashboard.pages.widgets import current_snapshot, job_panel
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.learning_curve import curve_table, describe_curve, latest_curve
+from dashboard.workflows.project import Project
+from db.models import Run
+from vvad.evaluation import learning_curves as curves
+from vvad.evaluation.names import FIGURES
+from vvad.methods.registry import CONTROLS, METHODS, title_of
+
+_EXPANSION = "expansion"
+
+
+def learning_curve(
+    project: Project, jobs: Jobs, datasets: list[str], first_methods: list[str], level: str
+) -> None:
+    names = [name for name in METHODS if name not in CONTROLS]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        methods = st.multiselect("Methods to draw", names, [n for n in first_methods if n in names], title_of)
+        draws = st.number_input("Draws", 2, 100, 10, width=140)
+        figure = st.selectbox("Figure", curves.FIGURES, format_func=FIGURES.__getitem__, width=200)
+        if st.button("Draw the curves", disabled=not methods):
+            jobs.submit(
+                "curve", "Learning curves", methods=methods, datasets=datasets, draws=draws, level=level
+            )
+    with st.container():
+        job_panel(jobs, "curve")
+    if (curve := latest_curve(project)) is None:
+        st.caption(
+            "Each method is trained on 1, 5, 10, … labelled segments of each class, to see whether more would help."
+        )
+        return
+    st.plotly_chart(learning_curves(curve, figure), config={"displaylogo": False})
+    stale = curve["snapshot"] != current_snapshot(project, curve["datasets"])
+    st.caption(literal(describe_curve(curve) + stale * " The labels have changed since."))
+    for name, found in curve["methods"].items():
+        st.markdown(f"**{literal(title_of(name))}.** {found['outlook']}")
+    st.download_button(
+        "Curves as CSV",
+        curve_table(curve, figure).to_csv(index=False),
+        "learning-curve.csv",
+        on_click="ignore",
+    )
+
+
+def pruning_of(runs: list[Run]) -> dict[str, list[dict]]:
+    """By method, for each fold."""
+    found = {
+        run.method: [own["pruning"] for own in run.results.get("insight", []) if "pruning" in own]
+        for run in runs
+    }
+    return {method: folds for method, folds in found.items() if folds}
+
+
+def pruning(runs: list[Run]) -> None:
+    for method, folds in pruning_of(runs).items():
+        st.plotly_chart(pruning_curves(method, folds), config={"displaylogo": False})
+        kept = np.median([count for fold in folds for count in fold["kept"]])
+        st.caption(
+            f"{title_of(method)} drops its least sensitive units and refits. Accuracy is on speakers held out within "
+            f"each training fold. It kept a median of {kept:.0f} units."
+        )
+
+
+def generations(project: Project, jobs: Jobs, datasets: list[str]) -> None:
+    with project.store.read() as session:
+        run = session.scalars(select(Run).where(Run.method == _EXPANSION).order_by(Run.id.desc())).first()
+    st.subheader("Generated samples")
+    if st.button("Generate again" if run else "Train and generate", disabled=bool(jobs.active("evaluate"))):
+        jobs.submit("evaluate", "Expanding", methods=[_EXPANSION], datasets=datasets)
+    with st.container():
+        job_panel(jobs, "evaluate")
+    if run is None:
+        return
+    found = run.results["insight"][0]["generations"]
+    left, right = st.columns([3, 2])
+    left.plotly_chart(generation_scatter(found), config={"displaylogo": False})
+    left.caption("From the first fold of the latest run. Circles are speaking, and diamonds silent.")
+    shown = found[
+        right.selectbox("Samples of", range(len(found)), len(found) - 1, lambda n: generation_title(found[n]))
+    ]
+    right.plotly_chart(sample_paths(shown), config={"displayModeBar": False})
+    if shown["number"]:
+        right.caption(
+            f"The discriminator rejected {shown['rejected']}. The mean feature moved by {shown['offset']:.2f}."
+        )
+    matrix = confusion_matrix(
+        shown["confusion"], f"{generation_title(shown)}, as classified", colours.of_method(_EXPANSION)
+    )
+    right.plotly_chart(matrix, config={"displayModeBar": False}, width=300)

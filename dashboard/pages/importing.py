@@ -1,0 +1,178 @@
+"""The Library's view for importing labels and scores: what would change, what is open, and what can be undone."""
+
+import hashlib
+from dataclasses import asdict, replace
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.labeller.uploads import safe_name
+from dashboard.pages.literal import literal
+from dashboard.pages.widgets import job_panel, typed_path
+from dashboard.workflows import importing
+from dashboard.workflows.importing import Files, Preview
+from dashboard.workflows.imports.choices import Choices
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project
+from db.catalogue import project_revision
+from vvad.atomic import replacing
+from vvad.errors import WorkbenchError
+from vvad.formats.registry import FORMATS
+from vvad.formats.words import MEANINGS, folded
+
+_MOST_QUESTIONS = 12
+_MOST_WORDS = 12
+
+
+def show(project: Project, jobs: Jobs) -> None:
+    state = st.session_state
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Import labels or scores", width="stretch")
+        st.button(
+            "Back to the videos", icon=":material/arrow_back:", on_click=state.pop, args=("importing", None)
+        )
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        paths = _paths(project)
+        choices = _choices() if paths else Choices()
+        _history(project)
+    with right:
+        with st.container():
+            job_panel(jobs, "import")
+        if jobs.active("import"):
+            return
+        if paths:
+            try:
+                _plan(project, jobs, paths, choices)
+            except WorkbenchError as error:
+                st.error(literal(str(error)), icon=":material/error:")
+        elif (job := jobs.ended(state.get("import-job", 0))) and job.outcome:
+            st.success(literal(job.outcome), icon=":material/check:")
+        else:
+            kinds = ", ".join(kind.title for kind in FORMATS.values() if kind.suffixes)
+            st.info(f"Choose files to see what they would change. The format is recognised: {kinds}.")
+
+
+def _paths(project: Project) -> list[str]:
+    round_ = st.session_state.get("import-job", 0)
+    uploads = st.file_uploader("Files", accept_multiple_files=True, key=f"import-files-{round_}")
+    typed = st.text_input("Or a file or folder on this machine", key=f"import-path-{round_}").strip()
+    paths = [path] if typed and (path := typed_path(typed)) else []
+    # Files uploaded together lie together, as a UEM must with its RTTM.
+    together = hashlib.blake2b(
+        " ".join(upload.file_id for upload in uploads).encode(), digest_size=8
+    ).hexdigest()
+    for upload in uploads:
+        paths.append(project.cache / "imports" / together / safe_name(upload.name))
+        if paths[-1] in paths[:-1]:
+            paths[-1] = paths[-1].parent / str(len(paths)) / paths[-1].name
+        if not paths[-1].exists():
+            with replacing(paths[-1]) as draft:
+                draft.write_bytes(upload.getbuffer())
+    return list(map(str, paths))
+
+
+def _choices() -> Choices:
+    speech_text = st.checkbox("Any text means speaking, as in a transcript")
+    gaps_silent = st.checkbox("Time that the file does not mark is silent")
+    skip_missing = st.checkbox("Leave out videos that this project does not have")
+    with st.expander("More"):
+        return Choices(
+            speech_text=speech_text,
+            gaps_silent=gaps_silent,
+            skip_missing=skip_missing,
+            offset=st.number_input(
+                "The file's time at the video's first frame, in seconds", -1e7, 1e7, 0.0, 1.0
+            ),
+            frame_rate=st.number_input("Label Studio's frame rate", 0.1, 1000.0, None),
+            name=st.text_input("Name for a score table", placeholder="The file's") or None,
+            score_column=st.text_input("Column of scores", "score") or "score",
+            logits=st.checkbox("The scores are logits"),
+        )
+
+
+@st.cache_resource(max_entries=1, show_spinner="Reading…")
+def _read(paths: list[str], _choices: Choices, key: str) -> Files:
+    return importing.read_files(paths, _choices)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Matching…")
+def _preview(_project: Project, _files: Files, _choices: Choices, key: str) -> Preview:
+    return importing.preview(_project, _files, _choices)
+
+
+def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> None:
+    inside = (
+        file for path in map(Path, paths) for file in (path, *(path.rglob("*") if path.is_dir() else ()))
+    )
+    version = repr((paths, [file.stat().st_mtime_ns for file in inside], choices.reading))
+    files = _read(paths, choices, version)
+    given: dict[str, dict[str, str]] = st.session_state.setdefault(
+        f"import {paths}", {"answers": {}, "words": {}}
+    )
+    choices = replace(choices, answers=dict(given["answers"]), words=dict(given["words"]))
+    with project.store.read() as session:
+        found = _preview(project, files, choices, repr((version, choices, project_revision(session))))
+
+    def remember(kind: str, name: str, key: str) -> None:
+        given[kind][name] = st.session_state[key]
+
+    def choose(
+        place: Any, kind: str, name: str, text: str, options: dict[str, str], value: str | None
+    ) -> None:
+        key, index = f"import {paths} {name} {value}", list(options).index(value) if value else None
+        place.selectbox(
+            literal(text), options, index, options.get, key, on_change=remember, args=(kind, name, key)
+        )
+
+    st.markdown(
+        literal(f"Read as {', '.join(FORMATS[name].title for name in files.formats)}. {found.summary}")
+    )
+    questions = [question for question in found.questions if not question.key.startswith("word ")]
+    unsettled = [question for question in questions if question.answer is None]
+    shown = questions if len(questions) <= _MOST_QUESTIONS else unsettled[:_MOST_QUESTIONS]
+    for question in shown:
+        choose(st, "answers", question.key, question.text, dict(question.options), question.answer)
+    grid, titles = st.grid(min_column_width=160), {meaning: meaning.capitalize() for meaning in MEANINGS}
+    words = {
+        folded(word): (word, meaning) for word, meaning, _ in sorted(found.words, key=lambda w: bool(w[1]))
+    }
+    for name, (word, meaning) in sorted(list(words.items())[:_MOST_WORDS]):
+        choose(grid, "words", name, f"“{word[:30]}” means", titles, meaning)
+    if len(words) > _MOST_WORDS:
+        st.caption(
+            f"And {len(words) - _MOST_WORDS:,} more words. If this is a transcript, tick the first box."
+        )
+    waiting = any(question.answer is None for question in found.questions)
+    if st.button(
+        "Import", type="primary", disabled=waiting, help="Answer the questions first." if waiting else None
+    ):
+        st.session_state["import-job"] = jobs.submit(
+            "import", files.title, paths=paths, choices=asdict(choices)
+        )
+        st.rerun()
+    if found.videos:
+        table = pd.DataFrame(found.videos)
+        st.dataframe(
+            table.loc[:, table.astype(bool).any()], hide_index=True, height=min(38 + 35 * len(table), 280)
+        )
+
+
+def _history(project: Project) -> None:
+    def undo(number: int) -> None:
+        try:
+            importing.undo_import(project, number)
+            st.session_state["import-job"] = -number
+        except WorkbenchError as error:
+            st.session_state["import-refused"] = str(error)
+
+    if refusal := st.session_state.pop("import-refused", None):
+        st.error(literal(refusal))
+    for record in importing.standing_imports(project)[:20]:
+        made = record.made.replace(tzinfo=UTC).astimezone()
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.caption(literal(f"{record.title}, {made:%Y-%m-%d %H:%M}. {record.summary}"), width="stretch")
+            st.button("Undo", key=f"undo-import-{record.id}", on_click=undo, args=(record.id,))

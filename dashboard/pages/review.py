@@ -1,0 +1,55 @@
+"""The Review page: the stretches most worth a look, one key each."""
+
+import numpy as np
+import streamlit as st
+
+from dashboard.labeller.component import reviewer
+from dashboard.pages.playing import curve_row
+from dashboard.pages.widgets import choose_datasets, job_panel, next_step
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project
+from dashboard.workflows.review import stored_queue
+from db import catalogue
+from vvad.methods.method import DECISION
+from vvad.methods.registry import DEFAULT_METHOD, DETECTORS, title_of
+
+
+def show(project: Project, jobs: Jobs) -> None:
+    with project.store.read() as session:
+        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+    if not known:
+        next_step("There are no videos yet.", "library", "Add videos")
+        return
+    queue = stored_queue(project)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        methods = st.multiselect(
+            "Methods",
+            DETECTORS,
+            [name for name in queue["methods"] if name in DETECTORS] if queue else [DEFAULT_METHOD],
+            title_of,
+            label_visibility="collapsed",
+            placeholder="Choose methods",
+        )
+        with st.popover("Datasets", disabled=len(known) < 2):
+            datasets = choose_datasets([dataset.name for dataset in known], default)
+        if st.button(
+            "Order again" if queue else "Find what is worth a look",
+            type="secondary" if queue else "primary",
+            icon=":material/sort:",
+            disabled=not (methods and datasets),
+        ):
+            jobs.submit("review", "Ordering the queue", methods=methods, datasets=datasets)
+    with st.container():
+        job_panel(jobs, "review")
+    if queue is None:
+        st.info(
+            "The queue brings up labels that the methods contradict, then unlabelled stretches on which they "
+            "disagree, then those on which they are unsure. One key decides each."
+        )
+        return
+    for entry in queue["entries"]:
+        entry["rows"] = [
+            curve_row(title_of(name), entry["from"], np.array(scores), DECISION)
+            for name, scores in zip(queue["methods"], entry.pop("scores"), strict=True)
+        ]
+    reviewer(project, queue)

@@ -1,0 +1,159 @@
+"""Importing labels and scores: all of the files or none, once, and undoably."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from dashboard.workflows.imports import storing
+from dashboard.workflows.imports.choices import Choices, OpenQuestionsError, Question
+from dashboard.workflows.imports.planning import Plan, make_plan
+from dashboard.workflows.project import Project
+from dashboard.workflows.work import Stage, Work
+from db.models import Import
+from vvad.errors import BadFileError, WorkbenchError, printable
+from vvad.formats.incoming import Recording, sidecar
+from vvad.formats.reading import UnknownFormatError, read_file
+from vvad.formats.registry import SUFFIXES
+from vvad.wording import many
+
+
+@dataclass(frozen=True)
+class Files:
+    """As read. Reading is the slow part, so a page keeps this while its user answers questions."""
+
+    title: str
+    formats: list[str]
+    recordings: list[list[Recording]]
+
+
+@dataclass(frozen=True)
+class Preview:
+    summary: str
+    videos: list[dict[str, Any]]
+    """A row for each video."""
+    words: list[tuple[str, str | None, int]]
+    """Each of the files' words, with its meaning and how often it occurs."""
+    questions: list[Question]
+
+
+def read_files(paths: Sequence[str | Path], choices: Choices) -> Files:
+    """From a folder, every file that is in a known format. A UEM, or Label Studio's config, is read with its file."""
+    formats, recordings = [], []
+    given = list(dict.fromkeys(Path(path).expanduser() for path in paths))
+    for path in given:
+        inside = (
+            sorted(p for p in path.rglob("[!.]*") if p.suffix.lower() in SUFFIXES) if path.is_dir() else None
+        )
+        if path.suffix.lower() == ".uem" and not sidecar(path, ".rttm"):
+            raise BadFileError(
+                path, "a UEM is read with the RTTM of the same name, and there is none beside it"
+            )
+        for file in [path] if inside is None else inside:
+            try:
+                name, found = read_file(file, choices.reading, choices.format)
+            except UnknownFormatError:
+                if inside is None and not (len(given) > 1 and file.suffix.lower() in {".uem", ".xml"}):
+                    raise
+                continue
+            formats.append(name)
+            recordings += [found] if any(recording.tiers for recording in found) else []
+    title = printable(given[0].absolute().name) + (len(given) > 1) * f" and {len(given) - 1:,} more"
+    if not recordings:
+        raise BadFileError(title, "there are no labels, boxes or scores in it")
+    return Files(title, list(dict.fromkeys(formats)), recordings)
+
+
+def preview(project: Project, files: Files, choices: Choices) -> Preview:
+    with project.store.read() as session:
+        plan = make_plan(session, files.recordings, choices, lambda share: None)
+        words = [(word, meaning, count) for (word, meaning), count in plan.words.most_common()]
+        return Preview(_summary(plan), _rows(plan), words, list(plan.asking.questions.values()))
+
+
+def import_files(
+    project: Project, work: Work, paths: Sequence[str | Path], choices: Choices | None = None
+) -> str:
+    """Says what was done. If anything is wrong or open, it raises and the project is as it was."""
+    choices = choices or Choices()
+    work.stage = Stage("Reading")
+    files = read_files(paths, choices)
+    stage = work.stage = Stage("Importing")
+    with project.store.write() as session:
+        plan = make_plan(session, files.recordings, choices, stage.report)
+        if plan.open_questions:
+            raise OpenQuestionsError(plan.open_questions)
+        if not any(row[name] for row in _rows(plan) for name in row if name != "Video") and not any(
+            face.spans for draft in plan.drafts.values() for face in draft.faces if _has_boxes(files)
+        ):
+            raise BadFileError(files.title, "nothing in it falls on a frame of this project's videos")
+        summary = _summary(plan)
+        record = storing.store(session, plan, files.title, summary, work.check)
+    return summary if record else "Nothing changed: the project has all of this already."
+
+
+def import_job(project: Project, work: Work, paths: list[str], choices: dict[str, Any]) -> str:
+    return import_files(project, work, paths, Choices(**choices))
+
+
+def standing_imports(project: Project) -> list[Import]:
+    """Those that can be undone, the latest first."""
+    with project.store.read() as session:
+        return list(session.scalars(select(Import).where(~Import.undone).order_by(Import.id.desc())))
+
+
+def undo_import(project: Project, number: int | None = None) -> str:
+    """By default the latest."""
+    with project.store.write() as session:
+        standing = select(Import).where(~Import.undone).order_by(Import.id.desc())
+        record = session.scalars(standing if number is None else standing.where(Import.id == number)).first()
+        if record is None:
+            raise WorkbenchError("There is no import to undo.")
+        storing.undo(session, record)
+    return f"Undid the import of {record.title}."
+
+
+def _has_boxes(files: Files) -> bool:
+    return any(
+        tier.has_boxes and not r.is_scores for own in files.recordings for r in own for tier in r.tiers
+    )
+
+
+def _rows(plan: Plan) -> list[dict[str, Any]]:
+    rows = []
+    for draft in plan.drafts.values():
+        outcomes = [plan.outcomes[face] for face in draft.faces]
+        rows.append(
+            {
+                "Video": draft.video.name,
+                "New faces": sum(face.track is None for face in draft.faces),
+                "Frames newly labelled": sum(outcome.added for outcome in outcomes),
+                "Labelled otherwise": sum(outcome.differing for outcome in outcomes),
+                "Labelled so already": sum(outcome.agreeing for outcome in outcomes),
+                "Frames scored": sum(int((g.scores.values >= 0).sum()) for g in draft.given),
+            }
+        )
+    return rows
+
+
+def _summary(plan: Plan) -> str:
+    rows, choices = _rows(plan), plan.asking.choices
+    faces, added, differing, agreeing, scored = (
+        sum(list(row.values())[column] for row in rows) for column in range(1, 6)
+    )
+    kept = (choices.existing or choices.answers.get("existing")) == "keep"
+    fate = "with other labels" if plan.open_questions else "kept as they were" if kept else "relabelled"
+    methods = ", ".join(sorted({given.method for draft in plan.drafts.values() for given in draft.given}))
+    parts = [
+        (added or not scored) and f"{many(added, 'frame')} labelled",
+        differing and f"{differing:,} {fate}",
+        agreeing and f"{agreeing:,} the same already",
+        faces and many(faces, "new face"),
+        scored and f"{many(scored, 'score')} as the method “{methods}”",
+    ]
+    missing = plan.left_out * (not plan.open_questions)
+    return f"{many(len(rows), 'video')}: {', '.join(str(part) for part in parts if part)}." + bool(
+        missing
+    ) * (f" Left out, as not in the project: {many(missing, 'video')}.")

@@ -1,0 +1,83 @@
+"""What a user can decide about an import, and the questions that a file leaves open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal
+
+from vvad.errors import WorkbenchError
+from vvad.formats.incoming import ReadOptions
+
+SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Plain values, so that a job can store them."""
+
+    format: str | None = None
+    video: str | None = None
+    """The video that the files are about, or, of a file about many, the one to take."""
+    skip_missing: bool = False
+    tiers: dict[str, str] = field(default_factory=dict)
+    """Only these tiers, each for a face's number, "off-screen", or "" for whichever face fits."""
+    face: str | None = None
+    """The face of every tier that `tiers` gives none."""
+    words: dict[str, str] = field(default_factory=dict)
+    """A label, or "unlabelled", for any of the files' words."""
+    speech_text: bool = False
+    gaps_silent: bool = False
+    existing: Literal["replace", "keep"] | None = None
+    """What happens where the project's labels say otherwise."""
+    offset: float = 0
+    frame_rate: float | None = None
+    name: str | None = None
+    """Of the method that a score table becomes; by default the file's."""
+    score_column: str = "score"
+    logits: bool = False
+    answers: dict[str, str] = field(default_factory=dict)
+    """By `Question.key`."""
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(
+            Fraction(str(self.frame_rate)) if self.frame_rate else None, self.score_column, self.logits
+        )
+
+
+@dataclass(frozen=True)
+class Question:
+    key: str
+    text: str
+    options: Mapping[str, str]
+    """Titles by answer."""
+    flags: str
+    """How to answer on the command line."""
+    answer: str | None
+
+
+class OpenQuestionsError(WorkbenchError):
+    """Nothing was imported."""
+
+    def __init__(self, questions: list[Question]) -> None:
+        super().__init__(questions)
+        self.questions = questions
+
+    def __str__(self) -> str:
+        first, more = self.questions[0], len(self.questions) - 1
+        return (
+            f"{first.text} {first.flags}" + bool(more) * f" ({more:,} more to settle; --dry-run lists them.)"
+        )
+
+
+@dataclass
+class Asking:
+    choices: Choices
+    questions: dict[str, Question] = field(default_factory=dict)
+
+    def ask(self, key: str, text: str, options: Mapping[str, str], flags: str) -> str | None:
+        """The answer, if the user has given one."""
+        answer = self.choices.answers.get(key)
+        answer = answer if answer in options else None
+        self.questions.setdefault(key, Question(key, text, options, flags, answer))
+        return answer

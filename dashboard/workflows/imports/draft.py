@@ -1,0 +1,135 @@
+"""A video's faces as they would be after an import."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from dashboard.workflows.sidecars import IMPORTER
+from db.lanes import lanes, segments_near, spans
+from db.models import REFERENCE_LAYER, BoxRun, Change, ChangeState, Track, TrackKind, Video
+from vvad import timeline
+from vvad.faces.matching import share_out
+from vvad.timeline import Label, Segment
+from vvad.tracks import Curve, Span, join, rasterise, spans_of
+
+
+@dataclass(eq=False)
+class Face:
+    """`track` is None for a new one. What is named `old` is as stored."""
+
+    track: int | None
+    number: int
+    kind: TrackKind
+    detector: str | None = None
+    speaker: str | None = None
+    spans: list[Span] = field(default_factory=list)
+    old_segments: list[Segment] = field(default_factory=list)
+    old_spans: list[Span] = field(default_factory=list)
+    strokes: list[Segment] = field(default_factory=list)
+    """What the files say, in order."""
+    quiet: list[tuple[int, int]] = field(default_factory=list)
+    """Silent unless a stroke says otherwise."""
+    fields: dict[str, object] = field(default_factory=dict)
+    """Columns of its track that change."""
+    restored: bool = False
+    """Whether the strokes are all of its labels, as they are."""
+
+    def said(self, author: str) -> list[Segment]:
+        quiet: list[Segment] = []
+        for start, stop in sorted(self.quiet):
+            if (start := max(start, quiet[-1].stop if quiet else 0)) < stop:
+                quiet.append(Segment(start, stop, Label.SILENT, author, timeline.Origin.IMPORTED))
+        return timeline.paint(quiet, self.strokes) if quiet else self.strokes
+
+    def fill(self, more: list[Span], start: int, stop: int) -> None:
+        """Take these boxes in the frames of the range in which it has none."""
+        own, theirs = rasterise(self.spans, start, stop), rasterise(more, start, stop)
+        if gained := spans_of(np.where(np.isnan(own), theirs, np.nan), start):
+            self.spans = join(sorted(self.spans + gained, key=lambda span: span.start))
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """A score table's curve for one face: with its own boxes, or else on one of our tracks."""
+
+    method: str
+    scores: Curve
+    spans: list[Span]
+    track: int | None = None
+
+
+class Draft:
+    def __init__(self, session: Session, video: Video) -> None:
+        self.video = video
+        self.given: list[Given] = []
+        self.facts: dict = {}
+        self._session = session
+        stored = spans(session, Video.id == video.id, ~Track.removed)
+        self.faces = [
+            Face(f.id, f.number, f.kind, f.detector, f.speaker, stored[f.id], f.segments, stored[f.id])
+            for f in lanes(session, Video.id == video.id)
+        ]
+        self._last = max(session.scalars(select(Track.number).where(Track.video_id == video.id)), default=0)
+
+    @property
+    def untouched(self) -> bool:
+        """Whether all that it has came from tracking and from beside its file."""
+        edits = (
+            Change.video_id == self.video.id,
+            Change.author != IMPORTER,
+            Change.state == ChangeState.DONE,
+        )
+        pending = any(face.strokes or face.restored or face.track is None for face in self.faces)
+        return not (pending or self._session.scalar(select(exists().where(*edits))))
+
+    def add(self, kind: TrackKind, boxes: list[Span], detector: str | None = None) -> Face:
+        self._last += 1
+        self.faces.append(Face(None, self._last, kind, detector, None, boxes))
+        return self.faces[-1]
+
+    def lane(self, kind: TrackKind) -> Face:
+        """Its off-screen or whole-frame lane, made if need be."""
+        if found := [face for face in self.faces if face.kind == kind]:
+            return found[0]
+        layout = self.video.layout or {}
+        whole = np.tile(
+            np.array([0, 0, layout["width"], layout["height"]], np.float32), (self.video.frame_count, 1)
+        )
+        return self.add(kind, [] if kind == TrackKind.OFF_SCREEN else [Span(0, whole)])
+
+    def numbered(self, number: int) -> Face:
+        """The face of this number, which is brought back or made if it is not in sight."""
+        if found := [face for face in self.faces if face.number == number]:
+            return found[0]
+        face, session = Face(None, number, TrackKind.FACE), self._session
+        if hidden := session.scalar(
+            select(Track).where(Track.video_id == self.video.id, Track.number == number)
+        ):
+            face.track, face.fields = hidden.id, {"removed": False, "merged_into": None}
+            face.old_spans = spans(session, BoxRun.track_id == hidden.id)[hidden.id]
+            face.old_segments = segments_near(session, hidden.id, REFERENCE_LAYER, 0, self.video.frame_count)
+        self._last = max(self._last, number)
+        self.faces.append(face)
+        return face
+
+    def by_boxes(self, boxed: list[list[Span]]) -> Iterator[list[tuple[int, int, Face]]]:
+        """For each of a recording's tiers, the faces that it shows. No two tiers get one face at one time."""
+        known = [face for face in self.faces if face.spans]
+        extents = np.array([(face.spans[0].start, face.spans[-1].stop) for face in known]).reshape(-1, 2)
+        taken: dict[Face, list[Span]] = {face: [] for face in known}
+        for own in boxed:
+            near = np.flatnonzero((extents[:, 0] < own[-1].stop) & (extents[:, 1] > own[0].start))
+            free = {known[n]: known[n].spans for n in near if not _meet(taken[known[n]], own)}
+            parts = share_out(own, free)
+            for start, stop, face in parts:
+                taken[face] += spans_of(rasterise(own, start, stop), start)
+            yield parts
+
+
+def _meet(a: list[Span], b: list[Span]) -> bool:
+    start, stop = b[0].start, b[-1].stop
+    near = [span for span in a if span.start < stop and span.stop > start]
+    return bool(near) and not np.isnan(rasterise(near, start, stop) + rasterise(b, start, stop)).all()

@@ -1,0 +1,79 @@
+"""Which face a tier without boxes is about."""
+
+from dashboard.workflows.imports.choices import SKIP, Asking
+from dashboard.workflows.imports.draft import Draft, Face
+from db.models import TrackKind
+from vvad.errors import BadFileError, printable
+from vvad.faces.matching import subjects
+from vvad.formats.document import quoted
+from vvad.formats.incoming import Recording, Tier
+from vvad.formats.words import folded
+
+Parts = list[tuple[int, int, Face]]
+"""Ranges of frames, each with the face that takes a tier's labels there."""
+
+
+def wanted_tiers(recording: Recording, asking: Asking) -> list[Tier]:
+    names = {folded(name) for name in asking.choices.tiers}
+    return [tier for tier in recording.tiers if not names or folded(tier.name) in names]
+
+
+def chosen_face(tier: Tier, asking: Asking) -> str | None:
+    given = {folded(name): face for name, face in asking.choices.tiers.items()}
+    return given.get(folded(tier.name)) or asking.choices.face
+
+
+def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, alone: bool) -> Parts:
+    """Empty if the tier is left out, or a question is open."""
+    frames = draft.video.frame_count
+    choice = chosen_face(tier, asking)
+    if choice is None:
+        if face := _hinted(tier, draft):
+            return [(0, frames, face)]
+        if alone and tier.hint.face in (None, 1):
+            parts = subjects({face: face.spans for face in draft.faces}, frames)
+            if parts is not None:
+                return parts or [(0, frames, draft.lane(TrackKind.WHOLE_FRAME))]
+        choice = _ask(tier, recording, draft, asking, alone=alone)
+    if choice in (None, SKIP):
+        return []
+    if choice in (TrackKind.OFF_SCREEN, TrackKind.WHOLE_FRAME):
+        return [(0, frames, draft.lane(TrackKind(choice)))]
+    if found := [face for face in draft.faces if str(face.number) == choice]:
+        return [(0, frames, found[0])]
+    listed = ", ".join(str(face.number) for face in draft.faces) or "none"
+    raise BadFileError(recording.path, f"{draft.video.name} has no face {choice}; its faces are: {listed}")
+
+
+def _hinted(tier: Tier, draft: Draft) -> Face | None:
+    """By its kind, else by its number unless the speaker's name says otherwise, else by that name."""
+    hint = tier.hint
+    if hint.kind in (TrackKind.OFF_SCREEN, TrackKind.WHOLE_FRAME):
+        return draft.lane(TrackKind(hint.kind))
+    name = folded(hint.speaker or tier.name)
+    named = [face for face in draft.faces if name and folded(face.speaker or "") == name]
+    numbered = [face for face in named or draft.faces if face.number == hint.face and face.spans]
+    return numbered[0] if numbered else named[0] if len(named) == 1 else None
+
+
+def _ask(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, alone: bool) -> str | None:
+    faces = {
+        str(face.number): f"Face {face.number}" + (f" ({face.speaker})" if face.speaker else "")
+        for face in draft.faces
+        if face.spans
+    }
+    others = {TrackKind.OFF_SCREEN: "Off screen"} | (
+        {} if faces else {TrackKind.WHOLE_FRAME: "The whole frame"}
+    )
+    file, listed = printable(recording.path.name), ", ".join([*list(faces)[:12], *others])
+    if alone:
+        text, flags = (
+            f"{file}: which face of {draft.video.name} is it about?",
+            f"Pass --face with one of {listed}.",
+        )
+    else:
+        names = ", ".join(quoted(other.name) for other in recording.tiers[:8])
+        text = f"{file}: which face of {draft.video.name} is the tier {quoted(tier.name)} about?"
+        flags = f"Pass --tier NAME=FACE for each tier to take. The tiers are {names}, and the faces {listed}."
+    options = faces | {str(kind): title for kind, title in others.items()} | {SKIP: "Leave it out"}
+    return asking.ask(f"face {recording.path} {recording.name} {tier.name}", text, options, flags)

@@ -1,0 +1,129 @@
+"""Which of a project's videos a file is about."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from unicodedata import normalize
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dashboard.workflows.imports.choices import SKIP, Asking
+from db.catalogue import OPENABLE
+from db.models import Video, VideoState
+from vvad.errors import BadFileError, WorkbenchError, printable
+from vvad.formats.document import quoted
+from vvad.formats.incoming import Recording
+from vvad.formats.naming import plain, short_id, stem_of
+
+
+@dataclass(frozen=True)
+class Known:
+    id: int
+    name: str
+    fingerprint: str
+    folders: tuple[str, ...]
+    """All that lead to it, innermost first."""
+
+
+class Videos:
+    def __init__(self, session: Session) -> None:
+        rows = select(Video.id, Video.name, Video.fingerprint, Video.path).where(
+            OPENABLE, Video.state != VideoState.REPLACED
+        )
+        self._by_name: dict[str, Known] = {}
+        self._by_key: dict[tuple[str, str], list[Known]] = defaultdict(list)
+        for number, name, fingerprint, path in session.execute(rows.order_by(Video.name)):
+            video = self._by_name[name] = Known(number, name, fingerprint, _parts(str(path))[1:])
+            file = _parts(name)[0]
+            words = {_fold(plain(name)), _fold(plain(stem_of(name))), short_id(name)}
+            for key in {("file", file), ("stem", stem_of(file)), ("print", fingerprint)} | {
+                ("word", w) for w in words
+            }:
+                self._by_key[key].append(video)
+        if not self._by_name:
+            raise WorkbenchError("This project has no videos to import onto. Add them first.")
+        self._titles = {SKIP: "Leave it out"} | {name: name for name in self._by_name}
+
+    def match(self, recordings: list[Recording], asking: Asking) -> Iterator[tuple[Recording, Known | None]]:
+        """For the recordings of one file. None where one is left out, or a question is open."""
+        choices, found = asking.choices, [self._candidates(recording) for recording in recordings]
+        if choices.video:
+            wanted = self._named(choices.video)
+            own = [
+                r for r, fits in zip(recordings, found, strict=True) if wanted in fits or len(recordings) == 1
+            ]
+            if len(own) != 1:
+                reason = f"it is about {len(recordings):,} videos, and which of them is {wanted.name} cannot be told"
+                raise BadFileError(recordings[0].path, reason)
+            yield own[0], wanted
+            return
+        # Scores are often for a whole corpus, and leaving some out loses nobody's work.
+        lenient = choices.skip_missing or (recordings[0].is_scores and any(found))
+        for recording, fits in zip(recordings, found, strict=True):
+            if not fits and recording.name is None and len(self._by_name) == 1:
+                fits = list(self._by_name.values())
+            if len(fits) == 1 or (lenient and not fits):
+                yield recording, fits[0] if fits else None
+            else:
+                yield recording, self._ask(recording, fits, asking, alone=len(recordings) == 1)
+
+    def _ask(self, recording: Recording, fits: list[Known], asking: Asking, *, alone: bool) -> Known | None:
+        file = printable(recording.path.name)
+        subject = quoted(recording.name[-50:]) if recording.name else "its name"
+        how = "Name the video with --video." if alone else "Take one video at a time with --video."
+        if fits:
+            text = f"{file}: {subject} fits {len(fits)} videos, such as {fits[0].name} and {fits[1].name}."
+            options = {SKIP: self._titles[SKIP]} | {video.name: video.name for video in fits}
+        else:
+            text, options = f"{file}: {subject} fits no video of this project.", self._titles
+            how = f"Add the video first, or {'name it with --video' if alone else 'pass --skip-missing'}."
+        return self._by_name.get(
+            asking.ask(f"video {recording.path} {recording.name}", text, options, how) or SKIP
+        )
+
+    def _named(self, name: str) -> Known:
+        fits = self._by_path(name, foreign=False)
+        if len(fits) != 1:
+            problem = (
+                f"fits {len(fits)} videos, such as {fits[0].name}" if fits else "is no video of this project"
+            )
+            raise WorkbenchError(f"{quoted(name)} {problem}.")
+        return fits[0]
+
+    def _candidates(self, recording: Recording) -> list[Known]:
+        fits = self._by_path(recording.name, foreign=recording.foreign) if recording.name else []
+        if recording.facts and (same := self._by_key["print", recording.facts["fingerprint"]]):
+            return [video for video in fits if video in same] or same
+        if len(fits) == 1 or not (recording.foreign or recording.name is None):
+            return fits
+        by_file = self._by_path(str(recording.path.absolute().with_suffix("")), foreign=True)
+        return [video for video in by_file if video in fits] or fits or by_file
+
+    def _by_path(self, name: str, *, foreign: bool) -> list[Known]:
+        """Those with this file name or stem whose folders agree furthest. Unless it is `foreign`, none may differ."""
+        if name in self._by_name:
+            return [self._by_name[name]]
+        file, *folders = _parts(name)
+        if not folders and (by_word := self._by_key["word", _fold(name)]):
+            return by_word
+        fits = self._by_key["file", file] or self._by_key["stem", file] or self._by_key["stem", stem_of(file)]
+        depths = {}
+        for video in fits:
+            pairs = list(zip(folders, video.folders, strict=False))
+            depth = next((n for n, (theirs, ours) in enumerate(pairs) if theirs != ours), len(pairs))
+            if foreign or PurePath(name).is_absolute() or depth >= min(len(folders), video.name.count("/")):
+                depths[video] = depth
+        deepest = max(depths.values(), default=0)
+        return [video for video, depth in depths.items() if depth == deepest]
+
+
+def _fold(text: str) -> str:
+    return normalize("NFC", text).casefold()
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    """Innermost first, whichever system wrote it."""
+    return tuple(part for part in reversed(re.split(r"[/\\]", _fold(path))) if part not in {"", "."}) or ("",)

@@ -1,0 +1,116 @@
+"""AVA-ActiveSpeaker: a row for each labelled face in each frame, and predictions for the official scorer."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from vvad.formats import rows
+from vvad.formats.document import Document
+from vvad.formats.incoming import ReadOptions, Recording
+from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.tables import Layout, candidate_headers, column_name, read_table
+from vvad.timeline import FrameClock, Label, Segment, intersect, length
+from vvad.tracks import rasterise
+
+WORDS = {
+    Label.SPEAKING: "SPEAKING_AUDIBLE",
+    Label.INAUDIBLE: "SPEAKING_NOT_AUDIBLE",
+    Label.SILENT: "NOT_SPEAKING",
+}
+TITLES = [
+    "video_id",
+    "frame_timestamp",
+    *(f"entity_box_{corner}" for corner in rows.CORNERS),
+    "label",
+    "entity_id",
+]
+
+_LOST = "AVA has no word for ignore, and no row without a box"
+
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    kept = []
+    with ExitStack() as files:
+        truth = csv.writer(files.enter_context(target.open("ava.csv")), lineterminator="\n")
+        if target.options.scores:
+            predictions = csv.writer(files.enter_context(target.open("predictions.csv")), lineterminator="\n")
+        for video in videos:
+            for face in video.faces:
+                segments = writable(face)
+                target.left_out[_LOST] += length(face.segments) - length(segments)
+                found = list(
+                    rows_of(video, face, segments, video.identifier, f"{video.identifier}:{face.number}")
+                )
+                truth.writerows(found)
+                if face.scores is not None:
+                    scores = (score for s in segments for score in face.scores.over(s.start, s.stop).tolist())
+                    predictions.writerows(
+                        (*row[:6], WORDS[Label.SPEAKING], row[7], f"{score:.6f}")
+                        for row, score in zip(found, scores, strict=True)
+                    )
+            kept += [video] if target.options.crops and video.labelled else []
+    if target.options.crops:
+        from vvad.formats.talknet import write_layout  # It imports this module.
+
+        write_layout(kept, target)
+
+
+def writable(face: FaceRecord) -> list[Segment]:
+    return intersect([s for s in face.segments if s.label in WORDS], face.present)
+
+
+def timestamps(clock: FrameClock, start: int, stop: int) -> list[str]:
+    """AVA's own two decimals cannot tell frames apart at high rates."""
+    return [f"{time:.3f}" for time in clock.edges[start:stop].tolist()]
+
+
+def rows_of(
+    video: VideoRecord, face: FaceRecord, segments: list[Segment], video_id: str, entity: str
+) -> Iterator[tuple[Any, ...]]:
+    if not segments:
+        return
+    first = segments[0].start
+    boxes = rasterise(face.spans, first, segments[-1].stop).astype(np.float64) / (
+        [video.width, video.height] * 2
+    )
+    # A box that has slipped out of the picture keeps a sliver, since a row must have an area.
+    corners = np.column_stack([boxes[:, :2].clip(0, 0.999), (boxes[:, :2] + boxes[:, 2:]).clip(0.001, 1)])
+    for s in segments:
+        own = zip(
+            timestamps(video.clock, s.start, s.stop),
+            corners[s.start - first : s.stop - first].tolist(),
+            strict=True,
+        )
+        yield from ((video_id, time, *(f"{v:.6f}" for v in box), WORDS[s.label], entity) for time, box in own)
+
+
+def recognises(document: Document) -> bool:
+    return _layout(document) is not None
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    score = column_name(options.score_column)
+    table = read_table(document, _layout(document), [*rows.COLUMNS, "label", score], "AVA's eight columns")
+    if score in table:
+        return rows.with_scores(table, options)
+    table.text("label", required=True)
+    return rows.with_labels(table)
+
+
+def _layout(document: Document) -> Layout | None:
+    """The header of TalkNet's dialect, or one supplied for the official files, which have none."""
+    for found in candidate_headers(document):
+        cells = [cell.strip() for cell in found.titles]
+        if set(map(column_name, TITLES)) <= found.columns:
+            return found
+        if len(cells) >= 8 and cells[6].upper() in WORDS.values():
+            more = (
+                ["score"]
+                if any(cells[8:9]) and not any(cells[9:])
+                else [f"more {n}" for n in range(len(cells) - 8)]
+            )
+            return Layout(found.separator, found.skipped - 1, TITLES + more)
+    return None

@@ -1,0 +1,84 @@
+"""Cutting many pieces out of videos, each video decoded about once and on all cores."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vvad.formats.records import Target
+from vvad.tracks import Span
+from vvad.video.indexed import IndexedVideo
+from vvad.video.pictures import Display, Picture
+from vvad.video.sound import read_sound
+
+SOUND_RATE = 16_000
+
+_MOST_PIXELS = 3840 * 2160
+
+Sink = Generator[None, tuple[Picture, NDArray[np.float32]], None]
+"""Is sent each picture of a cut with the region to take from it, and finishes its files on the last."""
+Writer = Callable[[IndexedVideo, "Cut", NDArray[np.int16]], Sink]
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    regions: Span
+    """In the source's pixels."""
+    paths: tuple[Path, ...]
+
+
+def write_cuts(jobs: Sequence[tuple[IndexedVideo, list[Cut]]], writer: Writer, target: Target) -> None:
+    """`writer` gets each cut's sound, which is silence where the video has none."""
+    with TemporaryDirectory(dir=target.folder) as scratch:
+        sounds = [Path(scratch, str(index)) for index in range(len(jobs))]
+        for _ in target.run(
+            _store_sound, ((video, path) for (video, _), path in zip(jobs, sounds, strict=True))
+        ):
+            pass
+        calls = [
+            (video, group, sound, writer)
+            for (video, cuts), sound in zip(jobs, sounds, strict=True)
+            for group in _by_chunk(video, cuts)
+        ]
+        for done, _ in enumerate(target.run(_write_group, calls), 1):
+            target.report(done / len(calls))
+
+
+def _by_chunk(video: IndexedVideo, cuts: list[Cut]) -> Iterator[list[Cut]]:
+    ordered = sorted(cuts, key=lambda cut: cut.regions.start)
+    return (
+        list(own) for _, own in groupby(ordered, lambda c: bisect_right(video.chunk_starts, c.regions.start))
+    )
+
+
+def _store_sound(video: IndexedVideo, path: Path) -> None:
+    """Sound cannot be sought exactly, so it is decoded once, to a file that every group reads."""
+    with path.open("wb") as file:
+        for block in read_sound(video, SOUND_RATE):
+            file.write((np.clip(np.nan_to_num(block), -1, 1) * 32767).astype("<i2").tobytes())
+
+
+def _write_group(video: IndexedVideo, cuts: list[Cut], sound: Path, writer: Writer) -> None:
+    display, sinks = Display(video.source, _MOST_PIXELS), {}
+    with ExitStack() as stack:
+        for number, frame in video.frames(cuts[0].regions.start, max(cut.regions.stop for cut in cuts)):
+            picture = None
+            for cut in (cut for cut in cuts if cut.regions.start <= number < cut.regions.stop):
+                if number == cut.regions.start:
+                    first, stop = np.round(video.clock.edges[[number, cut.regions.stop]] * SOUND_RATE).astype(
+                        int
+                    )
+                    samples = np.fromfile(sound, "<i2", stop - first, offset=2 * first)
+                    sinks[cut] = stack.enter_context(closing(writer(video, cut, samples)))
+                    next(sinks[cut])
+                picture = picture or display(frame)
+                try:
+                    sinks[cut].send((picture, cut.regions.boxes[number - cut.regions.start] * display.scale))
+                except StopIteration:
+                    del sinks[cut]

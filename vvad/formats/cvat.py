@@ -1,0 +1,149 @@
+"""“CVAT for video 1.1”: a track of boxes for each face, with the label as an attribute that may change."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from vvad.errors import printable
+from vvad.formats.document import Document, expecting
+from vvad.formats.incoming import Canvas, Content, ReadOptions, Recording, Tier
+from vvad.formats.keyframes import Keyframe, interpolate
+from vvad.formats.naming import Hint
+from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.words import UNLABELLED, known_meaning
+from vvad.timeline import Label
+
+_SPEECH = re.compile(r"speak|speech|talk|voice|label|state|activ", re.IGNORECASE)
+_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    for video in (video for video in videos if video.labelled):
+        root = _tree(
+            "annotations", {"version": "1.1", "meta": {"task": _task(video), "source": printable(video.name)}}
+        )
+        for number, face in enumerate(face for face in video.faces if face.spans):
+            _track(
+                SubElement(root, "track", id=str(number), label="face", source="manual"),
+                face,
+                len(video.clock),
+            )
+        for face in video.faces:
+            target.left_out["CVAT has no label without a box"] += face.frames_without_box
+        target.write_xml(f"{video.stem}.xml", root)
+
+
+def _tree(tag: str, content: object) -> Element:
+    """From nested dictionaries. A list repeats its tag."""
+    element = Element(tag)
+    if isinstance(content, dict):
+        for name, value in content.items():
+            element.extend(_tree(name, item) for item in (value if isinstance(value, list) else [value]))
+    else:
+        element.text = str(content)
+    return element
+
+
+def _task(video: VideoRecord) -> dict[str, object]:
+    words = "\n".join([UNLABELLED, *Label])
+    attributes = [
+        {
+            "name": "speech",
+            "mutable": True,
+            "input_type": "select",
+            "default_value": UNLABELLED,
+            "values": words,
+        },
+        {"name": "speaker", "mutable": False, "input_type": "text", "default_value": "", "values": ""},
+    ]
+    return {
+        "name": printable(video.name),
+        "size": len(video.clock),
+        "mode": "interpolation",
+        "start_frame": 0,
+        "stop_frame": len(video.clock) - 1,
+        "frame_filter": "",
+        "labels": {"label": {"name": "face", "type": "rectangle", "attributes": {"attribute": attributes}}},
+        "original_size": {"width": video.width, "height": video.height},
+    }
+
+
+def _track(track: Element, face: FaceRecord, frames: int) -> None:
+    """CVAT reads only keyframes, so every frame is one."""
+    words = {frame: str(s.label) for s in face.segments for frame in range(s.start, s.stop)}
+    for span in face.spans:
+        corners = np.column_stack([span.boxes[:, :2], span.boxes[:, :2] + span.boxes[:, 2:]]).tolist()
+        for frame, box in enumerate(corners + corners[-1:] * (span.stop < frames), span.start):
+            place = {name: f"{value:.2f}" for name, value in zip(_CORNERS, box, strict=True)}
+            state = {
+                "frame": str(frame),
+                "keyframe": "1",
+                "outside": str(int(frame == span.stop)),
+                "occluded": "0",
+            }
+            shape = SubElement(track, "box", state | place, z_order="0")
+            SubElement(shape, "attribute", name="speech").text = words.get(frame, UNLABELLED)
+            SubElement(shape, "attribute", name="speaker").text = printable(face.speaker or "")
+
+
+def recognises(document: Document) -> bool:
+    return (
+        document.head.startswith("<") and re.search(r"<(!DOCTYPE )?annotations\b", document.head) is not None
+    )
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    root = document.xml()
+    if root.find("image") is not None:
+        raise document.fault("this is “CVAT for images”; export the task as “CVAT for video”")
+    tasks = root.findall("meta/project/tasks/task")
+    if len(tasks) > 1:
+        raise document.fault(
+            "this is a whole CVAT project, whose frames run on across videos; export each task"
+        )
+    meta = (
+        tasks[0]
+        if tasks
+        else next(iter(root.findall("meta/task") + root.findall("meta/job")), Element("task"))
+    )
+    with expecting(document.path, "CVAT XML"):
+        size = [int(root.findtext(f"meta//original_size/{side}") or 0) for side in ("width", "height")]
+        end = int(meta.findtext("stop_frame") or 2**31) + 1
+        tiers = [_tier(track, size, end) for track in root.findall("track") if track.find("box") is not None]
+    name = root.findtext("meta//source") or meta.findtext("name")
+    return [Recording(document.path, name, tiers, foreign=True)]
+
+
+def _tier(track: Element, size: list[int], end: int) -> Tier:
+    """Frames between two boxes are interpolated, which also covers a task with a `step`."""
+    rows, values = [], defaultdict[str, str](str)
+    fixed = track.attrib["label"] if known_meaning(track.attrib["label"]) else ""
+    for box in sorted(track.findall("box"), key=lambda box: int(box.attrib["frame"])):
+        values |= {a.attrib["name"]: (a.text or "").strip() for a in box.findall("attribute")}
+        text = next(
+            (said for name, said in values.items() if _SPEECH.search(name) and name != "speaker"), fixed
+        )
+        corners = [float(box.attrib[name]) for name in _CORNERS]
+        rows.append((int(box.attrib["frame"]), corners, box.get("outside", "0") != "1", text))
+    name = f"{track.attrib['label']} track {track.attrib['id']}"
+    return Tier(
+        name, partial(_place, rows, size, end), Hint(speaker=values["speaker"] or None), has_boxes=True
+    )
+
+
+def _place(
+    rows: list[tuple[int, list[float], bool, str]], size: list[int], end: int, canvas: Canvas
+) -> Content:
+    canvas.check_frames(rows[0][0], rows[-1][0])
+    across, down = (
+        ours / (theirs or ours) for ours, theirs in zip((canvas.width, canvas.height), size, strict=True)
+    )
+    keys = [
+        Keyframe(frame, frame, (x * across, y * down, (x2 - x) * across, (y2 - y) * down), inside, text)
+        for frame, (x, y, x2, y2), inside, text in rows
+    ]
+    return interpolate(keys, end, canvas)

@@ -1,0 +1,164 @@
+"""What a file says, before it is matched to a project. Its times become frames once the video is known."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from vvad.errors import BadFileError
+from vvad.formats.document import fault_in
+from vvad.formats.naming import Hint, hint_in
+from vvad.timeline import FrameClock, Origin
+from vvad.tracks import Curve, Span
+
+_OVERRUN_SECONDS = 2
+"""Sound and subtitles often outlast the picture a little."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    frame_rate: Fraction | None = None
+    """The rate that Label Studio was configured with, where its export does not tell."""
+    score_column: str = "score"
+    logits: bool = False
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """The video that a recording is laid on."""
+
+    path: Path
+    """Of the file being read, for messages."""
+    name: str
+    clock: FrameClock
+    width: int
+    height: int
+    offset: Fraction = Fraction(0)
+    """The file's time at the video's first frame."""
+
+    def frames(self, start: Fraction, end: Fraction, line: int | None = None) -> tuple[int, int]:
+        if end < start:
+            raise fault_in(
+                self.path, f"it ends at {float(end):g} s, before it starts at {float(start):g} s", line
+            )
+        self.check_times(float(start), float(end), line)
+        return self.within(start, end)
+
+    def within(self, start: Fraction, end: Fraction) -> tuple[int, int]:
+        """The part of this time that the video has."""
+        longest = Fraction(int(self.clock.duration) + 1)
+        start, end = (min(max(time - self.offset, Fraction(0)), longest) for time in (start, end))
+        return self.clock.frames_between(start, end)
+
+    def check_times(self, first: float, last: float, line: int | None) -> None:
+        """With an offset the video is known to be a cut, so the file may run past both of its ends."""
+        if (
+            not self.offset
+            and not -_OVERRUN_SECONDS <= first <= last <= self.clock.duration + _OVERRUN_SECONDS
+        ):
+            raise fault_in(
+                self.path,
+                f"it runs from {first:g} to {last:g} s, but {self.name} lasts {self.clock.duration:.2f} s; "
+                "if the video is a cut, give the time at which it starts with --offset",
+                line,
+            )
+
+    def check_frames(self, first: int, last: int, line: int | None = None) -> None:
+        """Decoders differ by a frame or two at a video's end."""
+        if first < 0 or last > len(self.clock) + 2:
+            raise fault_in(
+                self.path,
+                f"it names frame {first if first < 0 else last}, but {self.name} has frames 0 to {len(self.clock) - 1}",
+                line,
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Frames `start` to `stop - 1`, with the file's own word for them."""
+
+    start: int
+    stop: int
+    text: str
+    line: int | None = None
+    author: str = ""
+    origin: Origin = Origin.IMPORTED
+    method: str | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    marks: list[Mark] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    scores: Curve | None = None
+    examined: list[tuple[int, int]] = field(default_factory=list)
+    """Frames that are silent unless they are marked."""
+
+
+@dataclass(frozen=True)
+class Tier:
+    """All that a file says of one face or voice."""
+
+    name: str
+    place: Callable[[Canvas], Content]
+    hint: Hint = field(default_factory=Hint)
+    detector: str | None = None
+    has_boxes: bool = False
+
+
+@dataclass(frozen=True)
+class Recording:
+    """All that a file says of one video."""
+
+    path: Path
+    name: str | None
+    """None if only the file's own name tells."""
+    tiers: list[Tier]
+    foreign: bool = False
+    """Whether the name is a path on another machine, whose folders may mean nothing here."""
+    is_scores: bool = False
+    facts: dict[str, Any] | None = None
+    """From our own JSON: `fingerprint`, `frames`, `split` and `assisted_by`. Such a recording is restored exactly."""
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """A mark that is still in the file's units: seconds, or for a table of frame numbers, frames."""
+
+    start: Fraction
+    end: Fraction
+    text: str
+    line: int | None = None
+    source: tuple[str, Origin, str | None] = ("", Origin.IMPORTED, None)
+
+
+def timed_tier(name: str, intervals: Sequence[Interval], hint: Hint | None = None) -> Tier:
+    return Tier(name, partial(place_intervals, intervals), hint or hint_in(name) or Hint())
+
+
+def timed_tiers(intervals: Iterable[tuple[str, Interval]]) -> list[Tier]:
+    """From intervals, each with its tier's name."""
+    tiers = defaultdict(list)
+    for name, interval in intervals:
+        tiers[name].append(interval)
+    return [timed_tier(name, own) for name, own in tiers.items()]
+
+
+def place_intervals(intervals: Sequence[Interval], canvas: Canvas) -> Content:
+    """A point, or an interval that holds no frame's middle, marks nothing."""
+    placed = ((canvas.frames(i.start, i.end, i.line), i) for i in intervals)
+    return Content([Mark(a, b, i.text, i.line, *i.source) for (a, b), i in placed if a < b])
+
+
+def sidecar(path: Path, suffix: str, *other_names: str) -> Path | None:
+    """The file beside this one with its stem and that suffix, or else with one of the other names, in any case."""
+    try:
+        beside = {file.name.casefold(): file for file in path.parent.iterdir()}
+    except OSError as error:
+        raise BadFileError(path.parent, f"cannot read this folder ({error.strerror})") from error
+    return next(
+        (beside[n.casefold()] for n in (path.stem + suffix, *other_names) if n.casefold() in beside), None
+    )

@@ -1,0 +1,218 @@
+"""Label Studio's JSON. Its frames count from 1, include their end, and run at the configured rate, not the video's."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import partial
+from typing import Any
+from urllib.parse import parse_qs, quote, unquote, urlsplit
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from vvad.formats.document import Document, expecting
+from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier, sidecar
+from vvad.formats.keyframes import Keyframe, interpolate
+from vvad.formats.naming import OFF_SCREEN, Hint, hint_in
+from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.words import known_meaning
+from vvad.timeline import FrameClock, Label
+from vvad.tracks import Span
+
+_CONFIG = "config.xml"
+_DEFAULT_RATE = 24
+
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    lanes: set[str] = set()
+    with target.open("tasks.json") as file:
+        file.write("[")
+        for index, video in enumerate(video for video in videos if video.labelled):
+            lanes |= set(map(_control, video.faces))
+            file.write((",\n" if index else "\n") + json.dumps(_task(video), ensure_ascii=False))
+        file.write("\n]\n")
+    target.write_xml(_CONFIG, _config(sorted(lanes, key=lambda name: (len(name), name))))
+
+
+def _control(face: FaceRecord) -> str:
+    return "offscreen" if face.kind == OFF_SCREEN else f"face{face.number}"
+
+
+def _config(lanes: list[str]) -> Element:
+    view = Element("View")
+    SubElement(view, "Video", name="video", value="$video", frameRate="$fps")
+    SubElement(view, "VideoRectangle", name="box", toName="video")
+    faces = SubElement(view, "Labels", name="faces", toName="video")
+    for lane in lanes:
+        SubElement(faces, "Label", value=lane)
+        SubElement(view, "Header", value=lane)
+        timeline = SubElement(view, "TimelineLabels", name=lane, toName="video")
+        timeline.extend(Element("Label", value=label) for label in Label)
+    return view
+
+
+def _rate(clock: FrameClock) -> float:
+    """The video's own if it is steady enough; otherwise one at which even its shortest frame has two."""
+    rate = round(len(clock) / clock.duration, 6)
+    steady = np.abs(clock.edges * rate - np.arange(len(clock) + 1)).max() < 0.2
+    return rate if steady else math.ceil(2 / np.diff(clock.edges).min())
+
+
+def _task(video: VideoRecord) -> dict[str, Any]:
+    rate, results = _rate(video.clock), []
+    slots = np.round(video.clock.edges * rate).astype(int).tolist()
+    for face in video.faces:
+        name = _control(face)
+        for s in face.segments:
+            value = {
+                "ranges": [{"start": slots[s.start] + 1, "end": slots[s.stop]}],
+                "timelinelabels": [s.label],
+            }
+            results.append({"type": "timelinelabels", "from_name": name, "value": value})
+        sequence = []
+        for span in face.spans:
+            shares = (
+                (100 * span.boxes.astype(np.float64) / ([video.width, video.height] * 2)).round(4).tolist()
+            )
+            places = [(slots[frame] + 1, box) for frame, box in enumerate(shares, span.start)]
+            places += [(slots[span.stop], shares[-1])] * (slots[span.stop] > places[-1][0])
+            sequence += [
+                dict(zip(("x", "y", "width", "height"), box, strict=True))
+                | {
+                    "frame": slot,
+                    "time": round(slot / rate, 6),
+                    "enabled": slot < slots[span.stop],
+                    "rotation": 0,
+                }
+                for slot, box in places
+            ]
+        if sequence:
+            whole = {"framesCount": slots[-1], "duration": video.clock.duration, "labels": [name]}
+            results.append(
+                {"type": "videorectangle", "from_name": "box", "value": whole | {"sequence": sequence}}
+            )
+    speakers = {_control(face): face.speaker for face in video.faces if face.speaker}
+    return {
+        "data": {"video": f"/data/local-files/?d={quote(video.name)}", "fps": rate, "speakers": speakers},
+        "annotations": [
+            {"result": [{"id": f"r{n}", "to_name": "video"} | r for n, r in enumerate(results, 1)]}
+        ],
+    }
+
+
+def recognises(document: Document) -> bool:
+    return (
+        re.match(r"\{|\[\s*\{", document.head) is not None
+        and re.search(r'"(timelinelabels|videorectangle|annotations)"', document.text) is not None
+    )
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    stored = document.json
+    with expecting(document.path, "Label Studio JSON (the full kind, not JSON-MIN)"):
+        beside = sidecar(document.path, ".xml", _CONFIG, "label_config.xml")
+        config = Document(beside, 16).text if beside else None
+        tasks = stored if isinstance(stored, list) else [stored]
+        return [_recording(document, task, config, options) for task in tasks]
+
+
+def _recording(
+    document: Document, task: dict[str, Any], config: str | None, options: ReadOptions
+) -> Recording:
+    """`task` is from an export, from a web hook, or a bare prediction."""
+    if not task.keys() & {"data", "task", "result"}:
+        raise KeyError("data")
+    data = task.get("data") or (task["task"]["data"] if isinstance(task.get("task"), dict) else {})
+    config = task["project"].get("label_config", config) if isinstance(task.get("project"), dict) else config
+    answers = task.get("annotations") or task.get("predictions") or [task.get("annotation", task)]
+    answers = [answer for answer in answers if not answer.get("was_cancelled")]
+    grouped = defaultdict(list)
+    for number, answer in enumerate(answers, 1):
+        for result in answer.get("result", []):
+            if result["type"] in {"timelinelabels", "videorectangle"}:
+                name = _tier_name(result)
+                grouped[name if len(answers) == 1 else f"{name}, annotation {number}"].append(result["value"])
+    rate = options.frame_rate or next(_rates(config, data, grouped.values()), Fraction(0))
+    if grouped and not 0 < rate <= 10_000:
+        raise document.fault(
+            f"it does not say at what rate its frames count; put the labelling config beside it as {_CONFIG}, "
+            f"or pass --frame-rate (Label Studio's default is {_DEFAULT_RATE})"
+        )
+    tiers = []
+    for name, values in grouped.items():
+        hint = hint_in(name) or Hint()
+        hint = Hint(hint.face, str(data.get("speakers", {}).get(name) or "") or None, hint.kind)
+        boxed = any("sequence" in value for value in values)
+        tiers.append(Tier(name, partial(_place, values, rate), hint, has_boxes=boxed))
+    return Recording(document.path, _video_name(data), tiers, foreign=True)
+
+
+def _tier_name(result: dict[str, Any]) -> str:
+    if result["type"] == "timelinelabels":
+        return str(result["from_name"])
+    word = str((result["value"].get("labels") or ["box"])[0])
+    first = result["value"]["sequence"][0]
+    return (
+        word
+        if hint_in(word)
+        else f"{word} {result.get('id') or 'at {frame} {x:.0f}% {y:.0f}%'.format(**first)}"
+    )
+
+
+def _video_name(data: dict[str, Any]) -> str | None:
+    address = (
+        data.get("video")
+        or data.get("video_url")
+        or next((v for v in data.values() if isinstance(v, str)), "")
+    )
+    parts = urlsplit(address)
+    name = parse_qs(parts.query).get("d", [unquote(parts.path)])[0]
+    return (re.sub(r"/[0-9a-f]{8}-(?=[^/]*$)", "/", name) if "/upload/" in name else name) or None
+
+
+def _rates(
+    config: str | None, data: dict[str, Any], tiers: Iterable[list[dict[str, Any]]]
+) -> Iterator[Fraction]:
+    """What tells the rate, the surest first."""
+    if tag := re.search(r"<Video\s[^>]*>", config or "", re.IGNORECASE):
+        given = re.search(r"""framerate\s*=\s*["']([^"']*)""", tag[0], re.IGNORECASE)
+        word = given[1] if given else str(_DEFAULT_RATE)
+        yield Fraction(str(float(data[word[1:]] if word.startswith("$") else word)))
+    if "fps" in data:
+        yield Fraction(str(float(data["fps"])))
+    for value in (value for values in tiers for value in values if value.get("sequence")):
+        last = value["sequence"][-1]
+        count, seconds = value.get("framesCount", 0), value.get("duration", 0)
+        if last.get("time") or (count and seconds):
+            rate = last["frame"] / last["time"] if last.get("time") else count / seconds
+            yield Fraction(rate).limit_denominator(1001)
+
+
+def _place(values: list[dict[str, Any]], rate: Fraction, canvas: Canvas) -> Content:
+    def frames(first: int, last: int) -> tuple[int, int]:
+        return canvas.frames((int(first) - 1) / rate, int(last) / rate)
+
+    marks, spans = list[Mark](), list[Span]()
+    scale = np.array([canvas.width, canvas.height] * 2) / 100
+    with expecting(canvas.path, "Label Studio JSON"):
+        for value in values:
+            for part in value.get("ranges", []):
+                start, stop = frames(part["start"], part["end"])
+                marks += [Mark(start, stop, str(word)) for word in value["timelinelabels"] if start < stop]
+            word = next((word for word in value.get("labels", []) if known_meaning(word)), "")
+            keys = [
+                Keyframe(
+                    *frames(key["frame"], key["frame"]),
+                    (scale * [key["x"], key["y"], key["width"], key["height"]]).tolist(),
+                    key.get("enabled", True),
+                    word,
+                )
+                for key in value.get("sequence", [])
+            ]
+            found = interpolate(keys, len(canvas.clock), canvas)
+            marks += found.marks
+            spans += found.spans
+    return Content(marks, sorted(spans, key=lambda span: span.start))

@@ -1,0 +1,73 @@
+"""The names that videos and faces go by in files, and the way back from them."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from vvad.errors import printable
+
+OFF_SCREEN = "off-screen"
+"""The kind of a lane without a face."""
+
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"\\|?*]|^\.|[. ]$')
+_TIER = re.compile(r"(?:face[ _-]?(\d{1,9})|off[ _-]?screen)(?: \((.*)\)|_(.+))?", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Hint:
+    """What a file says of whose labels these are."""
+
+    face: int | None = None
+    speaker: str | None = None
+    kind: str | None = None
+
+
+def stem_of(name: str) -> str:
+    return name.removesuffix(PurePosixPath(name).suffix)
+
+
+def plain(text: str) -> str:
+    """One word, for formats that part their fields by spaces or commas. It cannot be a formula."""
+    return re.sub(r"[^\w.-]", "_", text)
+
+
+def short_id(name: str) -> str:
+    """Eleven characters, which is what TalkNet's loader takes a video's id to be."""
+    return "v" + hashlib.blake2b(name.encode(), digest_size=5).hexdigest()
+
+
+def file_names(names: Sequence[str]) -> dict[str, str]:
+    """For each video, a relative path without a suffix, that any system takes and no other video has."""
+    return _distinct(
+        names, lambda name: "/".join(_UNSAFE.sub("_", part) for part in name.strip("/").split("/"))
+    )
+
+
+def identifiers(names: Sequence[str]) -> dict[str, str]:
+    return _distinct(names, plain)
+
+
+def _distinct(names: Sequence[str], spell: Callable[[str], str]) -> dict[str, str]:
+    """The stem; where that is shared, the whole name; and where even that is, its short id."""
+    chosen = {name: spell(stem_of(name)) for name in names}
+    for longer in (spell, short_id):
+        uses = Counter(spelling.casefold() for spelling in chosen.values())
+        chosen = {name: longer(name) if uses[own.casefold()] > 1 else own for name, own in chosen.items()}
+    return chosen
+
+
+def tier_name(number: int, kind: str, speaker: str | None) -> str:
+    lane = "Off screen" if kind == OFF_SCREEN else f"Face {number}"
+    return f"{lane} ({printable(speaker)})" if speaker else lane
+
+
+def hint_in(name: str) -> Hint | None:
+    """The inverse of `tier_name`, also in the spellings of `plain`. None for a name that is not of that kind."""
+    found = _TIER.fullmatch(name.strip())
+    if not found:
+        return None
+    speaker = found[2] or (found[3] and found[3].replace("_", " "))
+    return Hint(int(found[1]), speaker) if found[1] else Hint(None, speaker, OFF_SCREEN)

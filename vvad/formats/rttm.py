@@ -1,0 +1,154 @@
+"""RTTM, which says who is heard when, with its UEM, which says what time was examined and so what is silence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from vvad.formats.document import Document, quoted
+from vvad.formats.incoming import (
+    Canvas,
+    Content,
+    Interval,
+    ReadOptions,
+    Recording,
+    Tier,
+    place_intervals,
+    sidecar,
+)
+from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, plain
+from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.times import milliseconds, parse_seconds
+from vvad.timeline import Label, runs
+
+_KINDS = {"SPEAKER", "SPKR-INFO"}
+_OTHER_KINDS = {
+    "SEGMENT",
+    "NOSCORE",
+    "NO_RT_METADATA",
+    "LEXEME",
+    "NON-LEX",
+    "NON-SPEECH",
+    "FILLER",
+    "EDIT",
+    "IP",
+    "SU",
+    "CB",
+    "A/P",
+}
+_LOST = "RTTM holds audible speech, and silence only where every face in view is labelled speaking or silent"
+
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    with target.open("speech.rttm") as rttm, target.open("speech.uem") as uem:
+        for video in (video for video in videos if video.labelled):
+            name, examined = video.identifier, _examined(video)
+            for face in video.faces:
+                who = _who(face)
+                # A face that never speaks must be listed all the same, or its silence would belong to nobody.
+                if face.segments and not any(s.label == Label.SPEAKING for s in face.segments):
+                    rttm.write(f"SPKR-INFO {name} 1 <NA> <NA> <NA> unknown {who} <NA> <NA>\n")
+                for start, end, s in video.timed(face):
+                    if s.label == Label.SPEAKING:
+                        a, b = milliseconds(start), milliseconds(end)
+                        rttm.write(
+                            f"SPEAKER {name} 1 {a / 1000:.3f} {(b - a) / 1000:.3f} <NA> <NA> {who} <NA> <NA>\n"
+                        )
+                    else:
+                        target.left_out[_LOST] += int(np.sum(~examined[s.start : s.stop]))
+            for ends in runs(examined):
+                start, end = (milliseconds(video.clock.edges[frame]) / 1000 for frame in ends)
+                uem.write(f"{name} 1 {start:.3f} {end:.3f}\n")
+
+
+def _who(face: FaceRecord) -> str:
+    lane = "offscreen" if face.kind == OFF_SCREEN else f"face{face.number}"
+    return f"{lane}_{plain(face.speaker)}" if face.speaker else lane
+
+
+def _examined(video: VideoRecord) -> np.ndarray:
+    """Frames that some lane has a plain answer for, and that no lane in view lacks one for."""
+    answered, open_question = np.zeros((2, len(video.clock)), bool)
+    for face in video.faces:
+        own, asked = np.zeros((2, len(video.clock)), bool)
+        for start, stop in (*face.present, *((s.start, s.stop) for s in face.segments)):
+            asked[start:stop] = True
+        for s in face.segments:
+            own[s.start : s.stop] = s.label in {Label.SPEAKING, Label.SILENT}
+        answered |= own
+        open_question |= asked & ~own
+    return answered & ~open_question
+
+
+def recognises(document: Document) -> bool:
+    return any(
+        len(cells) >= 8 and cells[0].upper() in _KINDS for cells in map(_cells, document.head.split("\n"))
+    )
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    turns: dict[str, dict[str, list[Interval]]] = defaultdict(lambda: defaultdict(list))
+    for number, line, cells in _records(document):
+        if cells[0].upper() in _KINDS and len(cells) >= 8:
+            own = turns[cells[1]][cells[7]]
+            if cells[0].upper() == "SPEAKER":
+                start, length = _two_times(document, cells[3:5], number)
+                own.append(Interval(start, start + length, Label.SPEAKING, number))
+        elif cells[0].upper() not in _OTHER_KINDS and (
+            turns or (cells[0].upper() in _KINDS and len(cells) > 3)
+        ):
+            raise document.fault(
+                f"{quoted(line)} is not “SPEAKER file 1 onset duration <NA> <NA> name”", number
+            )
+    uem = sidecar(document.path, ".uem")
+    examined = read_uem(Document(uem, 64)) if uem else {}
+    return [
+        Recording(
+            document.path,
+            name,
+            [
+                Tier(who, partial(_place, own, examined.get(name, [])), hint_in(who) or Hint())
+                for who, own in speakers.items()
+            ],
+        )
+        for name, speakers in turns.items()
+    ]
+
+
+def read_uem(document: Document) -> dict[str, list[tuple[Fraction, Fraction]]]:
+    """Start and end, by recording."""
+    regions: dict[str, list[tuple[Fraction, Fraction]]] = defaultdict(list)
+    for number, line, cells in _records(document):
+        if len(cells) == 4 and (regions or parse_seconds(cells[2]) is not None):
+            regions[cells[0]].append(_two_times(document, cells[2:], number))
+        elif regions or re.search(r"\d[.,]\d", line):
+            raise document.fault(f"{quoted(line)} is not “file 1 start end”", number)
+    return regions
+
+
+def _cells(line: str) -> list[str]:
+    cells = re.split(r"[\s;|]+", line.strip())
+    cells = line.split(",") if len(cells) == 1 or cells[0].endswith(",") else cells
+    return [bare for cell in cells if (bare := cell.strip('" '))]
+
+
+def _records(document: Document) -> Iterator[tuple[int, str, list[str]]]:
+    lines = ((number, line, _cells(line)) for number, line in document.lines() if line[0] not in ";#")
+    return (record for record in lines if record[2])
+
+
+def _two_times(document: Document, cells: list[str], line: int) -> tuple[Fraction, Fraction]:
+    first, second = map(parse_seconds, cells)
+    if first is None or second is None or min(first, second) < 0:
+        raise document.fault(f"{quoted(' '.join(cells))} is not two times in seconds", line)
+    return first, second
+
+
+def _place(
+    turns: Sequence[Interval], examined: Sequence[tuple[Fraction, Fraction]], canvas: Canvas
+) -> Content:
+    return replace(place_intervals(turns, canvas), examined=[canvas.within(*region) for region in examined])

@@ -1,0 +1,29 @@
+"""SubRip subtitles."""
+
+import re
+from collections.abc import Iterable
+
+from vvad.formats.cues import cues_of, read_subtitles, spoken_line
+from vvad.formats.document import Document
+from vvad.formats.incoming import ReadOptions, Recording
+from vvad.formats.records import Target, VideoRecord
+from vvad.formats.times import clock_time
+
+# SubRip has no escapes, so what a player would take for markup is written in look-alikes.
+_AS_TEXT = str.maketrans("<>{}", "\u2039\u203a()")
+
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    for video in (video for video in videos if video.labelled):
+        with target.open(f"{video.stem}.srt") as file:
+            for number, (start, end, whose, label) in enumerate(cues_of(video), 1):
+                text = spoken_line(whose.translate(_AS_TEXT), label)
+                file.write(f"{number}\n{clock_time(start, ',')} --> {clock_time(end, ',')}\n{text}\n\n")
+
+
+def recognises(document: Document) -> bool:
+    return re.search(r"^[ \t]*\d+:[\d:.,]+[ \t]*-->", document.head, re.MULTILINE) is not None
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    return read_subtitles(document)

@@ -1,0 +1,27 @@
+"""WebVTT subtitles. `<v Name>` says whose a cue is."""
+
+from collections.abc import Iterable
+from html import escape
+
+from vvad.formats.cues import cues_of, read_subtitles
+from vvad.formats.document import Document
+from vvad.formats.incoming import ReadOptions, Recording
+from vvad.formats.records import Target, VideoRecord
+from vvad.formats.times import clock_time
+
+
+def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    for video in (video for video in videos if video.labelled):
+        with target.open(f"{video.stem}.vtt") as file:
+            file.write("WEBVTT\n")
+            for start, end, whose, label in cues_of(video):
+                voice = whose and f"<v {escape(whose, quote=False)}>"
+                file.write(f"\n{clock_time(start, '.')} --> {clock_time(end, '.')}\n{voice}{label}\n")
+
+
+def recognises(document: Document) -> bool:
+    return document.head[:6].upper() == "WEBVTT"
+
+
+def read(document: Document, options: ReadOptions) -> list[Recording]:
+    return read_subtitles(document)

@@ -1,0 +1,180 @@
+"""The Laplacian SVM, and co-training with one for each of two views (Liu, Li, Jiang and Wang).
+
+As in scikit-learn's semi-supervised estimators, y is 0 or 1, or −1 for a sample without a label.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import linalg
+from scipy.sparse import csgraph
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import cohen_kappa_score
+from sklearn.neighbors import kneighbors_graph
+from sklearn.svm import SVC
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from vvad.learning.kernels import Kernel, Matrix
+from vvad.learning.machine import Machine
+
+UNLABELLED = -1
+
+_GRAPH_WEIGHTS = (0.03, 0.3, 3.0)
+
+Labels = NDArray[np.integer]
+
+
+@dataclass(frozen=True, eq=False)
+class Manifold:
+    """Samples with a kernel whose norm also counts roughness along their neighbour graph.
+
+    An ordinary SVM on that kernel minimises hinge loss + ‖f‖² + weight · fᵀLf (Sindhwani, Niyogi and Belkin).
+    """
+
+    samples: Matrix
+    kernel: Kernel
+    expansion: Matrix
+    """(I + weight · LK)⁻¹, which turns dual coefficients into ones for the plain kernel."""
+    gram: Matrix
+
+    @classmethod
+    def of(cls, samples: Matrix, weight: float, neighbours: int, gamma: float | None = None) -> Self:
+        kernel = Kernel.scaled_to("rbf", samples, gamma=gamma)
+        plain, expansion = kernel(samples, samples), np.eye(len(samples))
+        if not weight:
+            return cls(samples, kernel, expansion, plain)
+        graph = kneighbors_graph(samples, min(neighbours, len(samples) - 1))
+        expansion = linalg.inv(expansion + weight * (csgraph.laplacian(graph.maximum(graph.T)) @ plain))
+        return cls(samples, kernel, expansion, plain @ expansion)
+
+    def fit(self, labels: Labels, cost: float, *, balanced: bool) -> tuple[Machine, Matrix]:
+        """The classifier, and its margins on all the samples."""
+        known = np.flatnonzero(labels != UNLABELLED)
+        svm = SVC(C=cost, kernel="precomputed", class_weight="balanced" if balanced else None)
+        svm.fit(self.gram[np.ix_(known, known)], labels[known])
+        support, duals, bias = known[svm.support_], svm.dual_coef_[0], float(svm.intercept_[0])
+        machine = Machine(self.kernel, self.samples, self.expansion[:, support] @ duals, bias)
+        return machine, self.gram[:, support] @ duals + bias
+
+
+class _SemiSupervised(ClassifierMixin, BaseEstimator):
+    most_unlabelled: int
+    random_state: int
+
+    def predict(self, X: ArrayLike) -> Labels:
+        return (self.decision_function(X) > 0).astype(int)
+
+    def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Matrix, Labels]:
+        """The labelled samples, and a random draw of the others, since cost grows with the cube of their number."""
+        samples, labels = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        if set(np.unique(labels).tolist()) - {UNLABELLED} != {0, 1}:
+            raise ValueError("y must hold both 0 and 1, and −1 for samples without a label")
+        self.classes_ = np.array([0, 1])
+        drawn = np.random.default_rng(self.random_state).permutation(np.flatnonzero(labels == UNLABELLED))
+        rows = np.concatenate([np.flatnonzero(labels != UNLABELLED), drawn[: self.most_unlabelled]])
+        return samples[rows].astype(np.float64), labels[rows].astype(int)
+
+    def _checked(self, X: ArrayLike) -> Matrix:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False)
+
+
+class LaplacianSVM(_SemiSupervised):
+    """With an RBF kernel. At a `graph_weight` of 0 it is a plain SVM on the labelled samples."""
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        graph_weight: float = 1.0,
+        gamma: float | None = None,
+        neighbours: int = 7,
+        most_unlabelled: int = 2000,
+        random_state: int = 0,
+    ) -> None:
+        self.C = C
+        self.graph_weight = graph_weight
+        self.gamma = gamma
+        self.neighbours = neighbours
+        self.most_unlabelled = most_unlabelled
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        samples, labels = self._training_data(X, y)
+        manifold = Manifold.of(samples, self.graph_weight, self.neighbours, self.gamma)
+        self.machine_, _ = manifold.fit(labels, self.C, balanced=False)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Matrix:
+        return self.machine_.margins(self._checked(X))
+
+
+class LaplacianCoTraining(_SemiSupervised):
+    """The first `split` columns are one view and the rest the other; by default, half each.
+
+    With a `graph_weight` of 0 this is standard co-training. With "auto", it is the weight at which the two views
+    agree best on the unlabelled samples, which needs no labels to be held out.
+    """
+
+    def __init__(
+        self,
+        *,
+        split: int | None = None,
+        C: float = 1.0,
+        graph_weight: float | Literal["auto"] = "auto",
+        neighbours: int = 7,
+        rounds: int = 8,
+        per_round: int = 10,
+        most_unlabelled: int = 2000,
+        random_state: int = 0,
+    ) -> None:
+        self.split = split
+        self.C = C
+        self.graph_weight = graph_weight
+        self.neighbours = neighbours
+        self.rounds = rounds
+        self.per_round = per_round
+        self.most_unlabelled = most_unlabelled
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        samples, labels = self._training_data(X, y)
+        weights = _GRAPH_WEIGHTS if self.graph_weight == "auto" else (self.graph_weight,)
+        if np.all(labels != UNLABELLED):
+            weights = weights[:1]
+        tried = (
+            (w, [Manifold.of(view, w, self.neighbours) for view in self._views(samples)]) for w in weights
+        )
+        self.graph_weight_, manifolds = max(tried, key=lambda pair: self._agreement(pair[1], labels))
+        taught = [labels.copy(), labels.copy()]
+        for _ in range(self.rounds if np.any(labels == UNLABELLED) else 0):
+            margins = [m.fit(own, self.C, balanced=True)[1] for m, own in zip(manifolds, taught, strict=True)]
+            for teacher, pupil in zip(margins, taught[::-1], strict=True):
+                _teach(teacher, pupil, self.per_round)
+        self.machines_ = [
+            m.fit(own, self.C, balanced=True)[0] for m, own in zip(manifolds, taught, strict=True)
+        ]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Matrix:
+        views = zip(self.machines_, self._views(self._checked(X)), strict=True)
+        return np.mean([machine.margins(view) for machine, view in views], axis=0)
+
+    def _views(self, samples: Matrix) -> list[Matrix]:
+        return np.split(samples, [self.split or samples.shape[1] // 2], axis=1)
+
+    def _agreement(self, manifolds: list[Manifold], labels: Labels) -> float:
+        """Cohen's kappa, which a pair of views that call everything one class does not earn."""
+        calls = np.array(
+            [m.fit(labels, self.C, balanced=True)[1][labels == UNLABELLED] > 0 for m in manifolds]
+        )
+        return float(cohen_kappa_score(*calls)) if calls.any() and not calls.all() else 0.0
+
+
+def _teach(margins: Matrix, labels: Labels, count: int) -> None:
+    """Label, in place, the samples of each class that the other view is surest of."""
+    for kind, sign in ((1, 1), (0, -1)):
+        open_rows = np.flatnonzero((labels == UNLABELLED) & (sign * margins > 0))
+        labels[open_rows[np.argsort(-sign * margins[open_rows])[:count]]] = kind

@@ -1,0 +1,31 @@
+"""Windows around each step of a sequence, and sparse samples of them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+
+def windows(steps: int, length: int) -> NDArray[np.intp]:
+    """Shape (steps, length): the steps around each. Past either end, the sequence goes on as its mirror image."""
+    padded = np.pad(np.arange(steps), (length // 2, (length - 1) // 2), mode="symmetric")
+    return np.lib.stride_tricks.sliding_window_view(padded, length)
+
+
+def sparse_consensus(
+    sequence: NDArray[Any], spans: NDArray[np.intp], segments: int, random: Generator | None = None
+) -> NDArray[np.float32]:
+    """Cut each row of `spans` into equal segments, take one snippet of the sequence from each, and average them.
+
+    With `random`, as in training, the snippets lie anywhere in their segments; without, in their middles.
+    """
+    length = spans.shape[1] // segments
+    offsets = (
+        np.full((len(spans), segments), length // 2)
+        if random is None
+        else random.integers(length, size=(len(spans), segments))
+    )
+    return sequence[np.take_along_axis(spans, offsets + length * np.arange(segments), axis=1)].mean(
+        axis=1, dtype=np.float32
+    )
