@@ -19,6 +19,8 @@ def test_the_python_examples_run(demo_videos, tmp_path, monkeypatch):
         exec(example, names)
     assert list(names["talk"].tracks) == [1, 2]
     assert names["figures"]["roc_auc"] > 0.9
+    assert names["moons"] == 1
+    assert names["said"].startswith("Nothing changed")
     assert names["runs"][0].results["frame"]["roc_auc"] > 0.9
 
 

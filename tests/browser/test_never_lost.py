@@ -146,7 +146,7 @@ def test_a_rerun_neither_resets_the_player_nor_drops_marks(labeller, page):
 
 def test_the_keys_stop_when_the_page_is_left(labeller, page):
     page.get_by_role("link", name="Export").click()
-    expect(page.get_by_text("What will be exported")).to_be_visible()
+    expect(page.get_by_text("Which labels")).to_be_visible()
     labeller.press("r")
     page.get_by_role("link", name="Label").click()
     labeller.shows(0)

@@ -22,7 +22,7 @@ def click_cell(page, row, across, *, twice=False):
 
 
 def test_each_empty_page_leads_to_the_library(empty, page):
-    for name in ("label", "compare", "features", "export"):
+    for name in ("label", "review", "compare", "features", "export"):
         page.goto(f"{empty.url}/{name}")
         page.get_by_role("button", name="Add videos").click()
         expect(page.get_by_text("Start with some videos")).to_be_visible()

@@ -44,9 +44,12 @@ def do_main_job(page, server):
 
     page.get_by_role("link", name="Export").click()
     files = []
-    for name in ("segments.csv", "dataset.json"):
+    for title in ("Segments (CSV)", "Everything (JSON)"):
+        page.get_by_role("combobox", name="Format").click()
+        page.get_by_role("option", name=title).click()
+        expect(page.get_by_text(f"--format {title[-5:].strip('()').lower()}")).to_be_visible()
         with page.expect_download() as download:
-            page.get_by_role("button", name=f"Download {name}").click()
+            page.get_by_role("button", name="Export").click()
         files.append(download.value.path())
     rows = [
         (row["start"], row["end"], row["label"])

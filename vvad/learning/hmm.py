@@ -93,7 +93,7 @@ def _rows(counts: Array) -> Array:
 
 
 def _gaussians(values: Array, shares: Array) -> Array:
-    x, weights = values.reshape(-1, values.shape[2]), shares.reshape(-1, shares.shape[2]).T
+    x, weights = np.concatenate(list(values)), shares.reshape(-1, shares.shape[2]).T
     mass = weights.sum(axis=1, keepdims=True) + _PRIOR
     means = (weights @ x + _PRIOR * x.mean(axis=0)) / mass
     squares = (weights @ x**2 + _PRIOR * (x**2).mean(axis=0)) / mass

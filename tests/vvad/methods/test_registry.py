@@ -13,7 +13,7 @@ from dashboard.workflows.project import Project
 from vvad.errors import BadFileError
 from vvad.evaluation.protocols import Fold
 from vvad.evaluation.scoring import held_out_scores
-from vvad.methods.method import Sample
+from vvad.methods.method import Sample, checked_scores
 from vvad.methods.model_file import load_model, save_model
 from vvad.methods.registry import DETECTORS, METHODS, create
 
@@ -28,42 +28,39 @@ def samples_for(demo_template, work):
     )
 
 
+def quick(name):
+    if name.startswith("expansion"):
+        pytest.importorskip("torch", reason="needs the torch extra")
+        return replace(create(name), batches=40)
+    return create(name)
+
+
 @pytest.mark.parametrize("name", METHODS)
-def test_scores_are_in_range_repeatable_and_good_for_an_unseen_person(samples_for, name):
-    samples = samples_for(create(name))
+def test_a_method_is_good_repeatable_storable_and_silent_on_a_frozen_face(samples_for, tmp_path, name):
+    method = quick(name)
+    samples = samples_for(method)
     tested = np.array([sample.group == 0 for sample in samples])
     scores, again = (
-        np.concatenate(held_out_scores(create(name), samples, Fold(~tested, tested), 0)[0]) for _ in range(2)
+        np.concatenate(held_out_scores(m, samples, Fold(~tested, tested), 0)[0])
+        for m in (quick(name), method)
     )
     truth = np.concatenate([sample.truth for sample in samples if sample.group == 0])
     assert scores == pytest.approx(again)
-    assert 0 <= scores.min() <= scores.max() <= 1
     # An ELM's random layer makes it the weakest and the most variable learner.
     assert (roc_auc_score(truth, scores) > (0.7 if name.endswith("-elm") else 0.9)) == (name in DETECTORS)
 
-
-@pytest.mark.parametrize("name", DETECTORS)
-@pytest.mark.parametrize("steps", [1, 3, 30])
-def test_a_frozen_face_is_silent_however_short_the_clip(samples_for, name, steps):
-    method = create(name)
-    method.fit(samples_for(method))
-    features = {
-        kind.name: kind.extract(
-            np.tile(np.random.default_rng(0).integers(80, 160, kind.size[::-1], np.uint8), (steps, 1, 1))
-        )
-        for kind in method.feature_sets
-    }
-    scores = method.score(Sample(features, np.zeros(steps), np.full(steps, -1, np.int8)))
-    assert scores.shape == (steps,)
-    assert scores.max() < 0.5
-
-
-@pytest.mark.parametrize("name", METHODS)
-def test_a_model_file_gives_the_same_scores(samples_for, tmp_path, name):
-    first, *rest = samples_for(create(name))
-    method = create(name).fit(rest)
     save_model(name, method, tmp_path / "model")
-    assert load_model(tmp_path / "model").score(first) == pytest.approx(method.score(first))
+    assert load_model(tmp_path / "model").score(samples[0]) == pytest.approx(method.score(samples[0]))
+
+    for steps in (1, 3, 30) if name in DETECTORS else ():
+        still = np.random.default_rng(0).integers(80, 160, (1, 400, 400), np.uint8).repeat(steps, axis=0)
+        features = {
+            kind.name: kind.extract(still[:, : kind.size[1], : kind.size[0]].copy())
+            for kind in method.feature_sets
+        }
+        assert (
+            checked_scores(method, Sample(features, np.zeros(steps), np.full(steps, -1, np.int8))).max() < 0.5
+        )
 
 
 @pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf", "sigmoid", "chi2"])

@@ -1,0 +1,88 @@
+"""The speed of `lips`, alone and within `vvad detect`.
+
+Give a command that prints the frames a second of LR-ASD's visual network on one core, to time it in the same run.
+Without one, that is taken as 225.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measuring import DATA, print_table, seconds
+from tests.support.clips import steady, write_clip
+from tests.support.running import vvad
+from vvad.methods.registry import create
+from vvad.tracked import TrackedVideo
+
+DETECTORS = {
+    "cascades": {"HF_HUB_OFFLINE": "1", "VVAD_FACE_MODEL": ""},
+    "YuNet": {"VVAD_FACE_MODEL": str(DATA.parent / "models/face_detection_yunet_2023mar.onnx")},
+}
+
+
+def there_and_back(sources: list[Path], path: Path, frames: int) -> Path:
+    """A long video without a cut at each repeat."""
+    images = []
+    for source in sources:
+        with av.open(source) as container:
+            images += [frame.to_ndarray(format="bgr24") for frame in container.decode(video=0)]
+    order = np.pad(np.arange(len(images)), (0, frames), mode="reflect")[:frames]
+    options = {"crf": "23", "preset": "veryfast"}
+    return (
+        path
+        if path.exists()
+        else write_clip(path, (images[n] for n in order), steady(frames), options=options)
+    )
+
+
+def detecting(video: Path, environment: dict[str, str]) -> float:
+    return seconds(
+        lambda: vvad("detect", video, "--out", video.with_suffix(".csv"), env=environment).check_returncode()
+    )
+
+
+def rows(scratch: Path, peer_command: list[str]) -> Iterator[list[str]]:
+    small = there_and_back(sorted(DATA.glob("grid/s1/*.mpg")), scratch / "small.mp4", 7500)
+    large = there_and_back(
+        [DATA / "unlabelled/several-faces/visualvoice-interview.mp4"], scratch / "large.mp4", 4500
+    )
+    for name, environment in DETECTORS.items():
+        took = detecting(large, environment)
+        yield [
+            f"`vvad detect`, 3 min of two people at 720p, two cores, {name}",
+            f"{4500 / took:,.0f}",
+            f"{180 / took:.1f}× real time",
+        ]
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    peer = float(subprocess.check_output(peer_command)) if peer_command else 225
+
+    def row(title: str, rate: float) -> list[str]:
+        return [title, f"{rate:,.0f}", f"{rate / peer:.1f}×"]
+
+    yield row("LR-ASD's visual network" + ("" if peer_command else ", assumed"), peer)
+    tracked, method = TrackedVideo.track(small, Path(DETECTORS["YuNet"]["VVAD_FACE_MODEL"])), create("lips")
+    began = time.perf_counter()
+    scored = sum(len(curve.values) for curve in tracked.score(method).values())
+    yield row(
+        "`lips` on a tracked face: decoding, crop, flow and all five encoders",
+        scored / (time.perf_counter() - began),
+    )
+    for name, environment in DETECTORS.items():
+        yield row(f"`vvad detect`, 5 min at 360×288, one core, {name}", 7500 / detecting(small, environment))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["what", "frames a second", "ratio"], rows(Path(folder), sys.argv[1:]))

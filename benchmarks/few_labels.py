@@ -1,0 +1,50 @@
+"""Learning curves of the few-label methods beside their plain counterparts, and the cost of one fit.
+
+Name methods to measure only those.
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks.datasets import labelled_sets
+from benchmarks.measuring import print_table, seconds
+from dashboard.workflows.add import add
+from dashboard.workflows.learning_curve import learning_curve
+from dashboard.workflows.project import Project
+from dashboard.workflows.training import train
+from dashboard.workflows.work import Work
+from dashboard.workflows.workers import Workers
+from vvad.methods.registry import COUNTERPARTS, create
+
+PAIRS = [name for plain in COUNTERPARTS for name in (plain.removesuffix("-plain"), plain)]
+SIZES = [1, 5, 10, 20, 50]
+
+
+def main(scratch: Path, names: list[str]) -> None:
+    sets, names = labelled_sets(scratch), names or ["lips", "lips-kelm", *PAIRS]
+    with Workers() as workers:
+        work = Work(workers, on_problem=print)
+        for title in ("rolled GRID", "VVAD-LRS3"):
+            project, (folder, level) = Project(scratch / title), sets[title]
+            add(project, work, [folder])
+            curve = learning_curve(project, work, names, sizes=SIZES, level=level)
+            rows = (
+                [name, *(f"{mean:.3f} ±{mean - low:.3f}" for mean, low, _ in own["roc_auc"])]
+                for name, own in curve["methods"].items()
+            )
+            print_table([title, *map(str, curve["sizes"])], rows)
+            print()
+        project = Project(scratch / "rolled GRID")
+        fits = {
+            name: seconds(partial(train, project, work, create(name)))
+            for name in names
+            if name not in COUNTERPARTS
+        }
+    print_table(["one fit on the 70 clips", "seconds"], fits.items())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), sys.argv[1:])

@@ -1,0 +1,71 @@
+"""The Review page, and importing through the Library."""
+
+import re
+from zipfile import ZipFile
+
+from playwright.sync_api import expect
+
+from tests.support.running import eventually, query, stored_segments, vvad
+
+
+def test_a_wrong_label_comes_first_and_one_key_mends_it(server, page, tmp_path):
+    (tmp_path / "wrong.csv").write_text(
+        "video,start,end,label\ns1/clip-1.mp4,0.4,2,silent\ns2/clip-1.mp4,0,4,speaking"
+    )
+    vvad("import", tmp_path / "wrong.csv", "--replace", "--project", server.project).check_returncode()
+    page.goto(f"{server.url}/review")
+    page.get_by_role("button", name="Find what is worth a look").click()
+    expect(page.locator("#reason")).to_have_text("The scores contradict this label.", timeout=60_000)
+    place, total = page.locator("#place"), int(page.locator("#count").inner_text().split()[-1])
+    while "s1/clip-1" not in place.inner_text():
+        expect(place).to_contain_text("Labelled speaking · s2/clip-1.mp4")
+        page.keyboard.press("Enter")
+    expect(page.locator("#viewer #play")).to_have_text("Pause")
+
+    def spoken():
+        return sum(
+            stop - start
+            for start, stop, label in stored_segments(server.project, "s1/clip-1.mp4")
+            if label == "speaking"
+        )
+
+    for key, mended in (("s", True), ("z", False), ("s", True)):
+        page.keyboard.press(key)
+        eventually(lambda mended=mended: (30 < spoken() <= 42) == mended)
+    assert query(server.project, "SELECT assisted_by FROM videos WHERE name = 's1/clip-1.mp4'") == [
+        ('["lips"]',)
+    ]
+    ((decided,),) = query(server.project, "SELECT count(*) FROM reviews")
+    page.reload()
+    expect(page.locator("#count")).to_have_text(
+        f"1 of {total - decided}" if total > decided else re.compile("Nothing more")
+    )
+
+
+def test_an_upload_is_previewed_asked_about_imported_exported_and_undone(server, page):
+    page.goto(server.url)
+    page.get_by_role("button", name="Import labels").click()
+    upload = {"name": "conversation.txt", "mimeType": "text/plain", "buffer": b"1\t2\t**chat** <b>\n"}
+    page.get_by_test_id("stFileUploaderDropzoneInput").set_input_files(upload)
+    confirm = page.get_by_role("button", name="Import", exact=True).first
+    expect(confirm).to_be_disabled()
+    for question, answer in (("which face", "Face 2"), ("means", "Speaking")):
+        page.get_by_role("combobox", name=question).click()
+        page.get_by_role("option", name=answer).click()
+    expect(page.get_by_text("“**chat** <b>” means")).to_be_visible()
+    expect(page.get_by_text("25 frames labelled")).to_be_visible()
+    assert stored_segments(server.project, "conversation.mp4", 2) == []
+    confirm.click()
+    eventually(lambda: stored_segments(server.project, "conversation.mp4", 2) == [(25, 50, "speaking")])
+
+    other = page.context.new_page()
+    other.goto(f"{server.url}/export")
+    other.get_by_role("combobox", name="Format").click()
+    other.get_by_role("option", name="ELAN").click()
+    expect(other.get_by_text("--format eaf")).to_be_visible()
+    with other.expect_download() as download:
+        other.get_by_role("button", name="Export").click()
+    assert {"conversation.eaf", "s1/clip-1.eaf"} < set(ZipFile(download.value.path()).namelist())
+
+    page.get_by_role("button", name="Undo").click()
+    eventually(lambda: stored_segments(server.project, "conversation.mp4", 2) == [])

@@ -1,0 +1,77 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dashboard.workflows.corpus import labelled_items
+from dashboard.workflows.dividing import unit_of, with_unlabelled
+from dashboard.workflows.project import Project
+from tests.support.running import query, vvad
+from vvad.evaluation.learning_curves import band, outlook, segments_by_class, with_few_labels
+from vvad.evaluation.protocols import divide
+from vvad.methods.method import Sample
+from vvad.methods.registry import create
+
+
+@given(
+    st.lists(st.lists(st.integers(-1, 1), min_size=1), min_size=1, max_size=4),
+    st.integers(1, 5),
+    st.integers(0, 9),
+)
+def test_a_draw_keeps_whole_segments_and_a_larger_one_only_adds(truths, size, seed):
+    samples = [Sample({}, np.zeros(len(own)), np.array(own, np.int8)) for own in truths]
+    small, large = (segments_by_class(with_few_labels(samples, n, seed)) for n in (size, size + 1))
+    for kept, more, every in zip(small, large, segments_by_class(samples), strict=True):
+        assert len(kept) == min(size, len(every))
+        assert set(kept) <= set(more) <= set(every)
+
+
+def test_bands_and_the_outlook():
+    assert band([0.4, 0.5, 0.6, None]) == pytest.approx([0.5, 0.5 - 0.2484, 0.5 + 0.2484], abs=1e-4)
+    assert outlook([1, 5, 10, 20], {"roc_auc": [[0.7], [0.9], [0.9], [0.9]]}).startswith("Level from 5")
+    assert "gained 0.100" in outlook([1, 5, 10, 20], {"roc_auc": [[0.6], [0.7], [0.8], [0.9]]})
+
+
+def test_no_fold_trains_on_a_tested_speakers_unlabelled_video(demo, work):
+    project = Project(demo)
+    with project.store.read() as session:
+        items = labelled_items(project, session, ["demo"])
+    samples, folds = with_unlabelled(
+        project, work, create("lapco"), items, divide("folds", list(map(unit_of, items))), ["demo"]
+    )
+    speakers = dict(
+        query(
+            demo,
+            "SELECT v.fingerprint, s.name FROM videos v JOIN tracks t ON t.video_id = v.id LEFT JOIN speakers s ON s.id = t.speaker_id",
+        )
+    )
+    who = np.array([speakers[sample.fingerprint] for sample in samples])
+    assert len(samples) == len(items) + 2, "the two named unlabelled videos, and not the unnamed conversation"
+    assert not any(set(who[fold.train]) & set(who[fold.test]) for fold in folds)
+    assert sum(fold.train[len(items) :].sum() for fold in folds) == 2 * (len(folds) - 1)
+
+
+def test_the_command_draws_curves(demo, tmp_path):
+    methods = ("--method", "lips", "--method", "multiscale-hmm", "--method", "majority")
+    result = vvad(
+        "curve",
+        *methods,
+        "--sizes",
+        "1,3,999",
+        "--draws",
+        4,
+        "--json",
+        tmp_path / "c.json",
+        "--project",
+        demo,
+    )
+    assert "Speaker-independent" in result.stdout, result.stderr
+    curve = json.loads((tmp_path / "c.json").read_bytes())
+    means = {name: [mean for mean, _, _ in own["roc_auc"]] for name, own in curve["methods"].items()}
+    assert curve["sizes"][:2] == [1, 3]
+    assert 3 < curve["sizes"][2] < 20
+    assert means["majority"] == [0.5] * 3
+    assert len(set(means["lips"])) == 1
+    assert 0.9 < means["multiscale-hmm"][2] != means["multiscale-hmm"][0]

@@ -1,0 +1,67 @@
+"""Records and canvases for testing formats with no project and no video file."""
+
+from fractions import Fraction
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from vvad.formats.incoming import Canvas
+from vvad.formats.reading import read_file
+from vvad.formats.records import FaceRecord, Target, VideoRecord, WriteOptions
+from vvad.formats.registry import FORMATS
+from vvad.timeline import FrameClock
+from vvad.tracks import Span
+from vvad.video.indexed import IndexedVideo
+from vvad.video.source import Source
+
+
+def clock_at(rate, frames):
+    return FrameClock(np.arange(frames + 1), 1 / Fraction(rate))
+
+
+def face_record(number, segments, frames, speaker=None):
+    boxes = np.array([[100 * number + n / 4, 50, 80, 100] for n in range(frames)], np.float32)
+    return FaceRecord(number, "face", "yunet", speaker, segments, [(0, frames)], [Span(0, boxes)])
+
+
+def video_record(clock, faces):
+    source = Source(
+        Path("/videos/talk.mp4"), 640, 360, False, False, False, clock.base, Fraction(25), False, False, 0, ()
+    )
+    return VideoRecord(
+        "talk.mp4",
+        "talk",
+        "talk",
+        "set",
+        False,
+        None,
+        "print",
+        IndexedVideo(source, clock, (0,), 0),
+        [],
+        faces,
+    )
+
+
+def write(name, video, folder, **options):
+    """The file that an import starts from."""
+    import_module(f"vvad.formats.{FORMATS[name].module}").write(
+        [video], Target(folder, WriteOptions(**options))
+    )
+    return next(
+        path
+        for path in sorted(folder.iterdir())
+        if path.suffix != ".uem" and path.name not in {"config.xml", "predictions.csv"}
+    )
+
+
+def contents(path, clock=None, size=(640, 360), offset=0, options=None):
+    """By tier, for the file's first recording. On the usual clock a frame is a millisecond."""
+    canvas = Canvas(path, "the video", clock or clock_at(1000, 1_100_000), *size, Fraction(offset))
+    return {tier.name: tier.place(canvas) for tier in read_file(path, options)[1][0].tiers}
+
+
+def marks(path, **given):
+    return {
+        name: [(m.start, m.stop, m.text) for m in own.marks] for name, own in contents(path, **given).items()
+    }
