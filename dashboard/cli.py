@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +31,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
     where = "the project's folder (default: ./vvad-project)"
     parser.add_argument("--project", type=Path, default=Path("vvad-project"), metavar="DIR", help=where)
+    database = "keep the project on PostgreSQL; the project remembers it, less any password"
+    parser.add_argument("--database", metavar="URL", help=database)
+    parser.set_defaults(layer=None, scheduler=None)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    def command(name: str, purpose: str, among: Any = commands) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = among.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+        )
         added.add_argument("--project", type=Path, default=argparse.SUPPRESS, metavar="DIR", help=where)
+        added.add_argument("--database", default=argparse.SUPPRESS, metavar="URL", help=database)
         return added
 
     serve = command("serve", "open the dashboard")
@@ -48,6 +55,12 @@ def build_parser() -> argparse.ArgumentParser:
             "--port", type=_whole(1, 65535), metavar="N", help="default: 8501, or the next that is free"
         )
         server.add_argument("--no-browser", action="store_true", help="do not open a browser")
+        server.add_argument(
+            "--host", metavar="ADDRESS", help="listen here, such as 0.0.0.0; everyone then needs a link"
+        )
+        server.add_argument(
+            "--public-url", type=_origin, metavar="URL", help="a reverse proxy's address; likewise"
+        )
 
     add = command("add", "add and prepare videos, with the labels that lie beside them")
     detect = command("detect", "score every face in files or folders")
@@ -156,7 +169,12 @@ def build_parser() -> argparse.ArgumentParser:
             "--preset", choices=PRESETS, default=DEFAULT_PRESET, help="thesis takes the published parameters"
         )
 
-    _import_arguments(command("import", "read labels, boxes or scores from files"))
+    importer = command("import", "read labels, boxes or scores from files")
+    _import_arguments(importer)
+    actions = command("team", "invite annotators, assign videos and measure agreement").add_subparsers(
+        dest="action", required=True, metavar="ACTION"
+    )
+    _team_actions(partial(command, among=actions))
     export = command("export", "write the dataset")
     _export_arguments(export)
     for user in (detect, pretrain, train, evaluate, curve, export):
@@ -166,6 +184,14 @@ def build_parser() -> argparse.ArgumentParser:
             default=0,
             metavar="N",
             help="for all that is random (default: 0)",
+        )
+    for heavy in (add, detect, train, evaluate, curve):
+        heavy.add_argument(
+            "--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler"
+        )
+    for user in (train, evaluate, curve, export, importer):
+        user.add_argument(
+            "--layer", metavar="NAME", help="an annotator's labels (default: the reference layer)"
         )
     for user in (train, evaluate, curve, export):
         user.add_argument(
@@ -258,6 +284,28 @@ def _export_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--window", type=_positive, metavar="SECONDS", help="clips: of this length, instead of whole segments"
     )
+
+
+def _team_actions(action: Callable[[str, str], argparse.ArgumentParser]) -> None:
+    invite = action("invite", "print a new link for an annotator; any earlier one stops working")
+    invite.add_argument("--suggestions", action="store_true", help="let them see suggestions")
+    for parser in (invite, action("revoke", "stop an annotator's link from working")):
+        parser.add_argument("name", metavar="NAME")
+    add = action("assign", "give videos to annotators").add_argument
+    add("names", nargs="+", metavar="NAME")
+    add("--dataset", action="append", metavar="NAME", help="only from this dataset; repeatable")
+    add("--match", default="", metavar="TEXT", help="only videos whose name or speaker has these words")
+    add("--each", type=_whole(1, 100), metavar="N", help="deal each video to only so many of them")
+    add("--withdraw", action="store_true", help="take the videos away instead")
+    action("progress", "count each annotator's videos")
+    action("agreement", "measure how far the annotators agree")
+    action("adopt", "copy the labels that no annotator disputes into the reference layer's gaps")
+
+
+def _origin(text: str) -> str:
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", text, re.IGNORECASE | re.ASCII):
+        raise argparse.ArgumentTypeError("must be like https://labels.example.org, with no path")
+    return re.sub(r"^(https.*):443$|^(http:.*):80$", r"\1\2", text.rstrip("/").lower())
 
 
 def _face(text: str) -> str:

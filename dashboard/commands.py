@@ -16,6 +16,7 @@ from vvad.video.container import SUFFIXES
 from vvad.wording import many
 
 if TYPE_CHECKING:
+    from dashboard.workflows.project import Project
     from vvad.methods.method import Method
 
 _FORMAT_OF_OPTION = {"parquet": "frames", "crops": "ava", "scores": "ava"} | dict.fromkeys(
@@ -27,7 +28,7 @@ def run(options: Namespace) -> int:
     """The exit status: 1 if anything went wrong, even with one file of many."""
     logger = logging.getLogger("vvad")
     logger.handlers, logger.propagate = [Notices(tracebacks=bool(os.environ.get("VVAD_DEBUG")))], False
-    named = (serve, add, detect, describe, pretrain, train, evaluate, curve, export)
+    named = (serve, add, detect, describe, pretrain, train, evaluate, curve, export, team)
     command = {f.__name__: f for f in named} | {"demo": serve, "import": import_}
     try:
         return 1 if command[options.command](options) else 0
@@ -38,25 +39,31 @@ def run(options: Namespace) -> int:
 
 def serve(options: Namespace) -> list[str]:
     from dashboard.server import serve
-    from dashboard.workflows.project import Project
 
     folder: Path | None = getattr(options, "folder", None)
     if folder is not None and not folder.exists():
         raise BadFileError(folder, "no such file or folder")
     demo = options.command == "demo"
     serve(
-        Project(options.project), folder=folder, demo=demo, port=options.port, browser=not options.no_browser
+        _project(options, create=True),
+        folder=folder,
+        demo=demo,
+        port=options.port,
+        browser=not options.no_browser,
+        host=options.host,
+        public_url=options.public_url,
     )
     return []
 
 
 def add(options: Namespace) -> list[str]:
     from dashboard.workflows.add import add
-    from dashboard.workflows.project import Project
+    from dashboard.workflows.tidying import trim_cache
 
-    project = Project(options.project)
-    with terminal_work() as work:
+    project = _project(options, create=True)
+    with terminal_work(options.scheduler) as work:
         ready = add(project, work, options.paths)
+    trim_cache(project)
     print(f"{many(len(ready), 'video')} ready in {options.project}")
     return work.problems
 
@@ -69,7 +76,7 @@ def detect(options: Namespace) -> list[str]:
         raise WorkbenchError("Say what to write: --out FILE.csv, --render OUT.mp4, or both.")
     if options.out:
         _check_output(options.out, options.model)
-    with terminal_work() as work:
+    with terminal_work(options.scheduler) as work:
         if options.model:
             from vvad.methods.model_file import load_model
 
@@ -89,7 +96,7 @@ def describe(options: Namespace) -> list[str]:
     from vvad.describing import describe, save_batches
 
     _check_output(options.out, options.video)
-    with terminal_work() as work:
+    with terminal_work(options.scheduler) as work:
         work.stage = Stage("Describing")
         rows = save_batches(
             describe(options.video, options.kind, flow=options.flow, report=work.stage.report), options.out
@@ -102,7 +109,7 @@ def pretrain(options: Namespace) -> list[str]:
     from dashboard.workflows.pretraining import pretrain
 
     _check_output(options.out / "folds.json")
-    with terminal_work() as work:
+    with terminal_work(options.scheduler) as work:
         videos = pretrain(
             work, options.paths, options.teacher, options.out, batches=options.batches, seed=options.seed
         )
@@ -116,7 +123,7 @@ def train(options: Namespace) -> list[str]:
 
     _check_output(options.out)
     method = create(options.method, options.preset)
-    with terminal_work() as work:
+    with terminal_work(options.scheduler) as work:
         save_model(
             options.method, _trained(options, work, method) if method.needs_labels else method, options.out
         )
@@ -126,7 +133,6 @@ def train(options: Namespace) -> list[str]:
 
 def evaluate(options: Namespace) -> list[str]:
     from dashboard.workflows.evaluate import describe_protocol, evaluate
-    from dashboard.workflows.project import Project
     from dashboard.workflows.results import Comparison
 
     for path in filter(None, (options.json, options.report)):
@@ -134,9 +140,9 @@ def evaluate(options: Namespace) -> list[str]:
     protocol = options.protocol or ("cross-dataset" if options.test_dataset else "folds")
     if options.test_dataset and protocol != "cross-dataset":
         raise WorkbenchError("--test-dataset goes with the cross-dataset protocol only.")
-    project = Project(options.project, create=False)
+    project = _project(options)
     settings = {name: getattr(options, name) for name in ("preset", "collar", "seed")}
-    with terminal_work() as work:
+    with terminal_work(options.scheduler) as work:
         runs = evaluate(
             project,
             work,
@@ -178,13 +184,12 @@ def evaluate(options: Namespace) -> list[str]:
 
 def curve(options: Namespace) -> list[str]:
     from dashboard.workflows.learning_curve import curve_table, describe_curve, learning_curve
-    from dashboard.workflows.project import Project
 
     if options.json:
         _check_output(options.json)
-    project = Project(options.project, create=False)
+    project = _project(options)
     settings = {name: getattr(options, name) for name in ("sizes", "draws", "level", "seed")}
-    with terminal_work() as work:
+    with terminal_work(options.scheduler) as work:
         found = learning_curve(project, work, options.method, options.dataset, **settings)
     print(
         f"ROC AUC. {describe_curve(found)}", curve_table(found).to_string(index=False), sep="\n\n", end="\n\n"
@@ -199,11 +204,10 @@ def curve(options: Namespace) -> list[str]:
 def import_(options: Namespace) -> list[str]:
     from dashboard.workflows import importing
     from dashboard.workflows.imports.choices import Choices
-    from dashboard.workflows.project import Project
 
     if bool(options.paths) == options.undo:
         raise WorkbenchError("Name the files to import, or pass --undo alone.")
-    project = Project(options.project, create=False)
+    project = _project(options)
     given = {name: value for name, value in vars(options).items() if name in Choices.__dataclass_fields__}
     choices = Choices(**given, tiers=dict(options.tier), words=dict(options.map))
     if options.undo:
@@ -225,14 +229,14 @@ def import_(options: Namespace) -> list[str]:
         ]
         print(*filter(None, lines), sep="\n")
     else:
-        with terminal_work() as work:
+        with terminal_work(options.scheduler) as work:
             print(importing.import_files(project, work, options.paths, choices))
     return []
 
 
 def export(options: Namespace) -> list[str]:
     from dashboard.workflows.export import export
-    from dashboard.workflows.project import Project
+    from dashboard.workflows.project import layer_title
     from dashboard.workflows.selection import Selection
     from db.catalogue import chosen_datasets, datasets
     from vvad.formats.records import WriteOptions
@@ -240,17 +244,17 @@ def export(options: Namespace) -> list[str]:
     given = {name: value for name in _FORMAT_OF_OPTION if (value := getattr(options, name))}
     if stray := [name for name in given if _FORMAT_OF_OPTION[name] != options.format]:
         raise WorkbenchError(f"--{stray[0]} goes with --format {_FORMAT_OF_OPTION[stray[0]]} only.")
-    project = Project(options.project, create=False)
+    project = _project(options)
     selection = Selection(
         options.dataset or [], options.speaker, options.annotator, options.origin, options.label
     )
     settings = WriteOptions(**given, seed=options.seed)
-    with terminal_work() as work:
+    with terminal_work(options.scheduler) as work:
         done = export(
             project, work, options.format, options.out, selection, settings, overwrite=options.overwrite
         )
     print(*done.files if len(done.files) < 4 else [f"{len(done.files):,} files in {options.out}"], sep="\n")
-    for note in done.notes:
+    for note in (f"Labels: {layer_title(project.layer_name)}.", *done.notes):
         print(note, file=sys.stderr)
     with project.store.read() as session:
         left_out = {dataset.name for dataset in datasets(session)} - set(
@@ -264,12 +268,24 @@ def export(options: Namespace) -> list[str]:
     return []
 
 
-def _trained(options: Namespace, work: Work, method: "Method") -> "Method":
+def team(options: Namespace) -> list[str]:
+    from dashboard.team_commands import ACTIONS
+
+    print(ACTIONS[options.action](_project(options), options))
+    return []
+
+
+def _project(options: Namespace, *, create: bool = False) -> "Project":
     from dashboard.workflows.project import Project
+
+    return Project(options.project, create=create, database=options.database).on_layer(options.layer)
+
+
+def _trained(options: Namespace, work: Work, method: "Method") -> "Method":
     from dashboard.workflows.training import train
 
     try:
-        project = Project(options.project, create=False)
+        project = _project(options)
     except BadFileError as error:
         raise BadFileError(
             error.path, f"{options.method} learns from a project's labels: {error.reason}"

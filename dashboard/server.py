@@ -1,4 +1,4 @@
-"""Starting the dashboard: Streamlit's pages and our own routes, behind the guard, on the loopback address."""
+"""Starting the dashboard: Streamlit's pages and our own routes, behind the guard."""
 
 import asyncio
 import errno
@@ -9,18 +9,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib import import_module
+from ipaddress import ip_address
 from pathlib import Path
 from threading import Event, Thread
+from urllib.parse import urlsplit
 
 import uvicorn
-from filelock import FileLock, Timeout
 
 from dashboard.guard import Guard
+from dashboard.workflows.credentials import Credentials, link
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from dashboard.workflows.safekeeping import keep_backups
+from dashboard.workflows.safekeeping import keep_backups, keep_tidy
+from dashboard.workflows.stores import sole_server
 from dashboard.workflows.workers import Workers
-from vvad.errors import BadFileError, WorkbenchError
+from vvad.errors import WorkbenchError, printable
 
 _HOST = "127.0.0.1"
 _FIRST_PORT = 8501
@@ -28,7 +31,6 @@ _FIRST_PORT = 8501
 # The environment outranks any config.toml that a user has for their own Streamlit apps.
 _STREAMLIT = {
     "BROWSER_GATHER_USAGE_STATS": "false",
-    "SERVER_ADDRESS": _HOST,
     "SERVER_BASE_URL_PATH": "",
     "SERVER_HEADLESS": "true",
     "SERVER_FILE_WATCHER_TYPE": "none",
@@ -45,16 +47,31 @@ _STREAMLIT = {
 }
 
 
-def serve(project: Project, *, folder: Path | None, demo: bool, port: int | None, browser: bool) -> None:
-    try:
-        lock = FileLock(project.root / ".server.lock", timeout=0).acquire()
-    except Timeout:
-        raise BadFileError(project.root, "a dashboard is already open on this project") from None
-    with lock, _listen(port) as listener, Workers() as workers:
+def serve(
+    project: Project,
+    *,
+    folder: Path | None,
+    demo: bool,
+    port: int | None,
+    browser: bool,
+    host: str | None = None,
+    public_url: str | None = None,
+) -> None:
+    """Beyond the loopback address, or behind a proxy, everyone needs a credential."""
+    host = host or _HOST
+    with sole_server(project.root), _listen(host, port) as listener, Workers() as workers:
         port = listener.getsockname()[1]
+        shared = bool(public_url) or not ip_address(listener.getsockname()[0]).is_loopback
+        credentials = Credentials(project) if shared else None
+        address = public_url or _address(host, port)
+        entrance = link(address, credentials.owner_secret()) if credentials else address
+        if shared:
+            project.set_setting("address", address)
         os.environ.update(
             {f"STREAMLIT_{name}": value for name, value in _STREAMLIT.items()},
             STREAMLIT_SERVER_PORT=str(port),
+            STREAMLIT_SERVER_ADDRESS=host,
+            STREAMLIT_BROWSER_SERVER_ADDRESS=urlsplit(address).hostname or host,
         )
 
         import streamlit as st
@@ -75,13 +92,13 @@ def serve(project: Project, *, folder: Path | None, demo: bool, port: int | None
             Thread(target=import_module, args=("dashboard.pages.library",), daemon=True).start()
             keeper = Thread(target=keep_backups, args=(project, over))
             keeper.start()
-            address = f"http://{_HOST}:{port}"
+            Thread(target=keep_tidy, args=(project, over), daemon=True).start()
             print(
-                f"VVAD Workbench is at {address} with the project in {project.root}. Ctrl+C stops it.",
+                f"VVAD Workbench is at {entrance} with the project in {project.root}. Ctrl+C stops it.",
                 flush=True,
             )
             if browser:
-                Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+                Thread(target=webbrowser.open, args=(entrance,), daemon=True).start()
             try:
                 yield
             finally:
@@ -97,7 +114,11 @@ def serve(project: Project, *, folder: Path | None, demo: bool, port: int | None
             on_script_error=on_fault,
         )
         config = uvicorn.Config(
-            Guard(app), log_level="error", proxy_headers=False, timeout_graceful_shutdown=2, lifespan="on"
+            Guard(app, credentials, public_url),
+            log_level="error",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+            lifespan="on",
         )
         try:
             with suppress(KeyboardInterrupt):
@@ -107,13 +128,20 @@ def serve(project: Project, *, folder: Path | None, demo: bool, port: int | None
             jobs.close()
 
 
-def _listen(port: int | None) -> socket.socket:
+def _address(host: str, port: int) -> str:
+    name = socket.gethostname() if host in {"0.0.0.0", "::"} else host
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
     for candidate in [port] if port else range(_FIRST_PORT, _FIRST_PORT + 100):
         try:
-            listener = socket.create_server((_HOST, candidate))
+            listener = socket.create_server(
+                (host, candidate), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            )
         except OSError as error:
             if error.errno not in {errno.EADDRINUSE, errno.EACCES}:
-                raise
+                raise WorkbenchError(f"This machine cannot listen on {printable(host)}.") from error
         else:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener

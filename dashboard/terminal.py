@@ -32,8 +32,8 @@ class Notices(logging.Handler):
 
 
 @contextmanager
-def terminal_work() -> Iterator[Work]:
-    with Workers() as workers:
+def terminal_work(scheduler: str | None = None) -> Iterator[Work]:
+    with Workers(scheduler=scheduler) as workers:
         work, over = Work(workers, on_problem=complain), Event()
         watcher = Thread(target=_show if sys.stderr.isatty() else _log, args=(work, over), daemon=True)
         watcher.start()

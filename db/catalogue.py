@@ -8,24 +8,20 @@ from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload
 
 from db.lanes import lanes
 from db.models import REFERENCE_LAYER, Dataset, SegmentRow, Speaker, Track, Video, VideoState
+from db.store import layer_of
 from vvad.errors import WorkbenchError
 from vvad.timeline import intersect
 
 Progress = Literal["unlabelled", "labelled", "preparing", "problem"]
 
-HAS_LABELS = (
-    exists()
-    .where(
-        Track.video_id == Video.id,
-        ~Track.removed,
-        SegmentRow.track_id == Track.id,
-        SegmentRow.layer_id == REFERENCE_LAYER,
-    )
-    .correlate(Video)
-)
-"""A condition on `Video`."""
-
 OPENABLE = (Video.frame_count > 0) & (Video.state != VideoState.FAILED)
+
+
+def has_labels(layer: int | None) -> ColumnElement[bool]:
+    """A condition on `Video`, for one layer or, with None, for any."""
+    in_layer = [] if layer is None else [SegmentRow.layer_id == layer]
+    in_sight = (Track.video_id == Video.id, ~Track.removed)
+    return exists().where(*in_sight, SegmentRow.track_id == Track.id, *in_layer).correlate(Video)
 
 
 @dataclass(frozen=True)
@@ -58,8 +54,8 @@ def matching(*, text: str = "", dataset: str | None = None, progress: Progress |
     if dataset is not None:
         query = query.where(Video.dataset.has(Dataset.name == dataset))
     conditions: dict[Progress, ColumnElement[bool]] = {
-        "unlabelled": OPENABLE & ~HAS_LABELS,
-        "labelled": HAS_LABELS,
+        "unlabelled": OPENABLE & ~has_labels(REFERENCE_LAYER),
+        "labelled": has_labels(REFERENCE_LAYER),
         "preparing": Video.state == VideoState.PREPARING,
         "problem": Video.problem.is_not(None),
     }
@@ -110,7 +106,11 @@ class DatasetSummary:
 
 
 def datasets(session: Session) -> list[DatasetSummary]:
-    totals = (func.count(), func.sum(case((HAS_LABELS, 1), else_=0)), func.sum(Video.duration))
+    totals = (
+        func.count(),
+        func.sum(case((has_labels(layer_of(session)), 1), else_=0)),
+        func.sum(Video.duration),
+    )
     rows = (
         select(Dataset.name, Dataset.synthetic, *totals)
         .join(Video)
@@ -122,11 +122,13 @@ def datasets(session: Session) -> list[DatasetSummary]:
 
 def chosen_datasets(session: Session, names: list[str] | None) -> list[str]:
     """The named datasets, or by default all of them, less the synthetic ones as soon as real video has labels."""
-    known = datasets(session)
+    own = exists().where(Video.dataset_id == Dataset.id)
+    known = session.scalars(select(Dataset).where(own).order_by(Dataset.name)).all()
     if unknown := set(names or ()) - {dataset.name for dataset in known}:
         listed = ", ".join(dataset.name for dataset in known) or "none"
         raise WorkbenchError(f"There is no dataset “{min(unknown)}”. This project has: {listed}.")
-    real = any(dataset.labelled_videos and not dataset.synthetic for dataset in known)
+    labelled = select(Video.id).join(Dataset).where(~Dataset.synthetic, has_labels(layer_of(session)))
+    real = any(dataset.synthetic for dataset in known) and session.scalar(labelled.limit(1))
     return (
         sorted(set(names))
         if names

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import select, update
+from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session, undefer
 
-from db.models import Change, ChangeState, Video
+from db.models import Change, ChangeState, SegmentRow, Track, TrackKind, Video
 from db.operations import ConflictError, Operation, SetSegments, from_json
+from db.store import layer_of
 from vvad.errors import WorkbenchError
 
 _MOST_PATCHES = 200
@@ -67,6 +68,13 @@ def step(
         raise RefusedEditError(
             f"Cannot {verb} “{target.summary}”: someone else has since edited the same place."
         ) from None
+    # The off-screen lane appears with its first label, and must outlast that label if others have used it since.
+    in_use = (
+        Track.video_id == video.id,
+        Track.kind == TrackKind.OFF_SCREEN,
+        exists().where(SegmentRow.track_id == Track.id, SegmentRow.layer_id != layer_of(session)),
+    )
+    session.execute(update(Track).where(*in_use, Track.removed).values(removed=False))
     target.state = ChangeState.UNDONE if back else ChangeState.DONE
     return change
 
@@ -79,7 +87,8 @@ def label_patches(session: Session, video: Video, since: int) -> list[SetSegment
     changes = session.scalars(later.options(undefer(Change.operations)).order_by(Change.revision)).all()
     operations = [from_json(stored) for change in changes for stored in change.operations]
     patches = [operation for operation in operations if isinstance(operation, SetSegments)]
-    return patches if len(changes) == video.revision - since and len(patches) == len(operations) else None
+    complete = len(changes) == video.revision - since and len(patches) == len(operations)
+    return [patch for patch in patches if patch.layer == layer_of(session)] if complete else None
 
 
 def _apply(

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.changes import RefusedEditError
 from db.lanes import segments_near, spans
-from db.models import REFERENCE_LAYER, BoxRun, Track, TrackKind, Video, VideoState
+from db.models import BoxRun, Layer, SegmentRow, Track, TrackKind, Video, VideoState
 from db.operations import Operation, SetBoxes, SetSegments, SetTrack, add_track, speaker_id
+from db.store import layer_of
 from vvad import timeline
 from vvad.timeline import Segment
 from vvad.tracks import Boxes, Span, overlap, rasterise
@@ -16,24 +18,26 @@ from vvad.tracks import Boxes, Span, overlap, rasterise
 _FADE_FRAMES = 12
 
 
-def paint(session: Session, track: int, strokes: list[Segment], *, keep: bool = False) -> Iterator[Operation]:
+def paint(
+    session: Session, track: int, strokes: list[Segment], *, keep: bool = False, layer: int | None = None
+) -> Iterator[Operation]:
     """Lay ordered strokes on a track. With `keep`, only where it has no label."""
     if strokes:
-        start, stop = strokes[0].start, strokes[-1].stop
-        old = segments_near(session, track, REFERENCE_LAYER, start, stop)
+        start, stop, layer = strokes[0].start, strokes[-1].stop, layer or layer_of(session)
+        old = segments_near(session, track, layer, start, stop)
         laid = timeline.intersect(strokes, timeline.gaps(old, start, stop)) if keep else strokes
-        yield from rewrite(track, old, timeline.paint(old, laid))
+        yield from rewrite(track, layer, old, timeline.paint(old, laid))
 
 
 def erase(session: Session, track: int, start: int, stop: int) -> Iterator[Operation]:
-    old = segments_near(session, track, REFERENCE_LAYER, start, stop)
-    yield from rewrite(track, old, timeline.erase(old, start, stop))
+    old = segments_near(session, track, layer_of(session), start, stop)
+    yield from rewrite(track, layer_of(session), old, timeline.erase(old, start, stop))
 
 
 def split_segment(session: Session, track: int, frame: int) -> Iterator[Operation]:
-    old = segments_near(session, track, REFERENCE_LAYER, frame, frame)
+    old = segments_near(session, track, layer_of(session), frame, frame)
     halves = [s.over(a, b) for s in old for a, b in ((s.start, frame), (frame, s.stop)) if a < b]
-    yield from rewrite(track, old, halves)
+    yield from rewrite(track, layer_of(session), old, halves)
 
 
 def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]:
@@ -63,7 +67,7 @@ def whole_frame_track(session: Session, video: Video) -> tuple[int, list[Operati
 
 
 def split_track(session: Session, video: Video, track: Track, frame: int) -> Iterator[Operation]:
-    """From `frame` on, the boxes and labels go to a new face."""
+    """From `frame` on, the boxes and every layer's labels go to a new face."""
     _require_ready(video, "have a face split")
     stored = spans(session, BoxRun.track_id == track.id)[track.id]
     if not stored or not stored[0].start < frame < stored[-1].stop:
@@ -71,14 +75,13 @@ def split_track(session: Session, video: Video, track: Track, frame: int) -> Ite
             f"To split face {track.number}, go to a frame after its first and not after its last."
         )
     later = [Span(max(s.start, frame), s.boxes[max(frame - s.start, 0) :]) for s in stored if s.stop > frame]
-    labels = timeline.crop(
-        segments_near(session, track.id, REFERENCE_LAYER, frame, video.frame_count), frame, video.frame_count
-    )
     other, appearing = new_track(session, video, track.kind, track.detector, later)
     yield from appearing
-    yield from rewrite(other, [], labels)
     yield from (SetBoxes(track.id, span.start, np.full_like(span.boxes, np.nan)) for span in later)
-    yield from erase(session, track.id, frame, video.frame_count)
+    for layer in _layers_on(session, track.id):
+        old = segments_near(session, track.id, layer, frame, video.frame_count)
+        yield from rewrite(other, layer, [], timeline.crop(old, frame, video.frame_count))
+        yield from rewrite(track.id, layer, old, timeline.erase(old, frame, video.frame_count))
 
 
 def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> Iterator[Operation]:
@@ -94,14 +97,12 @@ def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> I
         if sum(overlap(own[i], span.boxes[i]) == 0 for i in shared) > _FADE_FRAMES:
             raise RefusedEditError(f"{both} are in view at the same time, in different places.")
         yield SetBoxes(into.id, span.start, np.where(np.isnan(own), span.boxes, own))
-    theirs, ours = (
-        segments_near(session, t.id, REFERENCE_LAYER, 0, video.frame_count) for t in (track, into)
-    )
-    if clashes := timeline.clashes(theirs, ours):
-        raise RefusedEditError(
-            f"{both} have different labels at frame {clashes[0].start}. Make them agree first."
-        )
-    yield from paint(session, into.id, theirs, keep=True)
+    for layer in _layers_on(session, track.id):
+        theirs, ours = (segments_near(session, t.id, layer, 0, video.frame_count) for t in (track, into))
+        if clashes := timeline.clashes(theirs, ours):
+            place = f"frame {clashes[0].start} in the layer “{session.get_one(Layer, layer).name}”"
+            raise RefusedEditError(f"{both} have different labels at {place}. Make them agree first.")
+        yield from paint(session, into.id, theirs, keep=True, layer=layer)
     yield SetTrack(into.id, {"speaker_id": into.speaker_id or track.speaker_id})
     yield SetTrack(track.id, {"removed": True, "merged_into": into.id})
 
@@ -122,12 +123,16 @@ def correct_box(
     yield SetBoxes(track, first, boxes)
 
 
-def rewrite(track: int, old: list[Segment], new: list[Segment]) -> Iterator[Operation]:
+def _layers_on(session: Session, track: int) -> list[int]:
+    return sorted(session.scalars(select(SegmentRow.layer_id).where(SegmentRow.track_id == track).distinct()))
+
+
+def rewrite(track: int, layer: int, old: list[Segment], new: list[Segment]) -> Iterator[Operation]:
     """Only the run of segments that differs is rewritten, which keeps the log small and undo independent."""
     changed = set(old) ^ set(new)
     if changed:
         start, stop = min(s.start for s in changed), max(s.stop for s in changed)
-        yield SetSegments(track, REFERENCE_LAYER, start, stop, timeline.crop(new, start, stop))
+        yield SetSegments(track, layer, start, stop, timeline.crop(new, start, stop))
 
 
 def _require_ready(video: Video, wish: str) -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from db.models import REFERENCE_LAYER, BoxRun, Review, SegmentRow, Track, TrackKind, Video
+from db.models import BoxRun, Review, SegmentRow, Track, TrackKind, Video
+from db.store import layer_of
 from vvad.timeline import Segment
 from vvad.tracks import Span, join
 
@@ -32,7 +33,7 @@ class Lane:
 def lanes(
     session: Session,
     *where: ColumnElement[bool],
-    layer: int = REFERENCE_LAYER,
+    layer: int | None = None,
     segments_where: Sequence[ColumnElement[bool]] = (),
 ) -> list[Lane]:
     """The tracks in sight that meet the conditions on `Track` and `Video`, by video and number."""
@@ -44,7 +45,7 @@ def lanes(
         ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, stop))
     segments: dict[int, list[Segment]] = defaultdict(list)
     rows = select(SegmentRow.track_id, *_SEGMENT_COLUMNS).where(
-        SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == layer, *segments_where
+        SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == (layer or layer_of(session)), *segments_where
     )
     for track, *fields in session.execute(rows.order_by(SegmentRow.track_id, SegmentRow.start)):
         segments[track].append(Segment(*fields))

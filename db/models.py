@@ -9,14 +9,24 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import JSON, BigInteger, CheckConstraint, Enum, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    CheckConstraint,
+    Enum,
+    ForeignKey,
+    Index,
+    MetaData,
+    UniqueConstraint,
+    false,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from db.columns import Array, FilePath, now
 from vvad.timeline import Label, Origin
 
 REFERENCE_LAYER = 1
-"""The id of the layer that evaluation and export read. The first migration creates it."""
+"""The id of the owner's layer, which evaluation and export read by default. The first migration creates it."""
 
 _PERMANENT_IDS = {"sqlite_autoincrement": True}
 
@@ -164,6 +174,22 @@ class Layer(Base):
     name: Mapped[str] = mapped_column(unique=True)
     annotator: Mapped[str | None]
     """None for the reference layer."""
+    secret_hash: Mapped[str | None] = mapped_column(index=True)
+    """Of the secret in the annotator's invitation; None once it is revoked."""
+    blind: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether suggestions are kept from them."""
+
+
+class Assignment(Base):
+    """A video that is an annotator's to label, or that they have marked done."""
+
+    __tablename__ = "assignments"
+    __table_args__ = (UniqueConstraint("layer_id", "video_id"),)
+
+    layer_id: Mapped[int] = mapped_column(ForeignKey("layers.id"))
+    video_id: Mapped[int] = mapped_column(ForeignKey("videos.id", ondelete="CASCADE"), index=True)
+    assigned: Mapped[bool] = mapped_column(default=False)
+    done: Mapped[bool] = mapped_column(default=False)
 
 
 class SegmentRow(Base):

@@ -3,30 +3,37 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Self
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, text
+from sqlalchemy import URL, inspect, text
 from sqlalchemy.exc import DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
 from db.backups import back_up
-from vvad.errors import BadFileError, StoreUnavailableError
+from db.engines import open_engine
+from db.models import REFERENCE_LAYER
+from vvad.errors import BadFileError, StoreUnavailableError, printable
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
-_BUSY_SECONDS = 5
+
+def layer_of(session: Session) -> int:
+    """The layer whose labels this session reads and writes."""
+    return session.info["layer"]
 
 
 class Store:
-    def __init__(self, path: Path, backups: Path, *, migrations: Path = MIGRATIONS) -> None:
-        self.path = path
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)), connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1
+    def __init__(self, place: Path | URL, backups: Path, *, migrations: Path = MIGRATIONS) -> None:
+        self.path = place if isinstance(place, Path) else None
+        """Of the SQLite file, if that is what it is."""
+        self.name = (
+            str(place) if isinstance(place, Path) else f"the database {place.database or place.username}"
         )
-        event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "begin", _begin)
+        self.layer = REFERENCE_LAYER
+        self._engine = open_engine(place)
         self._writer = self._engine.execution_options(writes=True)
         # SQLite's waiters poll and can starve; this process's writers queue here instead.
         self._turn = Lock()
@@ -34,14 +41,19 @@ class Store:
             with self._reporting():
                 self._migrate(backups, migrations)
         except DatabaseError as error:
-            raise BadFileError(
-                path, f"not a usable project ({error.orig}); restore a copy from {backups}"
-            ) from error
+            advice = f"; restore a copy from {backups}" if self.path else ""
+            raise BadFileError(self.name, f"not a usable project ({_first_line(error)}){advice}") from error
+
+    def on_layer(self, layer: int) -> Self:
+        """The same store, for another layer's labels."""
+        view = copy(self)
+        view.layer = layer
+        return view
 
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A consistent view, which never waits for a writer."""
-        with self._reporting(), Session(self._engine) as session:
+        with self._reporting(), Session(self._engine, info={"layer": self.layer}) as session:
             yield session
 
     @contextmanager
@@ -50,7 +62,7 @@ class Store:
         with (
             self._reporting(),
             self._turn,
-            Session(self._writer, expire_on_commit=False) as session,
+            Session(self._writer, expire_on_commit=False, info={"layer": self.layer}) as session,
             session.begin(),
         ):
             yield session
@@ -65,7 +77,9 @@ class Store:
         except OperationalError as error:
             if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
                 raise  # Our own SQL is at fault.
-            raise StoreUnavailableError(f"{self.path.name}: {error.orig}") from error
+            raise StoreUnavailableError(
+                f"{self.path.name if self.path else self.name}: {_first_line(error)}"
+            ) from error
 
     def _migrate(self, backups: Path, migrations: Path) -> None:
         # Files are named for their revisions, so the usual case needs no Alembic, which is slow to import.
@@ -77,14 +91,14 @@ class Store:
         if current == known[-1]:
             return
         if tables and current is None:
-            raise BadFileError(self.path, "this database is not a VVAD Workbench project")
+            raise BadFileError(self.name, "this database is not a VVAD Workbench project")
         if tables and current not in known:
             raise BadFileError(
-                self.path,
+                self.name,
                 f"a newer VVAD Workbench saved this project (schema {current}; this one knows up to {known[-1]}). "
                 "Upgrade to open it",
             )
-        if tables:
+        if tables and self.path:
             back_up(self.path, backups, f"schema-{current}")
 
         from alembic import command
@@ -93,22 +107,13 @@ class Store:
         config = Config()
         config.set_main_option("script_location", str(migrations).replace("%", "%%"))
         with self._writer.connect() as connection:
-            # SQLite alters a table by copying and dropping it, and the drop must not cascade.
-            connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+            if self.path:  # SQLite alters a table by copying and dropping it, and the drop must not cascade.
+                connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
             with connection.begin():
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
             connection.invalidate()
 
 
-def _configure(connection: sqlite3.Connection, _record: Any) -> None:
-    connection.isolation_level = None  # The driver would begin late, and not at all for DDL.
-    connection.create_function("lower", 1, str.casefold, deterministic=True)  # SQLite's own knows only ASCII.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: Connection) -> None:
-    connection.exec_driver_sql(
-        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-    )
+def _first_line(error: DatabaseError) -> str:
+    return printable(str(error.orig).partition("\n")[0])

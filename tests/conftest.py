@@ -1,10 +1,13 @@
 import os
 import shutil
 from pathlib import Path
+from uuid import uuid4
 
+import psycopg
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from sqlalchemy import make_url
 
 from dashboard.workflows.add import add, add_demo
 from dashboard.workflows.project import Project
@@ -101,6 +104,26 @@ def demo_videos(demo_template):
 def demo(demo_template, tmp_path):
     """The folder of a project of the test's own, with the demo prepared."""
     return shutil.copytree(demo_template, tmp_path / "project")
+
+
+@pytest.fixture
+def postgres():
+    """The URL of an empty database."""
+    if not (server := os.environ.get("VVAD_TEST_POSTGRES")):
+        pytest.skip("needs a PostgreSQL server, named by VVAD_TEST_POSTGRES")
+    name = f"vvad_{uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def demo_on_each(request, demo):
+    """The demo, on each kind of database."""
+    if request.param == "postgres":
+        Project(demo, database=request.getfixturevalue("postgres")).store.close()
+    return demo
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard import colours
 from dashboard.labeller.uploads import ACCEPTED
 from dashboard.workflows.project import Project
-from dashboard.workflows.suggestions import SOURCES
+from dashboard.workflows.suggestions import sources_for
 from vvad.methods.registry import DEFAULT_METHOD
 from vvad.video.playback import WAVEFORM_RATE
 
@@ -22,13 +22,14 @@ export default function (component) {
 
 def labeller(project: Project) -> None:
     """It reads the video, face and frame from the address, so a rerun has nothing to tell it."""
-    sources = [{"name": name, "title": title} for name, title in SOURCES.items()]
+    sources = [{"name": name, "title": title} for name, title in sources_for(project).items()]
     _mount(
         "labeller",
         project=project.key,
         colours=colours.LABELS,
         sources=sources,
-        defaultSource=DEFAULT_METHOD,
+        defaultSource=DEFAULT_METHOD if sources else "",
+        annotator=project.for_annotator,
         waveformRate=WAVEFORM_RATE,
     )
 

@@ -58,7 +58,7 @@ def named_video(project: Project, request: Request) -> Iterator[tuple[Session, V
     """Media are reached only through the id of a registered video, never by a path."""
     with project.store.read() as session:
         wanted = request.path_params["video"]
-        video = session.get(Video, wanted) if wanted < 2**53 else None
+        video = session.get(Video, wanted) if wanted < 2**31 else None
         if video is None:
             raise HTTPException(404, "This project has no such video.")
         yield session, video

@@ -14,6 +14,7 @@ from dashboard.labeller.endpoints import named_video, number
 from dashboard.workflows.project import Project, clock_of
 from db.models import BoxRun, Track, TrackKind
 from vvad.faces.crops import portrait
+from vvad.features.cache import mark_used
 from vvad.video.playback import picture_at, waveform_of
 
 _BYTES = "application/octet-stream"
@@ -63,6 +64,7 @@ def _jpeg(copy: Path, seconds: float, box: tuple[float, ...] | None) -> bytes:
 
 def _copy(project: Project, request: Request) -> Path:
     with named_video(project, request) as (_, video):
+        mark_used(project.video_cache(video))
         return _existing(project.playback(video, number(request, "frames")))
 
 

@@ -14,15 +14,17 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from dashboard.guard import layer_in
 from dashboard.labeller import media, views
 from dashboard.labeller.endpoints import endpoint, named_video, number
 from dashboard.labeller.uploads import receive_upload, upload_folder
 from dashboard.workflows.editing import Box, Frame, apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project, clock_of
-from dashboard.workflows.suggestions import SOURCES, stored_suggestions
-from db.catalogue import OPENABLE, matching
-from db.models import JobState, Video, VideoState
+from dashboard.workflows.suggestions import sources_for, stored_suggestions
+from db import team
+from db.catalogue import matching
+from db.models import REFERENCE_LAYER, JobState, Video, VideoState
 
 WEB = Path(__file__).parent / "web"
 
@@ -91,25 +93,33 @@ class _Api:
 
     def videos(self, request: Request) -> Any:
         """Those that can be labelled, among the ones that match `text`."""
-        query = (
-            matching(text=request.query_params.get("text", "")[:200]).where(OPENABLE).add_columns(Video.name)
+        query = matching(text=request.query_params.get("text", "")[:200].replace("\0", "")).add_columns(
+            Video.name
         )
         with self._project.store.read() as session:
+            query = query.where(team.theirs_to_label(session, layer_in(request.headers)))
             return [{"id": video, "name": name} for video, name in session.execute(query.limit(_MOST_LISTED))]
 
     def neighbours(self, request: Request) -> Any:
         with named_video(self._project, request) as (session, video):
-            others = select(Video.id).where(OPENABLE).limit(1)
+            others = select(Video.id).where(team.theirs_to_label(session, layer_in(request.headers))).limit(1)
             return {
                 "previous": session.scalar(others.where(Video.name < video.name).order_by(Video.name.desc())),
                 "next": session.scalar(others.where(Video.name > video.name).order_by(Video.name)),
             }
 
     def state(self, request: Request) -> Any:
-        with named_video(self._project, request) as (session, video):
-            playable = video.frame_count > 0 and self._project.playback(video).exists()
+        project = self._project.seen_by(layer_in(request.headers))
+        with named_video(project, request) as (session, video):
+            playable = video.frame_count > 0 and project.playback(video).exists()
+            done = project.for_annotator and team.is_done(session, project.store.layer, video.id)
             state = views.video_state(session, video, number(request, "since"))
-            return state | {"project": self._project.key, "playable": playable, "problem": video.problem}
+            return state | {
+                "project": project.key,
+                "playable": playable,
+                "problem": video.problem,
+                "done": done,
+            }
 
     def boxes(self, request: Request) -> Any:
         start = number(request, "start") or 0
@@ -117,11 +127,11 @@ class _Api:
         with named_video(self._project, request) as (session, video):
             return views.boxes_between(session, video, start, stop)
 
-    def edits(self, _request: Request, body: Any) -> Any:
-        sent = _Edits.model_validate(body)
-        if sent.project != self._project.key:
+    def edits(self, request: Request, body: Any) -> Any:
+        sent, project = _Edits.model_validate(body), self._project.seen_by(layer_in(request.headers))
+        if sent.project != project.key:
             raise HTTPException(409, "Another project is now open at this address.")
-        return apply_edits(self._project, sent.edits)
+        return apply_edits(project, sent.edits)
 
     def prepare(self, request: Request, _body: Any) -> Any:
         """The video being looked at does not wait for its turn in a long folder."""
@@ -132,13 +142,13 @@ class _Api:
 
     def suggestions(self, request: Request) -> Any:
         """null until they have been computed."""
-        source = self._source(request.query_params.get("source", ""))
+        source = self._source(request, request.query_params.get("source", ""))
         with named_video(self._project, request) as (_, video):
             curves = stored_suggestions(self._project, video, source)
             return None if curves is None else views.suggestion_lanes(curves, clock_of(video))
 
     def suggest(self, request: Request, body: Any) -> Any:
-        source = self._source(_Suggest.model_validate(body).source)
+        source = self._source(request, _Suggest.model_validate(body).source)
         with named_video(self._project, request) as (_, video):
             wanted = {"video_id": video.id, "source": source}
         return self._jobs.submit("suggest", f"Suggesting for {video.name}", **wanted)
@@ -153,14 +163,13 @@ class _Api:
         )
 
     def job(self, request: Request) -> Any:
-        wanted = min(request.path_params["job"], 2**53)
+        wanted = self._job_in(request)
         if running := self._jobs.running(wanted):
             stage = running.stage
             progress = f" {stage.share:.0%}" if stage.share else ""
             return {"state": JobState.RUNNING, "message": f"{stage.title}{progress}… {stage.detail}".strip()}
         job = self._jobs.ended(wanted)
-        if job is None:
-            raise HTTPException(404, "There is no such job.")
+        assert job is not None
         return {"state": job.state, "message": job.outcome or " ".join(job.messages[-1:])}
 
     def download(self, request: Request) -> Response:
@@ -171,13 +180,22 @@ class _Api:
         return FileResponse(file, filename=file.name)
 
     def cancel(self, request: Request, _body: Any) -> None:
-        self._jobs.cancel(request.path_params["job"])
+        self._jobs.cancel(self._job_in(request))
 
     def add_uploads(self, _request: Request, _body: Any) -> Any:
         return self._jobs.submit("add", "Adding uploads", paths=[str(upload_folder(self._project))])
 
-    @staticmethod
-    def _source(name: str) -> str:
-        if name not in SOURCES:
-            raise HTTPException(400, f"Suggestions come from one of {', '.join(SOURCES)}.")
+    def _job_in(self, request: Request) -> int:
+        """Annotators know only of the jobs that the labeller starts for them."""
+        wanted = min(request.path_params["job"], 2**31 - 1)
+        job = self._jobs.running(wanted) or self._jobs.ended(wanted)
+        if job is None or (layer_in(request.headers) != REFERENCE_LAYER and job.kind != "suggest"):
+            raise HTTPException(404, "There is no such job.")
+        return wanted
+
+    def _source(self, request: Request, name: str) -> str:
+        if name not in (allowed := sources_for(self._project.seen_by(layer_in(request.headers)))):
+            raise HTTPException(
+                400, f"Suggestions come from one of: {', '.join(allowed) or 'none, for you'}."
+            )
         return name

@@ -13,7 +13,13 @@ from dashboard.pages import few_labels
 from dashboard.pages.literal import literal
 from dashboard.pages.one_video import one_video
 from dashboard.pages.playing import stretch_browser
-from dashboard.pages.widgets import choose_datasets, current_snapshot, job_panel, labelled_datasets
+from dashboard.pages.widgets import (
+    choose_datasets,
+    choose_layer,
+    current_snapshot,
+    job_panel,
+    labelled_datasets,
+)
 from dashboard.report import html_report
 from dashboard.workflows.evaluate import describe_protocol
 from dashboard.workflows.jobs import Jobs
@@ -33,12 +39,13 @@ _SPEAKER_FIGURES = ("balanced_accuracy", "roc_auc", "accuracy", "f1", "miss_rate
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    owners, project = project, choose_layer(project)
     names, default = labelled_datasets(project)
     with project.store.read() as session:
         imported = given_scores.methods(session)
     with st.container():
         if names:
-            _new_comparison(jobs, names, default, imported)
+            _new_comparison(jobs, project.layer_name, names, default, imported)
         job_panel(jobs, "evaluate")
     with project.store.read() as session:
         comparisons = stored.comparisons(session)
@@ -63,6 +70,7 @@ def show(project: Project, jobs: Jobs) -> None:
         format_func=lambda word: f"{word.capitalize()}s",
         label_visibility="collapsed",
     )
+    project = owners.on_layer(comparisons[key][0].protocol.get("layer"))
     comparison = _load(project, key, level or "frame")
     stale = comparison.runs[0].snapshot != current_snapshot(project, comparison.protocol["datasets"])
     with row.popover("Download", icon=":material/download:"):
@@ -81,7 +89,9 @@ def show(project: Project, jobs: Jobs) -> None:
     _details(comparison, jobs)
 
 
-def _new_comparison(jobs: Jobs, names: list[str], default: list[str], imported: list[str]) -> None:
+def _new_comparison(
+    jobs: Jobs, layer: str, names: list[str], default: list[str], imported: list[str]
+) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
     methods = row.multiselect(
         "Methods",
@@ -112,7 +122,7 @@ def _new_comparison(jobs: Jobs, names: list[str], default: list[str], imported: 
         "Run comparison", type="primary", icon=":material/play_arrow:", disabled=not (methods and datasets)
     ):
         options = {"protocol": protocol, "test_datasets": tested, "preset": preset, "collar": collar}
-        jobs.submit("evaluate", "Comparing", methods=methods, datasets=datasets, **options)
+        jobs.submit("evaluate", "Comparing", methods=methods, datasets=datasets, layer=layer, **options)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -201,9 +211,9 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
     for name in comparison.results:
         # A new key clears a matrix's selection once another's cell is chosen.
         key = f"matrix-{name}-{cell}"
-        figure = confusion_matrix(
-            confusion(*comparison.cases(name), threshold), title_of(name), colours.of_method(name)
-        )
+        stored_counts = comparison.results[name]["confusion"]
+        counts = stored_counts if threshold == DECISION else confusion(*comparison.cases(name), threshold)
+        figure = confusion_matrix(counts, title_of(name), colours.of_method(name))
         if cell and cell[0] == name:
             figure.update_traces(
                 marker_line_width=[3 * (n == 2 * cell[1] + cell[2]) for n in range(4)],

@@ -9,10 +9,10 @@ import streamlit as st
 
 from dashboard.labeller.component import download
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import choose_datasets, job_panel, labelled_datasets
+from dashboard.pages.widgets import choose_datasets, choose_layer, job_panel, labelled_datasets
 from dashboard.workflows.export import download_of
 from dashboard.workflows.jobs import Jobs
-from dashboard.workflows.project import Project
+from dashboard.workflows.project import Project, layer_title
 from dashboard.workflows.selection import Selection, label_totals, on_offer
 from db import given_scores
 from db.models import JobState
@@ -21,6 +21,7 @@ from vvad.methods.registry import DEFAULT_METHOD, title_of
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    project = choose_layer(project)
     names, default = labelled_datasets(project)
     if not names:
         return
@@ -39,7 +40,11 @@ def show(project: Project, jobs: Jobs) -> None:
         if totals:
             frames = {"Frames": st.column_config.NumberColumn(format="localized")}
             st.dataframe(pd.DataFrame(totals), hide_index=True, column_config=frames)
-            st.caption("Unlabelled time is never written as silence.")
+            st.caption(
+                literal(
+                    f"From {layer_title(project.layer_name)}. Unlabelled time is never written as silence."
+                )
+            )
         else:
             st.info("No label matches.")
     with right:
@@ -49,7 +54,13 @@ def show(project: Project, jobs: Jobs) -> None:
         options = _options(name, imported)
         if st.button("Export", type="primary", icon=":material/download:", disabled=not totals):
             key = uuid4().hex
-            wish = {"key": key, "name": name, "selection": asdict(selection), "options": options}
+            wish = {
+                "key": key,
+                "name": name,
+                "selection": asdict(selection),
+                "options": options,
+                "layer": project.layer_name,
+            }
             st.session_state["export"] = (jobs.submit("export", FORMATS[name].title, **wish), key)
         with st.container():
             job_panel(jobs, "export")

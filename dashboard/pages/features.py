@@ -67,7 +67,7 @@ def show(project: Project, jobs: Jobs) -> None:
                 unlabelled=unlabelled,
             )
             if found is not None:
-                _plot(project, found, space, datasets, colouring, dimensions, side)
+                _plot(project, found, space, colouring, dimensions, side)
     _chosen_points(project, dimensions)
     if METHODS["expansion"].space in (st.session_state["space-0"], st.session_state["space-1"]):
         few_labels.generations(project, jobs, datasets)
@@ -77,7 +77,6 @@ def _plot(
     project: Project,
     found: projection.Projection,
     space: str,
-    datasets: list[str],
     colouring: str,
     dimensions: int,
     side: int,
@@ -89,7 +88,7 @@ def _plot(
             run = session.execute(
                 select(Run.id, Run.method).where(Run.method.in_(seeing)).order_by(Run.id.desc())
             ).first()
-    points = projection.annotate(project, found.points, datasets, run.id if run else None)
+    points = projection.annotate(project, found.points, run.id if run else None)
     coordinates = points[["pc1", "pc2", "pc3"][:dimensions]].to_numpy(np.float32)
     groups = _groups(points, colouring)
     drawn = thinned(coordinates, groups)

@@ -31,7 +31,13 @@ def learning_curve(
         figure = st.selectbox("Figure", curves.FIGURES, format_func=FIGURES.__getitem__, width=200)
         if st.button("Draw the curves", disabled=not methods):
             jobs.submit(
-                "curve", "Learning curves", methods=methods, datasets=datasets, draws=draws, level=level
+                "curve",
+                "Learning curves",
+                methods=methods,
+                datasets=datasets,
+                draws=draws,
+                level=level,
+                layer=project.layer_name,
             )
     with st.container():
         job_panel(jobs, "curve")
@@ -41,7 +47,7 @@ def learning_curve(
         )
         return
     st.plotly_chart(learning_curves(curve, figure), config={"displaylogo": False})
-    stale = curve["snapshot"] != current_snapshot(project, curve["datasets"])
+    stale = curve["snapshot"] != current_snapshot(project.on_layer(curve["layer"]), curve["datasets"])
     st.caption(literal(describe_curve(curve) + stale * " The labels have changed since."))
     for name, found in curve["methods"].items():
         st.markdown(f"**{literal(title_of(name))}.** {found['outlook']}")

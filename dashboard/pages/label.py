@@ -25,8 +25,10 @@ def show(project: Project, jobs: Jobs) -> None:
     if ready():
         st.html(_STYLE)
         labeller(project)
-    elif jobs.active("add", "demo", "prepare"):
+    elif jobs.active("add", "demo", "prepare") and not project.for_annotator:
         st.write("The first video opens as soon as it is ready.")
         job_panel(jobs, "add", "demo", "prepare", watch=ready)
+    elif project.for_annotator:
+        st.info("There is nothing to label yet.")
     else:
         next_step("There is nothing to label yet.", "library", "Add videos")

@@ -1,6 +1,7 @@
 """The Library page: adding videos, and finding the next one to label."""
 
 import time
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 import pandas as pd
@@ -14,6 +15,7 @@ from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.registering import forget_failed
+from dashboard.workflows.tidying import cache_limit, cache_use, trim_cache
 from db import catalogue
 from db.catalogue import DatasetSummary, VideoSummary
 from db.models import Track, VideoState
@@ -119,6 +121,8 @@ def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
         pages = -(-total // _PAGE_ROWS)
         page = footer.pagination(pages, width=420) if pages > 1 else 1
         videos = catalogue.summaries(session, query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS))
+    with footer:
+        _cache(project)
     if any(video.state == VideoState.FAILED for video in videos):
         footer.button("Forget unreadable files", on_click=forget_failed, args=(project,))
     with table:
@@ -128,8 +132,21 @@ def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
             st.info("No video matches.")
 
 
+def _cache(project: Project) -> None:
+    use, limit = cache_use(project), cache_limit(project)
+    with st.popover("Cache" if use is None else f"Cache: {use:.2f} of {limit:g} GB", type="tertiary"):
+        st.caption(
+            "Playback copies and features. Beyond the limit the oldest are deleted, and made again when needed."
+        )
+        wanted = st.number_input("Limit, in GB", 0.1, 1e6, float(limit), 5.0)
+        if st.button("Apply and measure"):
+            project.set_setting("cache_gigabytes", wanted)
+            trim_cache(project)
+            st.rerun()
+
+
 def _table(project: Project, videos: list[VideoSummary], titles: dict[str, str]) -> None:
-    origin = f"http://{st.context.headers.get('host')}"
+    origin = "{0.scheme}://{0.netloc}".format(urlsplit(st.context.url or ""))
     rows = pd.DataFrame(
         {
             "Picture": f"{origin}/api/videos/{v.id}/thumbnail?v={v.boxes_revision}"

@@ -11,7 +11,8 @@ from dashboard import colours
 from dashboard.labeller.component import viewer
 from dashboard.workflows.project import Project, clock_of
 from db.lanes import segments_near
-from db.models import REFERENCE_LAYER, Video
+from db.models import Video
+from db.store import layer_of
 from vvad.timeline import Label, crop, runs
 
 _CONTEXT_SECONDS = 0.6
@@ -23,7 +24,7 @@ Row = dict[str, Any]
 
 def label_row(project: Project, track: int, start: int, stop: int) -> Row:
     with project.store.read() as session:
-        segments = crop(segments_near(session, track, REFERENCE_LAYER, start, stop), start, stop)
+        segments = crop(segments_near(session, track, layer_of(session), start, stop), start, stop)
     return {
         "title": "Labels",
         "bands": [(s.start, s.stop, colours.LABELS[s.label]) for s in segments],

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 
 import streamlit as st
 
+from dashboard.guard import layer_in
 from dashboard.labeller.component import courier
 from dashboard.pages.literal import literal
 from dashboard.workflows.jobs import Jobs
@@ -18,20 +19,24 @@ _ICONS = {
     "compare": "leaderboard",
     "features": "scatter_plot",
     "export": "download",
+    "team": "group",
 }
+_ANNOTATORS_ICONS = {"own_videos": "video_library", "label": "edit"}
 
 
 def show(project: Project, jobs: Jobs) -> None:
     st.set_page_config(page_title="VVAD Workbench", page_icon="🗣️", layout="wide")
+    project = project.seen_by(layer_in(st.context.headers))
+    icons = _ANNOTATORS_ICONS if project.for_annotator else _ICONS
     pages = {
         name: st.Page(
             partial(_show_page, name, project, jobs),
-            title=name.capitalize(),
+            title=name.replace("own_", "my ").capitalize(),
             icon=f":material/{icon}:",
             url_path=name,
-            default=name == "library",
+            default=name == next(iter(icons)),
         )
-        for name, icon in _ICONS.items()
+        for name, icon in icons.items()
     }
     st.session_state["pages"] = pages
     current = st.navigation(list(pages.values()), position="top")
@@ -39,7 +44,7 @@ def show(project: Project, jobs: Jobs) -> None:
         current.run()
     except Exception as error:  # noqa: BLE001 - No traceback reaches a user, and waiting edits must still be sent.
         on_fault(error)
-    if current is not pages["label"] and current is not pages["review"]:
+    if current.url_path not in {"label", "review", "team"}:
         courier(project)
 
 

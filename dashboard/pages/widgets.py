@@ -8,10 +8,10 @@ from typing import Any
 import streamlit as st
 
 from dashboard.pages.literal import literal
-from dashboard.workflows.corpus import snapshot
 from dashboard.workflows.jobs import Active, Jobs
 from dashboard.workflows.project import Project
-from db import catalogue
+from dashboard.workflows.snapshots import snapshot
+from db import catalogue, team
 from db.models import JobState
 
 _SHOWN_MESSAGES = 4
@@ -113,12 +113,19 @@ def choose_datasets(names: list[str], default: list[str]) -> list[str]:
     return sorted(st.multiselect("Datasets", names, default)) if len(names) > 1 else names
 
 
+def choose_layer(project: Project) -> Project:
+    """Asks only if annotators have layers."""
+    with project.store.read() as session:
+        names = team.layer_names(session)
+    return project.on_layer(st.selectbox("Labels of", names, width=240)) if len(names) > 1 else project
+
+
 def current_snapshot(project: Project, datasets: list[str]) -> str:
     with project.store.read() as session:
-        return _snapshot(project, datasets, catalogue.project_revision(session))
+        return _snapshot(project, project.store.layer, datasets, catalogue.project_revision(session))
 
 
 @st.cache_data(max_entries=32, show_spinner=False)
-def _snapshot(_project: Project, datasets: list[str], revision: tuple[int, int]) -> str:
+def _snapshot(_project: Project, layer: int, datasets: list[str], revision: tuple[int, int]) -> str:
     with _project.store.read() as session:
-        return snapshot(session, datasets)
+        return snapshot(_project, session, datasets)

@@ -11,8 +11,11 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.registering import register
 from dashboard.workflows.sidecars import Sidecars
 from dashboard.workflows.work import Report, Stage, Work
-from db.models import Video, VideoState
+from dashboard.workflows.workers import SUBJECT
+from db.models import Dataset, Video, VideoState
 from vvad.faces.choice import face_model
+
+_MANY = 1000
 
 
 def add(
@@ -31,32 +34,53 @@ def add(
 
 
 def prepare_videos(
-    project: Project, work: Work, videos: Sequence[int] | None = None, *, cascades: bool = False
+    project: Project,
+    work: Work,
+    videos: Sequence[int] | None = None,
+    *,
+    cascades: bool = False,
+    copies: bool = False,
 ) -> list[int]:
     """By default, all that are unfinished. With `cascades`, those find the faces even if YuNet is at hand."""
     wanted = set(videos or ())
+    columns = (Video.id, Video.name, Video.size, Video.state, Video.path, Video.labels_imported, Dataset.root)
     with project.store.read() as session:
+        listed = select(*columns).join(Dataset).order_by(Video.name)
         rows = [
             video
-            for video in session.scalars(select(Video).order_by(Video.name))
+            for video in session.execute(
+                listed.where(Video.id.in_(wanted)) if 0 < len(wanted) < _MANY else listed
+            )
             if (video.state == VideoState.PREPARING if videos is None else video.id in wanted)
         ]
-    unfinished = {v.id for v in rows if v.state != VideoState.READY or not project.playback(v).exists()}
+    unfinished = {v.id for v in rows if v.state != VideoState.READY or copies}
     model = face_model() if unfinished and not cascades else None
     sidecars = Sidecars(project)
 
     def make_ready(video: int, report: Report) -> None:
+        SUBJECT.set(video)
         if video in unfinished:
             prepare(project, video, model, work, report)
         sidecars.adopt(video)
 
-    pending = [video for video in rows if video.id in unfinished or not video.labels_imported]
+    pending = [
+        v
+        for v in rows
+        if v.id in unfinished or (not v.labels_imported and sidecars.have_labels(v.path, v.root))
+    ]
     work.each(
         "Preparing videos", make_ready, [(v.id, v.name, v.size if v.id in unfinished else 0) for v in pending]
     )
     with project.store.read() as session:
         ready = set(session.scalars(select(Video.id).where(Video.state == VideoState.READY)))
     return [video.id for video in rows if video.id in ready]
+
+
+def open_videos(project: Project, work: Work, videos: Sequence[int]) -> list[int]:
+    """For those that somebody is looking at: they go first, and a playback copy that is gone is made again."""
+    for video in videos:
+        work.workers.favour(video)
+    return prepare_videos(project, work, videos, copies=True)
 
 
 def add_demo(project: Project, work: Work) -> list[int]:

@@ -1,6 +1,5 @@
 """A project's tracks as the samples that methods learn from and are judged on."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -12,7 +11,7 @@ from sqlalchemy.orm import Session, joinedload, undefer
 
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Report, Work
-from db.catalogue import HAS_LABELS, OPENABLE, in_datasets
+from db.catalogue import OPENABLE, has_labels, in_datasets
 from db.lanes import Lane, lanes, spans
 from db.models import Track, Video
 from vvad.evaluation.folds import group_numbers
@@ -39,7 +38,7 @@ class Item:
 
 def labelled_items(project: Project, session: Session, datasets: list[str]) -> list[Item]:
     """The stretches that have any frame labelled speaking or silent."""
-    items = items_where(project, session, in_datasets(datasets), HAS_LABELS)
+    items = items_where(project, session, in_datasets(datasets), has_labels(project.store.layer))
     return [item for item in items if np.any(item.truth != UNSCORED)]
 
 
@@ -123,16 +122,3 @@ def samples_of(project: Project, items: list[Item], sets: Sequence[FeatureSet]) 
         )
         for item, group in zip(items, groups.tolist(), strict=True)
     ]
-
-
-def snapshot(session: Session, datasets: list[str]) -> str:
-    """A hash of all that an evaluation of these datasets depends on."""
-    where = (in_datasets(datasets), HAS_LABELS)
-    digest = hashlib.blake2b(digest_size=16)
-    boxes = spans(session, *where)
-    for lane in lanes(session, *where):
-        if lane.segments:
-            labels = [(s.start, s.stop, str(s.label)) for s in lane.segments]
-            digest.update(repr((lane.id, lane.speaker, lane.present, labels)).encode())
-            digest.update(b"".join(span.boxes.tobytes() for span in boxes[lane.id]))
-    return digest.hexdigest()

@@ -104,7 +104,7 @@ def _render(work: Work, found: TrackedVideo, scores: dict[int, Curve], path: Pat
         ]
 
     inks = [colours.LABELS[label] for label in (Label.SILENT, Label.SPEAKING)]
-    with TemporaryDirectory(prefix="vvad-") as scratch, replacing(path) as draft:
+    with replacing(path) as draft, TemporaryDirectory(prefix=".vvad-", dir=path.absolute().parent) as scratch:
         ranges = enumerate(pairwise([*video.chunk_starts, len(video.clock)]))
         parts = {Path(scratch, f"{chunk}.mp4"): (chunk, a, b) for chunk, (a, b) in ranges if a < b}
         calls = ((video.source, chunk, overlays(a, b), inks, part) for part, (chunk, a, b) in parts.items())

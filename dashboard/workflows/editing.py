@@ -10,22 +10,23 @@ from sqlalchemy.orm import Session
 
 from dashboard.workflows.project import Project
 from dashboard.workflows.suggestions import OFF_SCREEN
-from db import changes, edits
+from db import changes, edits, team
 from db.changes import RefusedEditError
 from db.models import Change, Track, TrackKind, Video
 from db.operations import Operation, SetReviewed
+from db.store import layer_of
 from vvad.timeline import Label, Origin, Segment
 
-Id = Annotated[int, Field(ge=0, lt=2**53)]
+Id = Annotated[int, Field(ge=0, lt=2**31)]
 Frame = Annotated[int, Field(ge=0, lt=2**31)]
 Pixel = Annotated[float, Field(gt=-1e5, lt=1e5)]
 Side = Annotated[float, Field(ge=4, lt=1e5)]
 Box = tuple[Pixel, Pixel, Side, Side]
-Name = Annotated[str, Field(max_length=200)]
+Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 
 
 class _Edit(BaseModel):
-    key: Annotated[str, Field(min_length=1, max_length=80)]
+    key: Annotated[str, Field(min_length=1, max_length=80, pattern=r"^[^\x00]*$")]
     video: Id
 
 
@@ -37,6 +38,11 @@ class Step(_Edit):
 
 class AddWholeFrame(_Edit):
     type: Literal["whole-frame"]
+
+
+class Done(_Edit):
+    type: Literal["done"]
+    done: bool
 
 
 class _TrackEdit(_Edit):
@@ -90,7 +96,7 @@ class MoveBox(_TrackEdit):
     box: Box
 
 
-Edit = Step | AddWholeFrame | Paint | Review | AtFrame | Speaker | Presence | Merge | MoveBox
+Edit = Step | Done | AddWholeFrame | Paint | Review | AtFrame | Speaker | Presence | Merge | MoveBox
 _EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="type")])
 
 
@@ -104,6 +110,10 @@ def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
         for fields in sent:
             try:
                 edit = _EDIT.validate_python(fields)
+                if project.for_annotator and not _is_labelling(edit):
+                    raise RefusedEditError(
+                        "Faces are shared by all annotators, so only the owner can change them."
+                    )
                 with session.begin_nested():
                     change = changes.recorded(session, edit.key) or _apply(session, edit, project.author)
                 answers.append({"saved": True, "message": change.summary})
@@ -117,6 +127,10 @@ def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
     return answers
 
 
+def _is_labelling(edit: Edit) -> bool:
+    return edit.type in {"paint", "split-segment", "undo", "redo", "done"}
+
+
 def _apply(session: Session, edit: Edit, author: str) -> Change:
     video = session.get(Video, edit.video)
     if video is None:
@@ -126,7 +140,10 @@ def _apply(session: Session, edit: Edit, author: str) -> Change:
             session, video, back=edit.type == "undo", key=edit.key, author=author, meant=edit.target
         )
     operations: Iterable[Operation]
-    if isinstance(edit, AddWholeFrame):
+    if isinstance(edit, Done):
+        team.set_done(session, layer_of(session), video.id, edit.done)
+        summary, operations = f"{video.name} is {'done' if edit.done else 'not done'}", []
+    elif isinstance(edit, AddWholeFrame):
         summary, operations = "Add a whole-frame lane", edits.whole_frame_track(session, video)[1]
     else:
         track = _track(session, video, edit.track)

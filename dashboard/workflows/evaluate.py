@@ -9,10 +9,11 @@ from uuid import uuid4
 
 import numpy as np
 
-from dashboard.workflows.corpus import Item, labelled_items, snapshot, with_features
+from dashboard.workflows.corpus import Item, labelled_items, with_features
 from dashboard.workflows.dividing import unit_of, with_unlabelled
 from dashboard.workflows.given import given_for
-from dashboard.workflows.project import Project
+from dashboard.workflows.project import REFERENCE, Project, layer_title
+from dashboard.workflows.snapshots import snapshot
 from dashboard.workflows.suggestions import method_behind
 from dashboard.workflows.work import Stage, Work
 from db import given_scores
@@ -60,7 +61,7 @@ def evaluate(
     sets = list(dict.fromkeys(kind for method in created.values() for kind in method.feature_sets))
     with project.store.read() as session:
         datasets = chosen_datasets(session, [*chosen_datasets(session, datasets), *test_datasets])
-        items, labels_seen = labelled_items(project, session, datasets), snapshot(session, datasets)
+        items, labels_seen = labelled_items(project, session, datasets), snapshot(project, session, datasets)
         faces = lanes(session, in_datasets(datasets), Track.kind != TrackKind.OFF_SCREEN)
     if not items:
         raise NotEnoughLabelsError("No face is labelled speaking or silent yet. Label some videos first.")
@@ -120,6 +121,7 @@ def evaluate(
     description = {
         "name": protocol,
         "datasets": datasets,
+        "layer": project.layer_name,
         "test_datasets": list(test_datasets),
         "independence": independence(units, folds),
         "preset": preset,
@@ -178,6 +180,7 @@ def describe_protocol(protocol: dict[str, Any]) -> str:
     sentences = [
         f"{protocol['independence'].capitalize()}, {how}: {many(protocol['videos'], 'video')}{people}, "
         f"{many(protocol['frames'], 'frame')} from {', '.join(tested_on)}.",
+        f"Labels: {layer_title(protocol.get('layer', REFERENCE))}.",
         protocol["preset"] != registry.DEFAULT_PRESET and f"With the {protocol['preset']} preset.",
         protocol["collar"] and f"A collar of {protocol['collar']:g} s around each boundary is not scored.",
         protocol["frames_left_out"]

@@ -59,7 +59,10 @@ def export(
     if options.reads_video(name) and listing.exists() and not overwrite:
         raise BadFileError(folder, "it holds an earlier export; pass --overwrite or choose another folder")
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".vvad-", dir=folder) as scratch, project.store.read() as session:
+    with (
+        TemporaryDirectory(prefix=".vvad-", dir=folder.absolute()) as scratch,
+        project.store.read() as session,
+    ):
         stage = work.stage = Stage("Exporting")
         target = Target(Path(scratch), options, folder if staying else None, work.map, stage.report)
         videos = records(project, session, selection or Selection(), boxes=FORMATS[name].needs_boxes)

@@ -10,7 +10,8 @@ from vvad.errors import BadFileError, printable
 from vvad.video.container import SUFFIXES
 
 DATABASE = "workbench.sqlite"
-"""The file that makes a folder a project."""
+DATABASE_URL = "database.url"
+"""Either of these files makes a folder a project."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Found:
         name = next((name for name in self.names() if name not in taken), printable(self.path.as_posix()))
         taken.add(name)
         return name
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / DATABASE).exists() or (folder / DATABASE_URL).exists()
 
 
 def find_videos(paths: Iterable[Path], work: Work) -> list[Found]:
@@ -64,13 +69,9 @@ def _walk(root: Path, work: Work) -> list[Path]:
         for name in sorted(folders):
             real = Path(folder, name).resolve()
             # A project's cache is full of playback copies, and a link may lead in a circle.
-            cache = name == "cache" and DATABASE in names
+            cache = name == "cache" and not {DATABASE, DATABASE_URL}.isdisjoint(names)
             if not (
-                name.startswith(".")
-                or name == "__MACOSX"
-                or cache
-                or real in visited
-                or (real / DATABASE).exists()
+                name.startswith(".") or name == "__MACOSX" or cache or real in visited or is_project(real)
             ):
                 visited.add(real)
                 entered.append(name)

@@ -18,7 +18,7 @@ KINDS = {
     "add": "add:add",
     "demo": "add:add_demo",
     "prepare": "add:prepare_videos",
-    "open": "add:prepare_videos",
+    "open": "add:open_videos",
     "evaluate": "evaluate:evaluate",
     "components": "projection:project_features",
     "measure": "inspection:measure_stretch",
@@ -29,8 +29,10 @@ KINDS = {
     "export": "export:export_job",
     "follow": "following:follow",
 }
-"""Each is a function of the project, a `Work` and the job's arguments. Jobs of one kind run in turn."""
+"""Each is a function of the project, a `Work` and the job's arguments. An argument `layer` chooses the labels."""
 
+_AT_ONCE = {"open": 4, "suggest": 4}
+"""Jobs of any other kind run in turn."""
 _UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 _MOST_MESSAGES = 200
 
@@ -52,7 +54,9 @@ class Jobs:
     def __init__(self, project: Project, workers: Workers) -> None:
         self._project = project
         self._workers = workers
-        self._queues = {kind: ThreadPoolExecutor(1, thread_name_prefix=kind) for kind in KINDS}
+        self._queues = {
+            kind: ThreadPoolExecutor(_AT_ONCE.get(kind, 1), thread_name_prefix=kind) for kind in KINDS
+        }
         self._active: dict[int, Active] = {}
         self._unrecorded: dict[int, Job] = {}
         self._lock = Lock()
@@ -126,7 +130,9 @@ class Jobs:
             job.work.check()
             job.work.started, job.work.stage = True, Stage("Starting")
             self._update(job.id, state=JobState.RUNNING)
-            said = resolve_name(f"{__package__}.{KINDS[job.kind]}")(self._project, job.work, **job.arguments)
+            arguments = dict(job.arguments)
+            project = self._project.on_layer(arguments.pop("layer", None))
+            said = resolve_name(f"{__package__}.{KINDS[job.kind]}")(project, job.work, **arguments)
         except CancelledError:
             state = JobState.CANCELLED
         except Exception as error:  # noqa: BLE001 - The page shows it.

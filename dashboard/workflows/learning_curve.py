@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from dashboard.workflows.corpus import labelled_items, samples_of, snapshot, with_features
+from dashboard.workflows.corpus import labelled_items, samples_of, with_features
 from dashboard.workflows.dividing import unit_of, with_unlabelled
-from dashboard.workflows.project import Project
+from dashboard.workflows.project import Project, layer_title
+from dashboard.workflows.snapshots import snapshot
 from dashboard.workflows.work import Stage, Work
 from db.catalogue import chosen_datasets
 from vvad.atomic import replacing
@@ -36,7 +37,7 @@ def learning_curve(
     sets = list(dict.fromkeys(kind for method in created.values() for kind in method.feature_sets))
     with project.store.read() as session:
         datasets = chosen_datasets(session, datasets)
-        items, labels_seen = labelled_items(project, session, datasets), snapshot(session, datasets)
+        items, labels_seen = labelled_items(project, session, datasets), snapshot(project, session, datasets)
     if not (items := with_features(project, work, items, sets)):
         raise NotEnoughLabelsError("No face is labelled speaking or silent yet. Label some videos first.")
     units = [unit_of(item) for item in items]
@@ -76,6 +77,7 @@ def learning_curve(
         "level": level,
         "seed": seed,
         "datasets": datasets,
+        "layer": project.layer_name,
         "independence": independence(units, folds),
         "snapshot": labels_seen,
         "methods": {
@@ -100,6 +102,7 @@ def latest_curve(project: Project) -> dict[str, Any] | None:
 def describe_curve(curve: dict[str, Any]) -> str:
     return (
         f"{curve['independence'].capitalize()}, on {', '.join(curve['datasets'])}, counted in {curve['level']}s. "
+        f"Labels: {layer_title(curve['layer'])}. "
         f"Means of {curve['draws']} draws of labelled segments a class, with 95% intervals."
     )
 

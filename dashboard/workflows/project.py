@@ -1,15 +1,20 @@
 """A project: a folder with a database, uploads, backups and a cache that may be deleted."""
 
 import getpass
+import json
+from copy import copy
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Self
 
 from sqlalchemy import select
 
-from dashboard.workflows.finding import DATABASE
-from db.models import Identity, Video
-from db.store import Store
+from dashboard.workflows.finding import is_project
+from dashboard.workflows.stores import open_store
+from db import team
+from db.models import REFERENCE_LAYER, Identity, Layer, Video
+from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.features.cache import FeatureCache
 from vvad.timeline import FrameClock
@@ -17,14 +22,16 @@ from vvad.video.fingerprint import fingerprint
 from vvad.video.indexed import IndexedVideo
 from vvad.video.source import Source
 
+REFERENCE = "reference"
+
 
 class Project:
-    def __init__(self, root: Path, *, create: bool = True) -> None:
+    def __init__(self, root: Path, *, create: bool = True, database: str | None = None) -> None:
         self.root = root.expanduser().resolve()
         self.media = self.root / "media"
         self.backups = self.root / "backups"
         self.cache = self.root / "cache"
-        if not create and not (self.root / DATABASE).exists():
+        if not create and not (database or is_project(self.root)):
             raise BadFileError(
                 root, "no project here yet; start one with “vvad add” or “vvad serve”, or pass --project"
             )
@@ -32,7 +39,9 @@ class Project:
             self.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise BadFileError(root, f"cannot make a project folder here ({error.strerror})") from error
-        self.store = Store(self.root / DATABASE, self.backups)
+        self.store = open_store(self.root, self.backups, database)
+        self.layer_name = REFERENCE
+        self._views: dict[int, Self] = {}
 
     @cached_property
     def key(self) -> str:
@@ -46,6 +55,45 @@ class Project:
             return getpass.getuser()
         except (KeyError, OSError):  # A container's user may have no name.
             return "local"
+
+    @property
+    def for_annotator(self) -> bool:
+        return self.store.layer != REFERENCE_LAYER
+
+    def on_layer(self, name: str | None) -> Self:
+        """The same project, reading and writing another layer's labels."""
+        if not name or name == self.layer_name:
+            return self
+        with self.store.read() as session:
+            layer = team.layer_named(session, name)
+        view = copy(self)
+        view.store, view.layer_name = self.store.on_layer(layer.id), layer.name
+        return view
+
+    def seen_by(self, layer: int) -> Self:
+        """As the owner, or an annotator, has it. Its key differs for each, so that unsent edits never change hands."""
+        if layer == REFERENCE_LAYER:
+            return self
+        if layer not in self._views:
+            with self.store.read() as session:
+                view = self.on_layer(session.get_one(Layer, layer).name)
+            view.author, view.key = view.layer_name, f"{self.key}-{layer}"
+            self._views[layer] = view
+        return self._views[layer]
+
+    def setting(self, name: str) -> Any:
+        return self._settings().get(name)
+
+    def set_setting(self, name: str, value: Any) -> None:
+        with replacing(self.root / "settings.json") as draft:
+            draft.write_text(json.dumps(self._settings() | {name: value}, indent=1), encoding="utf-8")
+
+    def _settings(self) -> dict[str, Any]:
+        path = self.root / "settings.json"
+        try:
+            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        except (ValueError, TypeError):
+            raise BadFileError(path, "not valid settings; delete it to go back to the defaults") from None
 
     def stored_path(self, path: Path) -> Path:
         return path.relative_to(self.root) if path.is_relative_to(self.root) else path
@@ -79,6 +127,10 @@ class Project:
         ) != video.fingerprint:
             raise BadFileError(path, "another file has replaced the one that was added")
         return path
+
+
+def layer_title(name: str) -> str:
+    return "the reference layer" if name == REFERENCE else f"{name}'s layer"
 
 
 def clock_of(video: Video) -> FrameClock:

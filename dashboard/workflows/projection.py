@@ -10,21 +10,24 @@ from uuid import uuid4
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.corpus import items_where, samples_of, with_features
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Stage, Work
 from db import runs as stored
-from db.catalogue import HAS_LABELS, OPENABLE, in_datasets
+from db.catalogue import OPENABLE, has_labels, in_datasets
 from db.lanes import lanes
 from db.models import Video
+from db.store import layer_of
 from vvad.atomic import replacing
 from vvad.errors import NotEnoughLabelsError
 from vvad.evaluation.components import MOST_POINTS, principal_components
 from vvad.methods import registry
 from vvad.timeline import Label
+
+_MOST_VIDEOS = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,9 @@ def project_features(
     """With `unlabelled`, videos that have no label at all take part too."""
     created = registry.create(method)
     with project.store.read() as session:
-        items = items_where(project, session, *_chosen(datasets, unlabelled))
+        items = items_where(
+            project, session, Video.id.in_([row.id for row in _chosen(session, datasets, unlabelled)])
+        )
         path = _path(project, session, method, datasets, unlabelled)
     items = with_features(project, work, items, created.feature_sets)
     if not items:
@@ -89,20 +94,20 @@ def project_features(
         points.to_parquet(draft)
 
 
-def annotate(project: Project, points: pd.DataFrame, datasets: list[str], run: int | None) -> pd.DataFrame:
+def annotate(project: Project, points: pd.DataFrame, run: int | None) -> pd.DataFrame:
     """The points with today's `label` and `speaker`, and the run's held-out `score` where it has one."""
     rows = {track: np.asarray(own) for track, own in points.groupby("track").indices.items()}
-    frames = points["start"].to_numpy()
+    frames, in_videos = points["start"].to_numpy(), Video.id.in_(points["video_id"].unique().tolist())
     label, speaker = (np.full(len(points), word, object) for word in ("unlabelled", "unnamed"))
     score = np.full(len(points), np.nan)
     with project.store.read() as session:
-        for lane in (lane for lane in lanes(session, in_datasets(datasets)) if lane.id in rows):
+        for lane in (lane for lane in lanes(session, in_videos) if lane.id in rows):
             own = rows[lane.id]
             speaker[own] = lane.speaker or "unnamed"
             bounds = np.searchsorted(frames[own], [(s.start, s.stop) for s in lane.segments])
             for segment, (a, b) in zip(lane.segments, bounds, strict=True):
                 label[own[a:b]] = str(segment.label)
-        for part, *_ in stored.scored(session, run) if run else ():
+        for part, *_ in stored.scored(session, run, in_videos) if run else ():
             own = rows.get(part.track_id, np.zeros(0, np.intp))
             own = own[(frames[own] >= part.start) & (frames[own] < part.start + len(part.scores))]
             score[own] = part.scores[frames[own] - part.start]
@@ -142,17 +147,15 @@ def undoing(edits: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def _chosen(datasets: list[str], unlabelled: bool) -> list[ColumnElement[bool]]:
-    return [in_datasets(datasets), OPENABLE if unlabelled else HAS_LABELS]
+def _chosen(session: Session, datasets: list[str], unlabelled: bool) -> list[Row]:
+    """Of a large corpus, a draw that changes little as videos join it."""
+    wanted = (in_datasets(datasets), OPENABLE if unlabelled else has_labels(layer_of(session)))
+    videos = select(Video.id, Video.fingerprint, Video.boxes_revision).where(*wanted)
+    return list(session.execute(videos.order_by(Video.fingerprint, Video.id).limit(_MOST_VIDEOS)))
 
 
 def _path(project: Project, session: Session, method: str, datasets: list[str], unlabelled: bool) -> Path:
-    videos = (
-        select(Video.id, Video.fingerprint, Video.boxes_revision)
-        .where(*_chosen(datasets, unlabelled))
-        .order_by(Video.id)
-    )
-    content = f"{registry.create(method)!r} {session.execute(videos).all()}"
+    content = f"{registry.create(method)!r} {_chosen(session, datasets, unlabelled)}"
     return (
         project.cache
         / "components"

@@ -9,7 +9,7 @@ from dashboard.workflows.finding import Found
 from dashboard.workflows.project import Project
 from dashboard.workflows.sidecars import IMPORTER
 from dashboard.workflows.work import Stage, Work
-from db.catalogue import HAS_LABELS
+from db.catalogue import has_labels
 from db.models import Change, Dataset, Video, VideoState
 from vvad.errors import BadFileError, printable
 from vvad.video.fingerprint import fingerprint
@@ -117,7 +117,7 @@ def _retire(session: Session, video: Video, names: set[str], work: Work) -> None
     """Labels are never carried over to other pictures, and never dropped."""
     names.discard(video.name)
     worked_on = exists().where(Change.video_id == video.id, Change.author != IMPORTER)
-    if not session.scalar(select(exists().where(Video.id == video.id, HAS_LABELS) | worked_on)):
+    if not session.scalar(select(exists().where(Video.id == video.id, has_labels(None)) | worked_on)):
         session.delete(video)
     else:
         old, video.name = video.name, f"{video.name} (replaced, {video.id})"

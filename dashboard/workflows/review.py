@@ -18,7 +18,8 @@ from dashboard.workflows.training import train
 from dashboard.workflows.work import Stage, Work
 from db.catalogue import OPENABLE, chosen_datasets, in_datasets
 from db.lanes import reviewed, segments_near
-from db.models import REFERENCE_LAYER, Track, Video
+from db.models import Track, Video
+from db.store import layer_of
 from vvad.atomic import replacing
 from vvad.methods import registry
 from vvad.methods.doubts import doubts
@@ -76,7 +77,7 @@ def stored_queue(project: Project) -> dict[str, Any] | None:
             track, start, stop = session.get(Track, entry["track"]), entry["start"], entry["stop"]
             if track is None or track.removed or any(a < stop and b > start for a, b in seen[track.id]):
                 return False
-            near = segments_near(session, track.id, REFERENCE_LAYER, entry["from"], entry["to"])
+            near = segments_near(session, track.id, layer_of(session), entry["from"], entry["to"])
             entry["labels"] = [(s.start, s.stop, s.label) for s in crop(near, entry["from"], entry["to"])]
             same_boxes = session.get_one(Video, track.video_id).boxes_revision == entry["boxes_revision"]
             return same_boxes and bool(np.all(truth_of(near, start, stop) == entry["truth"]))

@@ -1,15 +1,18 @@
-"""Rolling backups while the dashboard runs."""
+"""Rolling backups, and trimming the cache, while the dashboard runs."""
 
 import logging
 import sqlite3
+from contextlib import suppress
 from threading import Event
 
 from dashboard.workflows.project import Project
+from dashboard.workflows.tidying import trim_cache
 from db import backups
 from db.catalogue import project_revision
-from vvad.errors import StoreUnavailableError
+from vvad.errors import BadFileError, StoreUnavailableError
 
 _FIRST_SECONDS = 3.0
+_TIDY_SECONDS = 300.0
 
 
 def keep_backups(project: Project, over: Event) -> None:
@@ -21,8 +24,16 @@ def keep_backups(project: Project, over: Event) -> None:
         try:
             with project.store.read() as session:
                 revision = project_revision(session)
-            if revision != saved:
+            if revision != saved and project.store.path:
                 backups.roll(project.store.path, project.backups)
                 saved = revision
         except (OSError, sqlite3.Error, StoreUnavailableError) as error:
             logging.getLogger("vvad").warning("No backup could be written to %s: %s", project.backups, error)
+
+
+def keep_tidy(project: Project, over: Event) -> None:
+    pause = _FIRST_SECONDS
+    while not over.wait(pause):
+        pause = _TIDY_SECONDS
+        with suppress(OSError, BadFileError):
+            trim_cache(project)

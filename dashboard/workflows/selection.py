@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session, joinedload, undefer
 from dashboard.workflows.project import Project
 from db.catalogue import OPENABLE, chosen_datasets, in_datasets
 from db.lanes import lanes, spans
-from db.models import REFERENCE_LAYER, SegmentRow, Speaker, Track, Video
+from db.models import SegmentRow, Speaker, Track, Video
+from db.store import layer_of
 from vvad.errors import WorkbenchError
 from vvad.formats.naming import file_names, identifiers
 from vvad.formats.records import FaceRecord, VideoRecord
@@ -69,7 +70,9 @@ def label_totals(project: Project, selection: Selection) -> list[dict[str, Any]]
     rows = select(SegmentRow.label, *totals).select_from(SegmentRow).join(Track).join(Video)
     with project.store.read() as session:
         on_tracks, on_segments = conditions(session, selection)
-        chosen = rows.where(~Track.removed, SegmentRow.layer_id == REFERENCE_LAYER, *on_tracks, *on_segments)
+        chosen = rows.where(
+            ~Track.removed, SegmentRow.layer_id == layer_of(session), *on_tracks, *on_segments
+        )
         return [
             dict(zip(("Label", "Segments", "Frames", "Videos"), (str(label), *rest), strict=True))
             for label, *rest in session.execute(chosen.group_by(SegmentRow.label))

@@ -49,6 +49,11 @@ class Sidecars:
         self._project = project
         self._listings: dict[Path, dict[str, Path]] = {}
 
+    def have_labels(self, path: Path, root: Path) -> bool:
+        """Without a look at the database. The paths are a video's and its dataset's, as stored."""
+        path = self._project.root / path
+        return bool(self._alignment(path) or _folder_label(path, self._project.root / root))
+
     def adopt(self, video_id: int) -> None:
         """Import what lies beside a prepared video, once, and only onto frames that have no label."""
         with self._project.store.read() as session:
@@ -95,12 +100,17 @@ def _word(folder: Path) -> str:
 
 
 def _folder_labels(path: Path, root: Path, video: Video) -> list[Segment]:
+    label = _folder_label(path, root)
+    return [Segment(0, video.frame_count, label, "folder name", Origin.IMPORTED)] if label else []
+
+
+def _folder_label(path: Path, root: Path) -> Label | None:
     for folder in path.parents:
         if label := _FOLDER_LABELS.get(_word(folder)):
-            return [Segment(0, video.frame_count, label, "folder name", Origin.IMPORTED)]
+            return label
         if folder == root or not folder.is_relative_to(root):
             break
-    return []
+    return None
 
 
 def _lay(

@@ -7,9 +7,10 @@ import numpy as np
 from dashboard.workflows.project import Project
 from dashboard.workflows.training import train
 from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.workers import SUBJECT
 from db.catalogue import chosen_datasets
 from db.lanes import spans
-from db.models import Track, Video
+from db.models import Layer, Track, Video
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
@@ -21,8 +22,18 @@ SOUND = "sound"
 SOURCES = {
     name: registry.METHODS[name].title for name in registry.DETECTORS if name not in registry.COUNTERPARTS
 } | {SOUND: "Sound, matched to lips"}
+_UNTAUGHT = (registry.DEFAULT_METHOD, "luminance", SOUND)
 OFF_SCREEN = 0
 """Stands for a video's off-screen lane, whose track is made only when it gets its first label."""
+
+
+def sources_for(project: Project) -> dict[str, str]:
+    """An annotator gets none if blind, and otherwise none that has learned from other people's labels."""
+    if not project.for_annotator:
+        return SOURCES
+    with project.store.read() as session:
+        blind = session.get_one(Layer, project.store.layer).blind
+    return {} if blind else {name: SOURCES[name] for name in _UNTAUGHT}
 
 
 def method_behind(source: str) -> str:
@@ -36,6 +47,8 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
         indexed, tracks = project.indexed(video), spans(session, Video.id == video_id, ~Track.removed)
         datasets = [*chosen_datasets(session, None), video.dataset.name]
     project.check_source(video)
+    SUBJECT.set(video_id)
+    work.workers.favour(video_id)
     if source == SOUND and not indexed.source.has_sound:
         raise BadFileError(video.name, "it has no sound")
     method = registry.create(method_behind(source))

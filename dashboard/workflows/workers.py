@@ -1,43 +1,100 @@
-"""The worker processes that do all heavy work. This module is light to import, since each worker starts with it."""
+"""The processes that do all heavy work, here or on a cluster, and the order in which tasks get to them."""
 
 import multiprocessing
 import os
 from collections.abc import Callable
-from concurrent.futures import Future
-from threading import Lock, Thread
+from concurrent.futures import BrokenExecutor, Future, InvalidStateError
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from threading import RLock
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from pebble import ProcessPool
 
+from dashboard.workflows.worker import run_task, settle_in
+
 T = TypeVar("T")
+
+SUBJECT: ContextVar[int | None] = ContextVar("subject", default=None)
+"""The id of the video that this thread's tasks are for."""
 
 _MOST_WORKERS = 16
 _TASK_SECONDS = 6 * 3600
+_MOST_WATCHED = 16
 
 
-class Workers:
+class Backend(Protocol):
+    count: int
+
+    def start(self, task: Callable[[], T]) -> Future[T]: ...
+
+    def close(self) -> None: ...
+
+
+class LocalPool:
     """Started at first use. A task that is cancelled, or that crashes its process, costs only that task."""
 
-    def __init__(self, count: int | None = None) -> None:
+    def __init__(self, count: int | None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.count = count or min(cores or 1, _MOST_WORKERS)
         self._pool: ProcessPool | None = None
-        self._lock = Lock()
+
+    def start(self, task: Callable[[], T]) -> Future[T]:
+        if self._pool is None or not self._pool.active:
+            context: Any = multiprocessing.get_context("spawn")
+            self._pool = ProcessPool(self.count, initializer=settle_in, context=context)
+        return self._pool.schedule(task, timeout=_TASK_SECONDS)
+
+    def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            pool.stop()
+            pool.join()
+
+
+@dataclass(eq=False)
+class _Task:
+    call: Callable[[], Any]
+    subject: int | None
+    outcome: Future
+
+
+class Workers:
+    """Tasks wait here, and not in the pool, so that those for a video that somebody is looking at can go first."""
+
+    def __init__(self, count: int | None = None, *, scheduler: str | None = None) -> None:
+        if scheduler:
+            from dashboard.workflows.cluster import Cluster
+
+        self._backend: Backend = Cluster(scheduler) if scheduler else LocalPool(count)
+        self._waiting: list[_Task] = []
+        self._running = 0
+        self._watched: list[int] = []
+        self._lock = RLock()
+
+    @property
+    def count(self) -> int:
+        return self._backend.count
+
+    def favour(self, video: int) -> None:
+        with self._lock:
+            self._watched = [video, *(other for other in self._watched[:_MOST_WATCHED] if other != video)]
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        task = _Task(partial(run_task, function, arguments), SUBJECT.get(), Future())
         with self._lock:
-            if self._pool is None or not self._pool.active:
-                context: Any = multiprocessing.get_context("spawn")
-                self._pool = ProcessPool(self.count, initializer=_settle_in, context=context)
-            return self._pool.schedule(function, arguments, timeout=_TASK_SECONDS)
+            self._waiting.append(task)
+            self._dispatch()
+        return task.outcome
 
     def close(self) -> None:
         with self._lock:
-            if self._pool is not None:
-                self._pool.stop()
-                self._pool.join()
-                self._pool = None
+            self._waiting.clear()
+        self._backend.close()
+        self._running = 0
 
     def __enter__(self) -> Self:
         return self
@@ -47,23 +104,31 @@ class Workers:
     ) -> None:
         self.close()
 
+    def _dispatch(self) -> None:
+        ranks = {video: rank for rank, video in enumerate(self._watched)}
+        # One task more than there are workers hides the time between tasks, but would be in a watched video's way.
+        while self._waiting and self._running < self.count + (not ranks):
+            task = min(self._waiting, key=lambda task: ranks.get(task.subject or 0, len(ranks)))
+            self._waiting.remove(task)
+            if not task.outcome.cancelled():
+                started = self._backend.start(task.call)
+                self._running += 1
+                task.outcome.add_done_callback(partial(_pass_on_cancel, started))
+                started.add_done_callback(partial(self._ended, task))
 
-def _settle_in() -> None:
-    """One thread for each worker, at a priority that leaves the labeller its processor."""
-    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    if hasattr(os, "nice"):
-        os.nice(10)
-
-    import cv2
-    from threadpoolctl import threadpool_limits
-
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-    Thread(target=_end_with_parent, daemon=True).start()
+    def _ended(self, task: _Task, started: Future) -> None:
+        with self._lock:
+            self._running -= 1
+            self._dispatch()
+        with suppress(InvalidStateError):
+            if started.cancelled():
+                task.outcome.set_exception(BrokenExecutor())
+            elif error := started.exception():
+                task.outcome.set_exception(error)
+            else:
+                task.outcome.set_result(started.result())
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _pass_on_cancel(started: Future, outcome: Future) -> None:
+    if outcome.cancelled():
+        started.cancel()

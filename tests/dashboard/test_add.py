@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from dashboard.workflows import preparing
-from dashboard.workflows.add import add
+from dashboard.workflows.add import add, open_videos
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Work, WorkerLostError
 from tests.support.clips import number_in, numbered, steady, write_clip
@@ -115,7 +115,7 @@ def test_deleting_the_cache_loses_nothing(demo, work):
     project = Project(demo)
     stored = [query(demo, f"SELECT * FROM {table}") for table in ("tracks", "boxes", "segments")]
     shutil.rmtree(project.cache)
-    add(project, work, [demo / "media/demo/s1"])
+    open_videos(project, work, add(project, work, [demo / "media/demo/s1"]))
     assert work.problems == []
     assert len(list(project.cache.glob("videos/*/playback-100.mp4"))) == 3
     assert [query(demo, f"SELECT * FROM {table}") for table in ("tracks", "boxes", "segments")] == stored

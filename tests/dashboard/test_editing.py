@@ -47,8 +47,8 @@ class Editor:
 
 
 @pytest.fixture
-def editor(demo):
-    return Editor(demo)
+def editor(demo_on_each):
+    return Editor(demo_on_each)
 
 
 labels = st.sampled_from(["speaking", "silent", "inaudible", "ignore", None])

@@ -28,7 +28,7 @@ FOREIGN = [
 @pytest.mark.parametrize("headers", FOREIGN)
 def test_every_route_refuses_foreigners(server, headers):
     ours = [
-        route.path_format.format(video=1, job=1, path="api.js")
+        route.path_format.format(video=1, job=1, path="api.js", key="k")
         for route in routes(Project(server.project), None)
     ]
     for path in [*ours, "/", "/label", "/_stcore/health", "/_stcore/host-config", "/favicon.png"]:

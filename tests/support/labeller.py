@@ -11,6 +11,9 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.clips import number_in
 from tests.support.running import stored_segments, video_id
 
+INSECURE_NAME = "workbench.test"
+"""Leads to this machine, but the browser does not trust it as it does the loopback address."""
+
 
 def find_chromium():
     names = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
@@ -27,7 +30,8 @@ def find_chromium():
 def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=["--disable-background-networking"]
+            executable_path=find_chromium(),
+            args=["--disable-background-networking", f"--host-resolver-rules=MAP {INSECURE_NAME} 127.0.0.1"],
         )
         yield browser
         browser.close()

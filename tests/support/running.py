@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 import httpx
+import psycopg
 
 VVAD = Path(sys.executable).parent / "vvad"
 
@@ -43,6 +44,11 @@ def table(path):
 
 
 def query(project, sql, *parameters):
+    if (project / "database.url").exists():
+        with psycopg.connect(
+            (project / "database.url").read_text().strip().replace("+psycopg", "")
+        ) as connection:
+            return connection.execute(sql.replace("?", "%s"), parameters or None).fetchall()
     with closing(sqlite3.connect(project / "workbench.sqlite")) as connection:
         return connection.execute(sql, parameters).fetchall()
 
@@ -103,7 +109,7 @@ class Server:
     def _answers(self):
         assert self.process.poll() is None, "the server ended"
         try:
-            return self.http.get("/_stcore/health").is_success
+            return self.http.get("/_stcore/health").status_code in (200, 401)
         except httpx.TransportError:
             return False
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vvad.methods.decisions import decide
+from vvad.methods.method import DECISION
 from vvad.timeline import UNSCORED, runs
 
 _LEAST_OVERLAP = 0.5
@@ -42,7 +43,7 @@ def outside_collar(truth: NDArray[np.int8], edges: NDArray[np.float64], collar: 
     return np.where(near, np.int8(UNSCORED), truth)
 
 
-def boundary_figures(judged: Iterable[Judged]) -> dict[str, Any]:
+def boundary_figures(judged: Iterable[Judged], *, smoothed: bool = True) -> dict[str, Any]:
     """A speaking segment is found if a predicted one shares over half of their union.
 
     Onset and offset errors are mean distances in seconds over the found segments. An end that only marks where
@@ -52,8 +53,9 @@ def boundary_figures(judged: Iterable[Judged]) -> dict[str, Any]:
     errors: tuple[list[float], list[float]] = ([], [])
     for part in judged:
         labelled = part.truth != UNSCORED
+        speaking = decide(part.scores, part.edges) if smoothed else part.scores >= DECISION
         wanted = runs(part.truth == 1)
-        called = np.array(runs(decide(part.scores, part.edges) & labelled), int).reshape(-1, 2)
+        called = np.array(runs(speaking & labelled), int).reshape(-1, 2)
         true, predicted = true + len(wanted), predicted + len(called)
         for start, stop in wanted:
             begin, end = part.edges[start], part.edges[stop]

@@ -1,8 +1,10 @@
 """Features on disk, keyed by everything they depend on, so that a change of label extracts nothing again."""
 
 import hashlib
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +17,12 @@ from vvad.features.stretches import Stretch, cut_clips
 from vvad.video.indexed import IndexedVideo
 
 _SECONDS = "extraction_seconds"
+
+
+def mark_used(folder: Path) -> None:
+    """A full cache gives up the folders that were used longest ago."""
+    with suppress(OSError):
+        os.utime(folder)
 
 
 @cache
@@ -40,6 +48,7 @@ class FeatureCache:
     def missing(
         self, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]
     ) -> list[tuple[Stretch, FeatureSet]]:
+        mark_used(self.folder)
         return [
             (stretch, kind) for stretch in stretches for kind in sets if not self.path(stretch, kind).exists()
         ]
@@ -77,6 +86,7 @@ class StoredFeatures(Mapping[str, Features]):
     paths: dict[str, Path]
 
     def __getitem__(self, name: str) -> Features:
+        mark_used(self.paths[name].parent)
         with np.load(self.paths[name]) as arrays:
             return {key: arrays[key] for key in arrays if key != _SECONDS}
 

@@ -19,6 +19,8 @@ CHUNK_SECONDS = 20.0
 MAX_SIDE = 8192
 MAX_FRAMES = 5_000_000
 
+_LONG_CHUNKS = 15
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -101,7 +103,7 @@ def _scan(
 ) -> tuple[av.VideoFrame, int, tuple[Entry, ...]]:
     """The first picture, the number of packets, and the chunks' entries."""
     frames: list[av.VideoFrame] = []
-    entries = [Entry(0)]
+    entries, early = [Entry(0)], list[Entry]()
     count = 0
     ends: dict[int, int] = {}
     for packet in container.demux():
@@ -114,12 +116,18 @@ def _scan(
             continue
         if packet.is_keyframe and not packet.is_discard and count - entries[-1].packet >= chunk_packets:
             entries.append(Entry(count, packet.pts, packet.pos, packet.size))
+        elif packet.is_keyframe and not packet.is_discard and not early and count >= chunk_packets // 5 > 0:
+            early = [Entry(count, packet.pts, packet.pos, packet.size)]
         count += 1
         if count > MAX_FRAMES:
             raise BadFileError(path, f"it has over {MAX_FRAMES:,} frames, which is the limit")
     if not frames:
         raise BadFileError(path, "no picture in it can be decoded; it is damaged or cut short")
     _refuse_if_cut_short(container, stream, path, ends, count)
+    if len(entries) > _LONG_CHUNKS and early and early[0].packet < entries[1].packet:
+        entries.insert(
+            1, early[0]
+        )  # A long video opens with a short chunk, so that labelling can begin sooner.
     return frames[0], count, tuple(entries)
 
 

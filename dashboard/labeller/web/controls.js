@@ -31,6 +31,10 @@ export function attachControls(root, session, brush) {
     ...session.settings.sources.map(({ name, title }) => /** @type {[string, string]} */ ([name, title])),
   ]);
   reaction.value = String(Math.round(brush.reaction * 1000));
+  const { annotator, sources } = session.settings;
+  part("done").hidden = !annotator;
+  part("tools").hidden = annotator;
+  part("sources").hidden = part("accept").hidden = !sources.length;
 
   on(select("speed"), "change", () => (player.speed = Number(select("speed").value)));
   on(reaction, "change", () => {
@@ -107,6 +111,7 @@ export function attachControls(root, session, brush) {
     const { lane, lanes } = session;
     /** @type {[string, string][]} */
     const options = [["", "Faces and lanes…"]];
+    if (annotator) return [...options, ["off-screen", "Add a lane for off-screen speech"]];
     if (lane && lane.id !== OFF_SCREEN) {
       const title = laneTitle(lane).toLowerCase();
       options.push(["split-face", `Split ${title} at the playhead`], ["remove", `Remove ${title}`]);
@@ -166,7 +171,8 @@ export function attachControls(root, session, brush) {
     part("notice").classList.toggle("warning", notice.warning);
     part("cancel").hidden = (session.job ?? suggestions.job) === null;
     write(part("face"), lane ? laneTitle(lane) : "No face");
-    speaker.disabled = !lane;
+    speaker.disabled = !lane || annotator;
+    part("done").ariaPressed = String(labels.done);
     if (!speaker.matches(":focus")) speaker.value = lane?.speaker ?? "";
     offer(select("face-menu"), faceMenu());
     select("speed").value = String(player.speed);

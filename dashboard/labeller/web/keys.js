@@ -42,6 +42,15 @@ function escape({ session, focus }) {
   else focus("controls");
 }
 
+/** @param {Context} context */
+function finish({ session, brush, openVideo }) {
+  if (!session.settings.annotator) return;
+  const done = !session.labels.done;
+  brush.lift();
+  session.edit({ type: "done", done });
+  if (done) openVideo("next");
+}
+
 /** @type {Record<string, Row[]>} */
 export const KEYS = {
   Label: [
@@ -142,6 +151,11 @@ export const KEYS = {
         "Shift+v": always((c) => c.openVideo("previous")),
         PageUp: always((c) => c.openVideo("previous")),
       },
+    ],
+    [
+      "Enter",
+      "For invited annotators: mark the video done and open the next, or unmark it",
+      { Enter: once(finish) },
     ],
     ["/", "Find a video", { "/": always((c) => c.focus("search")) }],
   ],

@@ -214,11 +214,11 @@ class Labeller {
     const name = chord(event);
     if (find(this.#root, "help", HTMLDialogElement).open && name !== "?") return;
     // Someone who reached a button by the keyboard goes on using it that way, until Esc.
-    if (ours && target.matches("button") && ["Tab", "Shift+Tab", " ", "Escape"].includes(name)) {
+    if (ours && target.matches("button") && ["Tab", "Shift+Tab", " ", "Enter", "Escape"].includes(name)) {
       return name === "Escape" ? target.blur() : undefined;
     }
     const command = COMMANDS.get(name);
-    if (!command) return;
+    if (!command || (name === "Enter" && target.matches("a, button"))) return;
     event.preventDefault();
     event.stopPropagation();
     if (!event.repeat || command.repeats) this.#run(command, event.code);

@@ -25,6 +25,8 @@ export class Labels extends EventTarget {
   /** @type {VideoFacts | null} */
   video = null;
   playable = false;
+  /** Whether this annotator has marked it done. */
+  done = false;
   /** @type {string | null} */
   problem = null;
   /** Why the server's last answer is no good, if it is not. @type {unknown} */
@@ -98,7 +100,7 @@ export class Labels extends EventTarget {
         this.#confirmed = relabelled(this.#confirmed, track, (old) => replaced(old, start, stop, segments));
       }
     }
-    ({ revision: this.#revision, playable: this.playable, problem: this.problem } = state);
+    ({ revision: this.#revision, playable: this.playable, problem: this.problem, done: this.done } = state);
     sent.forEach((key) => this.#unconfirmed.delete(key));
     if (news || sent.length) this.#overlay();
   }

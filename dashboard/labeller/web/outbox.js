@@ -48,7 +48,11 @@ export class Outbox extends EventTarget {
   add(video, intent) {
     // Keys sort in the order the edits were made, even if the computer's clock is set back.
     this.#latest = Math.max(Date.now(), this.#latest + 1, parseInt(this.keys().at(-1) ?? "0") + 1);
-    const edit = { ...intent, video, key: `${this.#latest}-${crypto.randomUUID()}` };
+    const edit = {
+      ...intent,
+      video,
+      key: `${this.#latest}-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`,
+    };
     try {
       localStorage.setItem(this.#prefix + edit.key, JSON.stringify(edit));
     } catch {
@@ -79,7 +83,8 @@ export class Outbox extends EventTarget {
     this.#sending = true;
     await pause(FRAME_MS); // The edit is safe in storage already, so let the screen show it first.
     while (this.keys().length) {
-      await navigator.locks.request(this.#prefix, () => this.#sendBatch());
+      // A page served over plain HTTP has no locks. Two tabs may then both send an edit, which is harmless.
+      await (navigator.locks?.request(this.#prefix, () => this.#sendBatch()) ?? this.#sendBatch());
       this.dispatchEvent(new Event("change"));
       if (this.trouble) await pause(RETRY_MS);
     }

@@ -28,6 +28,7 @@ const REASONS = {
   contradicted: "The scores contradict this label.",
   disputed: "The methods disagree here.",
   uncertain: "The scores are unsure here.",
+  annotators: "The annotators disagree here. Your key goes to the reference layer.",
 };
 const MARKUP = `<style>
 #reviewer { display: grid; gap: 8px; font: 14px var(--st-font); color: var(--st-text-color); outline: none; --picture: clamp(200px, 100vh - 430px, 560px); }
@@ -159,7 +160,7 @@ class Reviewer {
     }
     link.hidden = !entry;
     say("count", entry ? `${this.#index + 1} of ${entries.length}` : "Nothing more to review.");
-    say("reason", entry ? REASONS[entry.reason] : `${this.#decided.size} decided. Order again to look anew.`);
+    say("reason", entry ? REASONS[entry.reason] : `${this.#decided.size} decided.`);
     const labelled =
       entry && entry.truth >= 0 ? `Labelled ${entry.truth ? "speaking" : "silent"}` : "Unlabelled";
     say("place", entry ? `${labelled} · ${entry.name}, face ${entry.face}` : "");

@@ -31,7 +31,7 @@
  */
 
 /** @typedef {{track: number, start: number, stop: number, segments: Segment[]}} Patch */
-/** @typedef {{project: string, revision: number, playable: boolean, problem: string | null}} StateHead */
+/** @typedef {{project: string, revision: number, playable: boolean, problem: string | null, done: boolean}} StateHead */
 /** @typedef {StateHead & ({video: VideoFacts, lanes: Lane[]} | {patches: Patch[]})} State */
 
 /**
@@ -39,6 +39,7 @@
  *   | {type: "undo" | "redo" | "whole-frame", target?: string}
  *   | {type: "review", track: number, start: number, stop: number, label: Label | null, methods: string[]}
  *   | {type: "split-segment" | "split-face", track: number, frame: number}
+ *   | {type: "done", done: boolean}
  *   | {type: "speaker", track: number, name: string}
  *   | {type: "remove" | "restore", track: number}
  *   | {type: "merge", track: number, into: number}
@@ -52,6 +53,7 @@
  * @property {Record<Label, string>} colours
  * @property {{name: string, title: string}[]} sources
  * @property {string} defaultSource
+ * @property {boolean} annotator Whether this is an invited person, who labels but does not change faces.
  * @property {number} waveformRate
  */
 

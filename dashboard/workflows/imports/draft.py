@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from dashboard.workflows.sidecars import IMPORTER
 from db.lanes import lanes, segments_near, spans
-from db.models import REFERENCE_LAYER, BoxRun, Change, ChangeState, Track, TrackKind, Video
+from db.models import BoxRun, Change, ChangeState, Track, TrackKind, Video
+from db.store import layer_of
 from vvad import timeline
 from vvad.faces.matching import share_out
 from vvad.timeline import Label, Segment
@@ -110,7 +111,9 @@ class Draft:
         ):
             face.track, face.fields = hidden.id, {"removed": False, "merged_into": None}
             face.old_spans = spans(session, BoxRun.track_id == hidden.id)[hidden.id]
-            face.old_segments = segments_near(session, hidden.id, REFERENCE_LAYER, 0, self.video.frame_count)
+            face.old_segments = segments_near(
+                session, hidden.id, layer_of(session), 0, self.video.frame_count
+            )
         self._last = max(self._last, number)
         self.faces.append(face)
         return face

@@ -13,7 +13,6 @@ from dashboard.workflows.imports.planning import Plan
 from db import changes, edits, given_scores
 from db.changes import RefusedEditError
 from db.models import (
-    REFERENCE_LAYER,
     BoxRun,
     Change,
     ChangeState,
@@ -24,6 +23,7 @@ from db.models import (
     Video,
 )
 from db.operations import RUN_FRAMES, Operation, SetBoxes, SetRemoved, SetTrack, speaker_id
+from db.store import layer_of
 from vvad.timeline import Origin, Segment, runs
 from vvad.tracks import rasterise
 
@@ -40,7 +40,7 @@ def store(session: Session, plan: Plan, title: str, summary: str, check: Callabl
     for draft in plan.drafts.values():
         check()
         if operations := list(_operations(session, plan, draft, speakers)):
-            author, video = _author(record), draft.video
+            author, video = author_of(record), draft.video
             changes.commit(
                 session, video, operations, key=uuid4().hex, author=author, summary=f"Import {title}"
             )
@@ -57,7 +57,7 @@ def store(session: Session, plan: Plan, title: str, summary: str, check: Callabl
 
 def undo(session: Session, record: Import) -> None:
     """All of it, or nothing if somebody has since worked on what it brought."""
-    author = _author(record)
+    author = author_of(record)
     own = select(Change).where(Change.author == author, Change.state == ChangeState.DONE)
     for change in session.scalars(own.options(undefer(Change.operations))).all():
         video = session.get_one(Video, change.video_id)
@@ -80,7 +80,7 @@ def undo(session: Session, record: Import) -> None:
     record.undone = True
 
 
-def _author(record: Import) -> str:
+def author_of(record: Import) -> str:
     return f"import {record.id}"
 
 
@@ -103,7 +103,9 @@ def _operations(
             found = runs(differs)
             for a, b in found if len(found) < 20 else [(found[0][0], found[-1][1])]:
                 yield SetBoxes(face.track, start + a, new[a:b])
-        yield from edits.rewrite(face.track, face.old_segments, plan.outcomes[face].segments)
+        yield from edits.rewrite(
+            face.track, layer_of(session), face.old_segments, plan.outcomes[face].segments
+        )
     if new_faces := [face for face in draft.faces if face.track is None]:
         yield SetRemoved(draft.video.id, _insert_hidden(session, plan, draft, new_faces, speakers), False)
 
@@ -133,7 +135,7 @@ def _insert_hidden(
         for n in range(0, len(s.boxes), RUN_FRAMES)
     ]
     segments = [
-        {"track_id": ids[f.number], "layer_id": REFERENCE_LAYER}
+        {"track_id": ids[f.number], "layer_id": layer_of(session)}
         | {name: getattr(s, name) for name in Segment.__slots__}
         for f in faces
         for s in plan.outcomes[f].segments

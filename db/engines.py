@@ -1,0 +1,62 @@
+"""What differs between SQLite and PostgreSQL. On both, readers see one moment and writers take turns."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from vvad.errors import WorkbenchError
+from vvad.extras import require
+
+_BUSY_SECONDS = 5
+_WRITERS_LOCK = 0x76766164
+
+
+def postgres_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in {"postgres", "postgresql"}:
+        raise WorkbenchError("The database must be given as postgresql://USER@HOST/NAME.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def open_engine(place: Path | URL) -> Engine:
+    """A connection whose `writes` option is set holds the writers' lock through each transaction."""
+    if isinstance(place, URL):
+        require("A PostgreSQL database", "its driver", "postgres", "psycopg")
+        options = {"connect_timeout": 2 * _BUSY_SECONDS}
+        engine = create_engine(place, connect_args=options, pool_size=10, max_overflow=30, pool_pre_ping=True)
+        event.listen(engine, "begin", _begin_on_postgres)
+        return engine
+    url = URL.create("sqlite", database=str(place))
+    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
+    event.listen(engine, "connect", _configure_sqlite)
+    event.listen(engine, "begin", _begin_on_sqlite)
+    return engine
+
+
+def _writes(connection: Connection) -> bool:
+    return bool(connection.get_execution_options().get("writes"))
+
+
+def _begin_on_postgres(connection: Connection) -> None:
+    connection.exec_driver_sql(
+        f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+        if _writes(connection)
+        else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+    )
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.isolation_level = None  # The driver would begin late, and not at all for DDL.
+    connection.create_function("lower", 1, str.casefold, deterministic=True)  # SQLite's own knows only ASCII.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_on_sqlite(connection: Connection) -> None:
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if _writes(connection) else "BEGIN")
