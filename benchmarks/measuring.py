@@ -18,14 +18,16 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 @contextmanager
-def peak_megabytes() -> Iterator[list[float]]:
-    """Of the largest process that this one has started; the list's one item is final when the block ends."""
+def peak_megabytes(server: int | None = None) -> Iterator[list[float]]:
+    """Of the largest process that this one has started, or of a server's. The one item is final when the block ends."""
     peak, over = [0.0], Event()
 
     def watch() -> None:
         while not over.wait(0.1):
             with suppress(psutil.Error):
-                sizes = (child.memory_info().rss / 1e6 for child in psutil.Process().children(recursive=True))
+                root = psutil.Process(server)
+                watched = root.children(recursive=True) + [root] * bool(server)
+                sizes = (process.memory_info().rss / 1e6 for process in watched)
                 peak[0] = max(peak[0], *sizes, 0)
 
     watcher = Thread(target=watch)

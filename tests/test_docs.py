@@ -37,9 +37,8 @@ def test_links_lead_somewhere(page):
 
 def test_every_option_is_documented():
     commands = build_parser()._subparsers._group_actions[0].choices
-    options = {
-        option for parser in commands.values() for option in re.findall(r"--[a-z-]+", parser.format_usage())
-    }
+    parsers = [*commands.values(), *commands["team"]._subparsers._group_actions[0].choices.values()]
+    options = {option for parser in parsers for option in re.findall(r"--[a-z-]+", parser.format_usage())}
     assert options == set(
         re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/commands.md").read_text(encoding="utf-8"))
     )

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cache
 from threading import Thread, get_ident
+from traceback import walk_stack
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -53,14 +54,14 @@ def _watch(thread: int) -> None:
 def _end_if_hung(thread: int, patience: float) -> None:
     """A call into FFmpeg cannot be interrupted, so a worker that stays within one for too long must end.
 
-    It is the same call if the frame and all its variables are the very same objects.
+    It is the same call if the stack's frames and all their variables are the very same objects.
     """
     earlier: list[Any] = []
     while True:
         time.sleep(patience)
-        frame = sys._current_frames().get(thread)
-        decoding = frame and frame.f_globals.get("__name__", "").startswith(_DECODING)
-        now = [frame, *frame.f_locals.values()] if frame and decoding else []
+        stack = [frame for frame, _ in walk_stack(sys._current_frames()[thread])]
+        decoding = any(frame.f_globals.get("__name__", "").startswith(_DECODING) for frame in stack)
+        now = [thing for frame in stack for thing in (frame, *frame.f_locals.values())] if decoding else []
         if now and list(map(id, now)) == list(map(id, earlier)):
             os._exit(1)
         earlier = now

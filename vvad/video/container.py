@@ -34,7 +34,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             raise BadFileError(path, "the file is empty")
         # A file object, since FFmpeg reads patterns and protocols into names.
         with path.open("rb") as file:
-            container = av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace")
+            container = av.open(file, "r", options={"protocol_whitelist": "none"})
             with container:
                 if container.format.name in _NOT_VIDEO or container.format.name.endswith("_pipe"):
                     raise BadFileError(path, "not a video")

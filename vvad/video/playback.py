@@ -79,7 +79,7 @@ def picture_at(playback: Path, seconds: float) -> Picture:
         frames = container.decode(video=0)
         shown = next(frames)
         for frame in frames:
-            if frame.time > seconds:
+            if (frame.time or 0) > seconds:
                 break
             shown = frame
         return Picture.of(shown)

@@ -10,6 +10,7 @@ from typing import Any
 
 import av
 from av.container import InputContainer
+from av.rational import AVRational
 from av.video.stream import VideoStream
 
 from vvad.errors import BadFileError
@@ -76,7 +77,7 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
             raise BadFileError(
                 path, f"its picture is {stream.width}×{stream.height}; the limit is {MAX_SIDE} a side"
             )
-        rate = stream.average_rate or stream.guessed_rate or Fraction(25)
+        rate = _fraction(stream.average_rate or stream.guessed_rate) or Fraction(25)
         first, packets, entries = _scan(
             container, stream, path, max(round(chunk_seconds * min(float(rate), 120)), 1)
         )
@@ -89,13 +90,18 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
             transpose=transpose,
             flip_x=flip_x,
             flip_y=flip_y,
-            time_base=stream.time_base or 1 / rate,
+            time_base=_fraction(stream.time_base) or 1 / rate,
             nominal_rate=rate,
             restarts=av.format.Flags.ts_discont in av.format.Flags(container.format.flags),
             has_sound=any(sound.codec_context is not None for sound in container.streams.audio),
             packets=packets,
             entries=entries,
         )
+
+
+def _fraction(ratio: AVRational) -> Fraction:
+    """0 where FFmpeg has no value."""
+    return Fraction(ratio.num, ratio.den) if ratio.den else Fraction(0)
 
 
 def _scan(
@@ -125,9 +131,8 @@ def _scan(
         raise BadFileError(path, "no picture in it can be decoded; it is damaged or cut short")
     _refuse_if_cut_short(container, stream, path, ends, count)
     if len(entries) > _LONG_CHUNKS and early and early[0].packet < entries[1].packet:
-        entries.insert(
-            1, early[0]
-        )  # A long video opens with a short chunk, so that labelling can begin sooner.
+        # A long video opens with a short chunk, so that labelling can begin sooner.
+        entries.insert(1, early[0])
     return frames[0], count, tuple(entries)
 
 
@@ -136,10 +141,10 @@ def _refuse_if_cut_short(
 ) -> None:
     """Labels made on half a download would not fit the whole file, so compare it with what its header says."""
     name = container.format.name
-    held = max((float(end * (container.streams[i].time_base or 0)) for i, end in ends.items()), default=0)
+    held = max((float(end * _fraction(container.streams[i].time_base)) for i, end in ends.items()), default=0)
     declared = 0.0
     if name == "avi":  # FFmpeg scales an AVI's duration down to its size, but leaves the header's count.
-        declared = float(stream.frames * (stream.time_base or 0))
+        declared = float(stream.frames * _fraction(stream.time_base))
     elif name.startswith(("matroska", "flv", "asf", "mxf")):
         declared = (container.duration or 0) / av.time_base
     elif name.startswith("mov") and packets < len(stream.index_entries):

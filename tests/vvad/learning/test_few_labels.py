@@ -150,7 +150,7 @@ def test_points_are_carried_by_the_flow():
     assert paths[4, :, 7].tolist() == [[0, -1], [0, -0.5], [0, 0], [0, 0.5], [0, 1]]
 
 
-def test_expansion_learns_and_rebuilds_trajectories_of_known_classes():
+def test_expansion_learns_and_rebuilds_trajectories_of_known_classes(monkeypatch):
     pytest.importorskip("torch", reason="needs the torch extra")
     from vvad.learning.expansion import FeatureExpansion, jumps
 
@@ -173,5 +173,10 @@ def test_expansion_learns_and_rebuilds_trajectories_of_known_classes():
     )
     assert (jumps(0.5, [0.4]), jumps(2.0, [0.4]), jumps(0.2, [0.01])) == (False, True, False)
 
-    wild = FeatureExpansion([(0, 1)], generations=2, noise=30, batches=20).fit(x[:30], y[:30])
-    assert all(generation.rolled_back for generation in wild.generations_[1:])
+    # With every generation rolled back, the classifier must be that of the originals alone.
+    monkeypatch.setattr("vvad.learning.expansion.jumps", lambda *_: True)
+    undone, plain = (
+        FeatureExpansion([(0, 1)], generations=count, batches=20).fit(x[:30], y[:30]) for count in (2, 0)
+    )
+    assert [generation.rolled_back for generation in undone.generations_] == [False, True, True]
+    assert undone.weights_ == pytest.approx(plain.weights_)

@@ -1,0 +1,97 @@
+"""Every page, and a rescan, on 34,000 videos with 500,000 segments, and on a tenth of that."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Page
+
+from benchmarks.cloning import clone_corpus
+from benchmarks.measuring import DATA, peak_megabytes, print_table, seconds
+from dashboard.workflows import projection
+from dashboard.workflows.add import add
+from dashboard.workflows.credentials import invitation
+from dashboard.workflows.project import Project
+from dashboard.workflows.work import Work
+from dashboard.workflows.workers import Workers
+from tests.support.labeller import chromium
+from tests.support.running import Server, vvad
+
+# What shows that each page has its content.
+PAGES = {
+    "Label": "#frame:has-text('frame ')",
+    "Review": "text=One key decides each",
+    "Compare": "text=Click a cell",
+    "Features": "text=Each point is a moment",
+    "Export": "text=In a terminal",
+    "Team": "text=is offered all of them",
+    "Library": "text=with labels >> nth=1",
+}
+
+
+def build(folder: Path, videos: int, segments: int) -> None:
+    clip = sorted(DATA.glob("grid/s1/*.mpg"))[0]
+    (folder / "corpus/s1/align").mkdir(parents=True)
+    shutil.copy(clip, folder / "corpus/s1")
+    shutil.copy(clip.parent / "align" / f"{clip.stem}.align", folder / "corpus/s1/align")
+    project = Project(folder / "project")
+    with Workers() as workers:
+
+        def plot() -> None:
+            for method in ("lips", "luminance"):
+                projection.project_features(project, Work(workers), method, ["corpus"], False)
+
+        add(project, Work(workers), [folder / "corpus"])
+        plot()
+        clone_corpus(project.root, videos, segments)
+        plot()
+    invitation(project, "annotator", blind=True)
+
+
+def visit(page: Page, title: str) -> float:
+    page.wait_for_timeout(500)
+    began = time.perf_counter()
+    page.get_by_role("link", name=title).first.click()
+    page.locator(PAGES[title]).wait_for(timeout=120_000)
+    return time.perf_counter() - began
+
+
+def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
+    project = folder / "project"
+    commands = {
+        "`vvad add` of the unchanged folder": ("add", folder / "corpus"),
+        "`vvad evaluate --method lips`, features cached": ("evaluate", "--method", "lips"),
+        "`vvad export --format csv`": ("export", "--format", "csv", "--out", folder / "out", "--overwrite"),
+    }
+    for title, arguments in commands.items():
+        with peak_megabytes() as peak:
+            took = seconds(
+                lambda a=arguments: vvad(*a, "--project", project, timeout=1800).check_returncode()
+            )
+        yield title, took, f"{took:.1f} s, {peak[0]:,.0f} MB"
+    with Server(project) as server, chromium() as browser, peak_megabytes(server.process.pid) as peak:
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.goto(server.url)
+        page.locator(PAGES["Library"]).wait_for()
+        rounds = [[visit(page, title) for title in PAGES] for _ in range(4)]
+    for title, (first, *later) in zip(PAGES, zip(*rounds, strict=True), strict=True):
+        yield f"{title} page (first visit)", median(later), f"{median(later):.2f} s ({first:.2f} s)"
+    yield "the server's peak memory", peak[0], f"{peak[0]:,.0f} MB"
+
+
+def main(scratch: Path) -> None:
+    columns = []
+    for videos, segments in ((3400, 50_000), (34_000, 500_000)):
+        if not (folder := scratch / str(videos)).exists():
+            build(folder, videos, segments)
+        columns.append(list(measure(folder)))
+    rows = ([a[0], a[2], b[2], f"{b[1] / a[1]:.1f}×"] for a, b in zip(*columns, strict=True))
+    print_table(["what", "3,400 videos", "34,000 videos", "ratio"], rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

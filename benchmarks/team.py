@@ -1,0 +1,81 @@
+"""Ten annotators in one video for a minute, each making four edits a second and asking for its state after each.
+
+Give the URL of an empty PostgreSQL database to measure that too.
+"""
+
+import random
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from uuid import uuid4
+
+import httpx
+import numpy as np
+
+from benchmarks.measuring import DATA, print_table
+from dashboard.workflows.credentials import invitation
+from dashboard.workflows.project import Project
+from tests.support.running import Server, query, vvad
+
+PEOPLE, SECONDS, EDITS_A_SECOND = 10, 60, 4
+
+
+def annotate(link: str, seconds: float) -> dict[str, float]:
+    """The time that each acknowledged edit took, by its key. Edits come at random moments."""
+    draw, waits = random.Random(link), {}
+    with httpx.Client(base_url=link.partition("/join")[0], trust_env=False, timeout=30) as client:
+        client.get(link)
+        state = client.get("/api/videos/1").json()
+        frames, tracks = state["video"]["frames"], [lane["id"] for lane in state["lanes"]]
+        due = end = time.perf_counter()
+        while (due := due + draw.expovariate(EDITS_A_SECOND)) < end + seconds:
+            time.sleep(max(due - time.perf_counter(), 0))
+            start, key = draw.randrange(frames - 10), uuid4().hex
+            stroke = (start, start + draw.randint(1, 10), draw.choice(["speaking", "silent"]))
+            edit = {
+                "type": "paint",
+                "key": key,
+                "video": 1,
+                "track": draw.choice(tracks),
+                "strokes": [stroke],
+            }
+            began = time.perf_counter()
+            (answer,) = client.post("/api/edits", json={"project": state["project"], "edits": [edit]}).json()
+            assert answer["saved"], answer
+            waits[key] = time.perf_counter() - began
+            state = client.get("/api/videos/1", params={"since": state["revision"]}).json()
+    return waits
+
+
+def measure(folder: Path, database: str | None) -> list[str]:
+    video = DATA / "unlabelled/several-faces/visualvoice-interview.mp4"
+    vvad("add", video, "--project", folder).check_returncode()
+    project = Project(folder, database=database)
+    with Server(folder, "serve", "--public-url", "http://127.0.0.1") as server:
+        project.set_setting("address", server.url)
+        links = [invitation(project, f"annotator {n}", blind=True) for n in range(PEOPLE)]
+        alone = annotate(links[0], 10)
+        with ThreadPoolExecutor(PEOPLE) as threads:
+            everyone = threads.map(partial(annotate, seconds=SECONDS), links)
+            waits = {key: wait for own in everyone for key, wait in own.items()}
+        server.kill()
+    stored = waits.keys() & {key for (key,) in query(folder, "SELECT key FROM changes")}
+    middle, high = np.percentile(list(waits.values()), [50, 95]) * 1000
+    ratio = high / 1000 / np.percentile(list(alone.values()), 95)
+    return [f"{len(stored):,} of {len(waits):,}", f"{middle:.0f} ms", f"{high:.0f} ms", f"{ratio:.1f}×"]
+
+
+def main(scratch: Path, postgres: list[str]) -> None:
+    databases = dict(zip(("SQLite", "PostgreSQL"), [None, *postgres], strict=False))
+    rows = ([name, *measure(scratch / name, url)] for name, url in databases.items())
+    print_table(
+        ["database", "stored, of acknowledged", "median", "95th percentile", "against one alone"], rows
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), sys.argv[1:])
