@@ -19,7 +19,7 @@ from vvad.video.container import SUFFIXES
 def bare_decode(folder: Path) -> None:
     for path in (path for path in folder.rglob("*") if path.suffix in SUFFIXES):
         with av.open(path) as container:
-            container.streams.video[0].thread_count = 1
+            container.streams.video[0].cctx.thread_count = 1
             for _ in container.decode(video=0):
                 pass
 

@@ -20,7 +20,7 @@ def full_hd(path: Path) -> Path:
     interview = DATA / "unlabelled/several-faces/visualvoice-interview.mp4"
     with av.open(interview) as source, av.open(path, "w") as output:
         picture = output.add_stream("libx264", rate=25, options={"preset": "veryfast", "g": "50"})
-        picture.width, picture.height, picture.bit_rate = 1920, 1080, 8_000_000
+        picture.cctx.width, picture.cctx.height, picture.cctx.bit_rate = 1920, 1080, 8_000_000
         sound = output.add_stream_from_template(source.streams.audio[0])
         for packet in source.demux():
             if packet.stream.type == "video":

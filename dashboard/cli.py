@@ -85,6 +85,16 @@ def build_parser() -> argparse.ArgumentParser:
         help="write the video with boxes, speaking state and sound; for several videos, a folder",
     )
 
+    remove = command("remove", "take videos out of the project; their files stay")
+    chosen = remove.add_argument_group("which videos, by at least one of")
+    chosen.add_argument("--dataset", metavar="NAME", help="those of this dataset")
+    chosen.add_argument(
+        "--match", default="", metavar="TEXT", help="those whose name or speaker has these words"
+    )
+    remove.add_argument(
+        "--with-labels", action="store_true", help="also if they have labels, which are deleted"
+    )
+
     pretrain = command("pretrain", "train the encoders of lips afresh; needs PyTorch")
     pretrain.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="videos, some with labels beside them"

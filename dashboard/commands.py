@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
     """The exit status: 1 if anything went wrong, even with one file of many."""
     logger = logging.getLogger("vvad")
     logger.handlers, logger.propagate = [Notices(tracebacks=bool(os.environ.get("VVAD_DEBUG")))], False
-    named = (serve, add, detect, describe, pretrain, train, evaluate, curve, export, team)
+    named = (serve, add, remove, detect, describe, pretrain, train, evaluate, curve, export, team)
     command = {f.__name__: f for f in named} | {"demo": serve, "import": import_}
     try:
         return 1 if command[options.command](options) else 0
@@ -66,6 +66,17 @@ def add(options: Namespace) -> list[str]:
     trim_cache(project)
     print(f"{many(len(ready), 'video')} ready in {options.project}")
     return work.problems
+
+
+def remove(options: Namespace) -> list[str]:
+    from dashboard.workflows.removing import remove_videos
+    from db.catalogue import matching
+
+    if not (options.dataset or options.match.strip()):
+        raise WorkbenchError("Say which videos: --dataset NAME, --match TEXT, or both.")
+    chosen = matching(text=options.match, dataset=options.dataset)
+    print(remove_videos(_project(options), chosen, with_labels=options.with_labels))
+    return []
 
 
 def detect(options: Namespace) -> list[str]:

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pandas as pd
 import streamlit as st
-from sqlalchemy import select
+from sqlalchemy import Select, select
 
 from dashboard.labeller.component import uploader
 from dashboard.pages.literal import literal
@@ -15,10 +15,12 @@ from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.registering import forget_failed
+from dashboard.workflows.removing import remove_videos
 from dashboard.workflows.tidying import cache_limit, cache_use, trim_cache
 from db import catalogue
 from db.catalogue import DatasetSummary, VideoSummary
 from db.models import Track, VideoState
+from vvad.wording import many
 
 _KINDS = ("add", "demo", "prepare", "open")
 _PAGE_ROWS = 50
@@ -48,6 +50,8 @@ def show(project: Project, jobs: Jobs) -> None:
             "Faces are found and tracked as the videos are added. The files stay where they are, unchanged."
         )
     _adding(jobs)
+    if removed := st.session_state.pop("removed", None):
+        st.toast(literal(removed), duration="long")
     job_panel(jobs, *_KINDS, watch=lambda: time.monotonic() // _REFRESH_SECONDS)
     if unfinished and not busy:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -56,7 +60,7 @@ def show(project: Project, jobs: Jobs) -> None:
                 jobs.submit("prepare", "Resuming")
                 st.rerun()
     if datasets:
-        _browse(project, datasets)
+        _browse(project, datasets, busy=busy)
         if offline:
             st.caption(
                 "Some faces were found by OpenCV's bundled cascades, because the YuNet model could not be fetched."
@@ -82,7 +86,7 @@ def _adding(jobs: Jobs) -> None:
         st.rerun()
 
 
-def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
+def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> None:
     titles = {d.name: f"{d.name} (synthetic)" if d.synthetic else d.name for d in datasets}
     with st.container(horizontal=True, vertical_alignment="center"):
         text = st.text_input(
@@ -123,6 +127,8 @@ def _browse(project: Project, datasets: list[DatasetSummary]) -> None:
         videos = catalogue.summaries(session, query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS))
     with footer:
         _cache(project)
+        if total and not busy:
+            _removing(project, query, total)
     if any(video.state == VideoState.FAILED for video in videos):
         footer.button("Forget unreadable files", on_click=forget_failed, args=(project,))
     with table:
@@ -143,6 +149,21 @@ def _cache(project: Project) -> None:
             project.set_setting("cache_gigabytes", wanted)
             trim_cache(project)
             st.rerun()
+
+
+def _removing(project: Project, query: Select[int], total: int) -> None:
+    @st.dialog("Remove videos")
+    def ask() -> None:
+        with project.store.read() as session:
+            labelled = catalogue.count(session, query.where(catalogue.has_labels(None)))
+        st.write(f"This takes the {many(total, 'listed video')} out of the project. Their files stay.")
+        agreed = bool(labelled) and st.checkbox(f"Also delete the labels on {labelled:,} of them")
+        if st.button("Remove", type="primary", disabled=bool(labelled) and not agreed):
+            st.session_state["removed"] = remove_videos(project, query, with_labels=agreed)
+            st.rerun()
+
+    if st.button("Remove these…", type="tertiary", help="Search or filter first, to remove only some."):
+        ask()
 
 
 def _table(project: Project, videos: list[VideoSummary], titles: dict[str, str]) -> None:

@@ -102,7 +102,7 @@ def test_the_browser_hears_the_beep_within_a_frame_of_the_flash(page, tmp_path):
     )
     vvad("add", path, "--project", tmp_path / "project")
     with av.open(path) as container:
-        assert container.streams.video[0].codec_context.name == "mpeg1video"
+        assert container.streams.video[0].cctx.name == "mpeg1video"
     with Server(tmp_path / "project") as server:
         labeller = Labeller(page, server, "flash.mpg", frame=50)
         assert labeller.picture().mean() > 200

@@ -12,7 +12,7 @@ from dashboard.workflows.add import add, open_videos
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Work, WorkerLostError
 from tests.support.clips import number_in, numbered, steady, write_clip
-from tests.support.running import query, stored_segments
+from tests.support.running import query, stored_segments, vvad
 from vvad.video.source import probe
 
 CLIP_1 = [(0, 10, "silent"), (10, 50, "speaking"), (50, 100, "silent")]
@@ -158,3 +158,31 @@ def test_a_worker_that_dies_costs_only_its_task(work):
     with pytest.raises(WorkerLostError):
         work.run(os._exit, 1)
     assert work.run(np.add, 1, 2) == 3
+
+
+def test_removing_videos_asks_before_labels_go_and_leaves_the_rest_whole(demo_on_each):
+    def remove(*options):
+        return vvad("remove", *options, "--project", demo_on_each)
+
+    others = stored_segments(demo_on_each, "s2/clip-1.mp4")
+    assert "labels on 2 of the 3 videos" in remove("--match", "s1/").stderr
+    assert "Say which" in remove("--match", " ", "--with-labels").stderr
+    assert query(demo_on_each, "SELECT count(*) FROM videos") == [(11,)]
+    assert remove("--match", "s1/", "--with-labels").stdout.startswith("3 videos taken out")
+    assert query(demo_on_each, "SELECT count(*) FROM videos") == [(8,)]
+    assert stored_segments(demo_on_each, "s2/clip-1.mp4") == others != []
+    assert (demo_on_each / "media/demo/s1/clip-1.mp4").exists()
+    if (demo_on_each / "workbench.sqlite").exists():
+        (backup,) = demo_on_each.glob("backups/before-removing-*")
+        (demo_on_each / "restored").mkdir()
+        shutil.copy(backup, demo_on_each / "restored/workbench.sqlite")
+        assert stored_segments(demo_on_each / "restored", "s1/clip-1.mp4")
+
+
+def test_a_title_that_is_not_utf_8_does_not_keep_a_video_out(demo_videos, tmp_path):
+    video = tmp_path / "titled.mp4"
+    video.write_bytes(
+        (demo_videos / "s1/clip-1.mp4").read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler")
+    )
+    assert b"\xe9oHandler" in video.read_bytes()
+    assert probe(video).packets == 100

@@ -65,17 +65,17 @@ def write_clip(
     base = 1 / Fraction(rate) if exact else Fraction(1, 90_000)
     with path.open("wb") as file, av.open(file, "w", format=container) as output:
         stream = output.add_stream(codec, rate=Fraction(rate), options=options or {"g": "15"})
-        stream.pix_fmt, stream.time_base, stream.codec_context.time_base = pixels, base, base
+        stream.cctx.pix_fmt, stream.time_base, stream.cctx.time_base = pixels, base, base
         if codec != "libx264":
-            stream.bit_rate = 2_000_000
+            stream.cctx.bit_rate = 2_000_000
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            stream.cctx.sample_aspect_ratio = aspect
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         track = output.add_stream(sound_codec, rate=SOUND_RATE, layout="mono") if sound is not None else None
         for index, (image, time) in enumerate(zip(images, times, strict=True)):
             if not index:
-                stream.height, stream.width = image.shape[:2]
+                stream.cctx.height, stream.cctx.width = image.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="bgr24")
             frame.pts, frame.time_base = round(time / base), base
             output.mux(stream.encode(frame))

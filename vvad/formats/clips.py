@@ -125,9 +125,9 @@ def _write_clip(size: tuple[int, int], video: IndexedVideo, cut: Cut, sound: NDA
         stream = output.add_stream(
             "libx264", rate, {"preset": "veryfast", "crf": "18", "tune": "zerolatency"}
         )
-        stream.width, stream.height, stream.thread_count = *size, 1
-        stream.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
-        stream.time_base = stream.codec_context.time_base = _TIME_BASE
+        stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = *size, 1
+        stream.cctx.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
+        stream.time_base = stream.cctx.time_base = _TIME_BASE
         audio = output.add_stream("aac", SOUND_RATE, layout="mono") if video.source.has_sound else None
         for index, tick in enumerate(ticks[:-1]):
             picture, region = yield
@@ -135,7 +135,7 @@ def _write_clip(size: tuple[int, int], video: IndexedVideo, cut: Cut, sound: NDA
             frame = av.VideoFrame.from_ndarray(planes, format="yuv444p")
             frame.pts, frame.time_base = tick, _TIME_BASE
             if not index:
-                stream.codec_context.colorspace = picture.frame.colorspace
+                stream.cctx.colorspace = picture.frame.colorspace
             for packet in stream.encode(frame):  # At zero latency, the packet is this frame's.
                 packet.duration = ticks[index + 1] - tick
                 output.mux(packet)

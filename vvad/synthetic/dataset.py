@@ -79,8 +79,8 @@ def film(script: Script, folder: Path) -> Path:
     with replacing(path) as draft, draft.open("wb") as file, av.open(file, "w", format="mp4") as container:
         container.metadata["comment"] = "Synthetic video, drawn by VVAD Workbench"
         pictures = container.add_stream("libx264", rate=RATE, options={"preset": "veryfast", "crf": "20"})
-        pictures.width, pictures.height = _size(script)
-        pictures.thread_count = 1
+        pictures.cctx.width, pictures.cctx.height = _size(script)
+        pictures.cctx.thread_count = 1
         track = container.add_stream("aac", rate=_SOUND_RATE, layout="mono")
         for image in _frames(script, speech, random):
             container.mux(pictures.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))

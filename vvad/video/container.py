@@ -50,6 +50,6 @@ def picture_stream(container: InputContainer, path: Path) -> VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if not streams:
         raise BadFileError(path, "the file has no picture")
-    if streams[0].codec_context is None:
+    if streams[0].cctx is None:
         raise BadFileError(path, "its video codec is unknown")
     return streams[0]

@@ -47,7 +47,7 @@ def _packets_from(source: Source, entry: Entry) -> Iterator[tuple[VideoStream, a
     for seek in (True, False) if entry.pts is not None else (False,):
         with open_container(source.path) as container:
             stream = picture_stream(container, source.path)
-            stream.thread_count = 1  # Chunks, not threads, spread a video over the cores.
+            stream.cctx.thread_count = 1  # Chunks, not threads, spread a video over the cores.
             if seek and entry.pts is not None:
                 with suppress(av.FFmpegError):
                     container.seek(entry.pts - int(source.restarts / source.time_base), stream=stream)

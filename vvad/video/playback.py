@@ -35,8 +35,8 @@ def encode_part(pictures: Iterable[Picture], path: Path) -> Iterator[Picture]:
             frame = picture.frame
             if stream is None:
                 stream = container.add_stream("libx264", rate=25, options=_X264)
-                stream.width, stream.height, stream.thread_count = frame.width, frame.height, 1
-                stream.codec_context.colorspace = frame.colorspace
+                stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = frame.width, frame.height, 1
+                stream.cctx.colorspace = frame.colorspace
             frame.pts, frame.time_base, frame.pict_type = number, Fraction(1, 25), PictureType.NONE
             container.mux(stream.encode(frame))
             yield picture
@@ -95,7 +95,7 @@ def _sound_packets(
     video: IndexedVideo, output: OutputContainer, peaks: list[NDArray[np.uint8]]
 ) -> Iterator[av.Packet]:
     stream = output.add_stream("aac", rate=_SOUND_RATE, layout="mono", options={"aac_coder": "fast"})
-    stream.bit_rate = 64_000
+    stream.cctx.bit_rate = 64_000
     for second, block in enumerate(read_sound(video, _SOUND_RATE)):
         samples = np.clip(np.nan_to_num(block), -1, 1)
         loudest = np.maximum.reduceat(

@@ -56,7 +56,7 @@ def _placed(video: IndexedVideo, rate: int) -> Iterator[Samples]:
 
 def _decoded(video: IndexedVideo, rate: int) -> Iterator[tuple[float | None, Samples]]:
     with open_container(video.source.path) as container:
-        streams = [stream for stream in container.streams.audio if stream.codec_context is not None]
+        streams = [stream for stream in container.streams.audio if stream.cctx is not None]
         if not streams:
             return
         resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # Broadcasts change layout midway.

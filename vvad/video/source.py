@@ -73,9 +73,10 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
     """Read a file's packets without decoding more than its first picture."""
     with open_container(path) as container:
         stream = picture_stream(container, path)
-        if max(stream.width, stream.height) > MAX_SIDE:
+        if max(stream.cctx.width, stream.cctx.height) > MAX_SIDE:
             raise BadFileError(
-                path, f"its picture is {stream.width}×{stream.height}; the limit is {MAX_SIDE} a side"
+                path,
+                f"its picture is {stream.cctx.width}×{stream.cctx.height}; the limit is {MAX_SIDE} a side",
             )
         rate = _fraction(stream.average_rate or stream.guessed_rate) or Fraction(25)
         first, packets, entries = _scan(
@@ -93,7 +94,7 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
             time_base=_fraction(stream.time_base) or 1 / rate,
             nominal_rate=rate,
             restarts=av.format.Flags.ts_discont in av.format.Flags(container.format.flags),
-            has_sound=any(sound.codec_context is not None for sound in container.streams.audio),
+            has_sound=any(sound.cctx is not None for sound in container.streams.audio),
             packets=packets,
             entries=entries,
         )
