@@ -59,7 +59,7 @@ def _end_if_hung(thread: int, patience: float) -> None:
     earlier: list[Any] = []
     while True:
         time.sleep(patience)
-        stack = [frame for frame, _ in walk_stack(sys._current_frames()[thread])]
+        stack = [frame for frame, _ in walk_stack(sys._current_frames().get(thread))]
         decoding = any(frame.f_globals.get("__name__", "").startswith(_DECODING) for frame in stack)
         now = [thing for frame in stack for thing in (frame, *frame.f_locals.values())] if decoding else []
         if now and list(map(id, now)) == list(map(id, earlier)):

@@ -1,10 +1,13 @@
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.labeller import Labeller, chromium, find_chromium
 from tests.support.running import Server
+
+NO_SUGGESTIONS = """if (location.port) localStorage["vvad/source"] ??= '""'"""
 
 
 @pytest.fixture(scope="session")
@@ -16,21 +19,26 @@ def browser():
         yield launched
 
 
+@contextmanager
+def watched_context(browser):
+    """Fails on any script error, and on any request to another machine."""
+    faults = []
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        context.on("weberror", lambda fault: faults.append(fault.error.stack))
+        context.on(
+            "request",
+            lambda request: (
+                request.url.startswith(("http://127.0.0.1:", "data:", "blob:")) or faults.append(request.url)
+            ),
+        )
+        yield context
+    assert faults == []
+
+
 @pytest.fixture
 def context(browser):
-    """Fails the test on any script error, and on any request to another machine."""
-    faults = []
-    context = browser.new_context(viewport={"width": 1366, "height": 768})
-    context.on("weberror", lambda fault: faults.append(fault.error.stack))
-    context.on(
-        "request",
-        lambda request: (
-            request.url.startswith(("http://127.0.0.1:", "data:", "blob:")) or faults.append(request.url)
-        ),
-    )
-    yield context
-    context.close()
-    assert faults == []
+    with watched_context(browser) as context:
+        yield context
 
 
 @pytest.fixture
@@ -40,7 +48,7 @@ def page(context):
 
 @pytest.fixture
 def without_suggestions(context):
-    context.add_init_script("""if (location.port) localStorage["vvad/source"] ??= '""'""")
+    context.add_init_script(NO_SUGGESTIONS)
 
 
 @pytest.fixture
@@ -53,3 +61,11 @@ def labeller(server, page, without_suggestions):
 def awkward_server(awkward_project, tmp_path_factory):
     with Server(shutil.copytree(awkward_project, tmp_path_factory.mktemp("awkward") / "project")) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def awkward_labeller(browser, awkward_server):
+    """One page for many files, since loading it takes longer than most of their tests."""
+    with watched_context(browser) as context:
+        context.add_init_script(NO_SUGGESTIONS)
+        yield Labeller(context.new_page(), awkward_server, "constant.mp4")

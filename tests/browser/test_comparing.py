@@ -64,7 +64,7 @@ def test_the_stretches_behind_each_cell_add_up_to_it(server, level):
 
 def test_a_matrix_cell_plays_its_stretches_and_leads_to_the_labeller(server, page, context):
     page.goto(f"{server.url}/compare")
-    expect(page.get_by_text("here are its figures apart")).to_be_visible()
+    expect(page.get_by_text("Their figures apart")).to_be_visible()
     matrix = page.locator(".js-plotly-plot").filter(has_text="Mouth luminance").first
     expect(matrix).to_contain_text(str(server.comparison.results["luminance"]["confusion"][0][1]))
     click_in(page, matrix, 0.9, 0.1)

@@ -6,6 +6,8 @@ import av
 import numpy as np
 import pytest
 
+from dashboard.workflows.export import export
+from dashboard.workflows.project import Project
 from tests.support.clips import AWKWARD, beep, face_x, steady, write_clip
 from tests.support.labeller import Labeller
 from tests.support.running import Server, table, vvad
@@ -23,8 +25,8 @@ BOX_PLACE = """overlay => {
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(page, awkward_server, tmp_path, name):
-    labeller = Labeller(page, awkward_server, name, frame=17)
+def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(awkward_labeller, work, tmp_path, name):
+    labeller, page = awkward_labeller.open(name), awkward_labeller.page
     moves = [
         ("ArrowRight", 1, 18),
         ("ArrowRight", 1, 19),
@@ -33,7 +35,7 @@ def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(page, awkward
         ("ArrowLeft", 1, 28),
     ]
     for key, times, frame in [
-        ("ArrowRight", 0, 17),
+        ("ArrowRight", 17, 17),
         *moves,
         ("End", 1, 59),
         ("ArrowLeft", 1, 58),
@@ -46,7 +48,7 @@ def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(page, awkward
 
     labeller.press("s", *["ArrowRight"] * 22, "i", *["ArrowRight"] * 9, "o", "n", "End", "s")
     assert labeller.stored() == [(0, 1, "speaking"), (22, 32, "silent"), (59, 60, "speaking")]
-    vvad("export", "--project", awkward_server.project, "--format", "csv", "--out", tmp_path)
+    export(Project(labeller.server.project), work, "csv", tmp_path)
     rows = [row for row in table(tmp_path / "segments.csv") if row["video"] == name]
     times = [float(time - AWKWARD[name]["times"][0]) for time in AWKWARD[name]["times"]]
     exported = [float(row[edge]) for row in rows for edge in ("start", "end")]
@@ -55,8 +57,8 @@ def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(page, awkward
 
 
 @pytest.mark.parametrize("name", ["ntsc.mp4", "dropped.mp4", "two-rates.mp4"])
-def test_stepping_neither_repeats_nor_skips_a_picture(page, awkward_server, name):
-    labeller = Labeller(page, awkward_server, name)
+def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
+    labeller = awkward_labeller.open(name)
     for frame in range(1, 60):
         labeller.press("ArrowRight")
         labeller.shows(frame)
@@ -64,7 +66,8 @@ def test_stepping_neither_repeats_nor_skips_a_picture(page, awkward_server, name
 
 
 def test_pausing_names_the_picture_that_stays(page, awkward_server):
-    labeller = Labeller(page, awkward_server, "two-rates.mp4")
+    labeller = Labeller(page, awkward_server, "two-rates.mp4", frame=3)
+    assert labeller.number_on_screen() == 3
     for wait in random.Random(0).sample(range(60, 330), 6):
         labeller.press(" ")
         page.wait_for_timeout(wait)

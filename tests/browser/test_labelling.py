@@ -1,12 +1,33 @@
 import re
+import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
 from tests.support.labeller import Labeller
-from tests.support.running import eventually, query, video_id
+from tests.support.running import Server, eventually, query, video_id
 from vvad.synthetic.dataset import demo_scripts
+
+
+@pytest.fixture(scope="module")
+def running(demo_template, tmp_path_factory):
+    with Server(shutil.copytree(demo_template, tmp_path_factory.mktemp("labelling") / "project")) as server:
+        yield server
+
+
+@pytest.fixture
+def server(running, demo_template):
+    """One server for all of these tests, with the demo's database put back before each."""
+    running.idle()
+    with (
+        closing(sqlite3.connect(demo_template / "workbench.sqlite")) as fresh,
+        closing(sqlite3.connect(running.project / "workbench.sqlite")) as used,
+    ):
+        fresh.backup(used)
+    return running
 
 
 def test_every_label_key_erase_and_the_rest_silent(labeller):

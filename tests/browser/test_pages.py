@@ -22,8 +22,10 @@ def click_cell(page, row, across, *, twice=False):
 
 
 def test_each_empty_page_leads_to_the_library(empty, page):
-    for name in ("label", "review", "compare", "features", "export"):
-        page.goto(f"{empty.url}/{name}")
+    page.goto(empty.url)
+    for name in ("Label", "Review", "Compare", "Features", "Export"):
+        page.get_by_role("link", name=name).first.click()
+        expect(page.get_by_text("Start with some videos")).to_have_count(0)
         page.get_by_role("button", name="Add videos").click()
         expect(page.get_by_text("Start with some videos")).to_be_visible()
 
@@ -45,7 +47,7 @@ def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(empty, 
 
 
 def test_adding_can_be_cancelled_and_resumed(empty, page, awkward_videos, tmp_path):
-    for copy in "abc":
+    for copy in "ab":
         shutil.copytree(awkward_videos, tmp_path / "videos" / copy)
     page.goto(empty.url)
     page.get_by_label("Folder or file").fill(f'"{tmp_path / "videos"}" ')

@@ -43,7 +43,7 @@ def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(
                 labeller.state("saved")
         assert query(demo, "SELECT count(*) FROM assignments WHERE done") == [(2,)]
 
-        page.get_by_role("radio", name="Agreement").click()
+        page.get_by_role("radio", name="Agreement", exact=True).click()
         expect(
             page.get_by_text("over the 100 frames that two or more have labelled is 0.762")
         ).to_be_visible()

@@ -143,7 +143,7 @@ def test_no_path_leaves_the_registered_media(server, project):
                 body = server.http.get(f"{prefix}/{way}{name}", headers=headers).content
                 assert not body.startswith(b"SQLite")
                 assert headers["Cookie"][-20:].encode() not in body
-    assert server.http.get("/api/exports/%2e%2e", headers=headers).status_code == 404
+    assert server.http.get("/api/exports/%2e%2e", headers=headers).is_client_error
     assert (server.project / ".owner-secret").stat().st_mode & 0o077 == 0
 
 

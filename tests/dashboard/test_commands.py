@@ -341,7 +341,7 @@ def test_training_on_one_dataset_and_testing_on_another(demo_videos, tmp_path):
         "evaluate", "--method", "luminance", "--test-dataset", "s2", "--preset", "thesis", cwd=tmp_path
     )
     assert (
-        "Speaker-independent, trained on s1: 2 videos, 1 speaker, 200 frames from s2. With the thesis preset."
+        "Speaker-independent, trained on s1: 2 videos, 1 speaker, 200 frames from s2. Labels: the reference layer. With the thesis preset."
         in result.stdout
     )
     assert (

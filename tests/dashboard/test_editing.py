@@ -108,7 +108,8 @@ def test_suggestions_fill_only_gaps_and_are_recorded_as_such(editor, demo):
         (10, 20, "silent", "drawn", None),
         (20, 30, "speaking", "accepted", "luminance"),
     ]
-    assert query(demo, "SELECT assisted_by FROM videos WHERE id = ?", editor.video) == [('["luminance"]',)]
+    assisted = query(demo, "SELECT CAST(assisted_by AS TEXT) FROM videos WHERE id = ?", editor.video)
+    assert assisted == [('["luminance"]',)]
 
 
 def test_undo_never_destroys_another_authors_work(editor, demo):

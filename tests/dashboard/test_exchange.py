@@ -270,3 +270,14 @@ def test_the_command_previews_imports_and_undoes(demo, tmp_path):
     assert stored_segments(demo, TALK, 2) == [(12, 37, "speaking")]
     assert vvad("import", "--undo", "--project", demo).returncode == 0
     assert stored_segments(demo, TALK, 2) == []
+
+
+@pytest.mark.parametrize("name", ["eaf", "textgrid", "srt"])
+def test_files_find_their_videos_again_when_a_name_is_also_the_end_of_another(
+    demo_videos, work, tmp_path, name
+):
+    project = Project(tmp_path / "project")
+    add(project, work, [demo_videos / "s1/clip-1.mp4", demo_videos / "s2/clip-1.mp4"])
+    assert query(project.root, "SELECT name FROM videos ORDER BY 1") == [("clip-1.mp4",), ("s2/clip-1.mp4",)]
+    export(project, work, name, tmp_path / "out")
+    assert import_files(project, work, [tmp_path / "out"]).startswith("Nothing changed")

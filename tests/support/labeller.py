@@ -1,6 +1,7 @@
 """Driving the Label page in Chromium."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -43,6 +44,15 @@ class Labeller:
         self.id = video_id(server.project, name)
         page.goto(f"{server.url}/label?video={self.id}&face={face}&frame={frame}")
         self.shows(frame)
+
+    def open(self, name):
+        """Through the page's own search."""
+        self.name, self.id = name, video_id(self.server.project, name)
+        self.page.locator("#search").fill(name)
+        self.page.get_by_role("option", name=name, exact=True).dispatch_event("pointerdown")
+        expect(self.page).to_have_url(re.compile(rf"video={self.id}&face=1&frame=0$"))
+        self.shows(0)
+        return self
 
     def press(self, *keys):
         for key in keys:

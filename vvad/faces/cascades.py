@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vvad.faces.windows import Window, same_face
-from vvad.tracks import Boxes, around
+from vvad.tracks import Boxes, around, centres
 from vvad.video.pictures import Image, Picture
 
 _SEARCH_PIXELS = 640 * 360
@@ -17,6 +17,8 @@ _COARSE_PIXELS = 160 * 90
 _CLOSE_PIXELS = 72
 _FACE_PIXELS = 40
 """A closer look scales the face to this height, in a square of `_CLOSE_PIXELS`."""
+_CLOSE_SHRINK = 0.965
+"""OpenCV tries squares of over 40 pixels four times as densely, so they get more votes, and a box would swell."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Cascades:
         image = picture.gray_patch(window.box, window.size)
         for pose in _POSES:
             for candidate, votes in self._detect(pose, image, 1.1, 2, 31, 60):
-                found = window.to_picture(candidate)
+                found = window.to_picture(around(centres(candidate), _CLOSE_SHRINK * candidate[2:]))
                 if same_face(found, box) and (not starting or votes >= pose.votes_to_start):
                     return found
         return None

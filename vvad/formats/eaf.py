@@ -106,7 +106,7 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
                     )
                 )
     name_of_media = unquote(media.get("MEDIA_URL") or media.get("RELATIVE_MEDIA_URL") or "")
-    return [Recording(document.path, name_of_media or None, tiers, foreign=True)]
+    return [Recording(document.path, name_of_media.removeprefix("file:///") or None, tiers, foreign=True)]
 
 
 def _annotation_times(root: Element) -> dict[str, tuple[Fraction, Fraction]]:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from unicodedata import normalize
 
 from sqlalchemy import select
@@ -100,7 +100,8 @@ class Videos:
         if len(fits) == 1 or not (recording.foreign or recording.name is None):
             return fits
         by_file = self._by_path(str(recording.path.absolute().with_suffix("")), foreign=True)
-        return [video for video in by_file if video in fits] or fits or by_file
+        fits = [video for video in by_file if video in fits] or fits or by_file
+        return [video for video in fits if not _has_another(video, recording.path)] or fits
 
     def _by_path(self, name: str, *, foreign: bool) -> list[Known]:
         """Those with this file name or stem whose folders agree furthest. Unless it is `foreign`, none may differ."""
@@ -118,6 +119,12 @@ class Videos:
                 depths[video] = depth
         deepest = max(depths.values(), default=0)
         return [video for video, depth in depths.items() if depth == deepest]
+
+
+def _has_another(video: Known, file: Path) -> bool:
+    """Whether a file like this one lies where the video's own would, in a tree that mirrors the videos'."""
+    own = file.parent / f"{stem_of(video.name)}{file.suffix}"
+    return own != file and own.is_file()
 
 
 def _fold(text: str) -> str:

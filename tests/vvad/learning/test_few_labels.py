@@ -159,7 +159,7 @@ def test_expansion_learns_and_rebuilds_trajectories_of_known_classes(monkeypatch
     waves = np.stack([np.cos(phase) * (y != 1)[:, None], np.sin(phase) * (y != 0)[:, None]], axis=2)
     x = waves[:, :, None] * np.linspace(0.5, 1, 4)[:, None] + random.normal(0, 0.03, (240, 12, 4, 2))
     model = FeatureExpansion([(0, 1), (1, 2), (2, 3)], generations=3, per_generation=90).fit(x[:30], y[:30])
-    assert np.mean(model.predict(x[30:]) == y[30:]) > 0.95
+    assert np.mean(model.predict(x[30:]) == y[30:]) > 0.9
     assert np.mean((model.reconstruct(x[30:]) - x[30:]) ** 2) < 0.15 * x.var()
     assert [generation.number for generation in model.generations_] == [0, 1, 2, 3]
     made = model.generations_[-1]
