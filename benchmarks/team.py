@@ -57,10 +57,10 @@ def measure(folder: Path, database: str | None) -> list[str]:
     with Server(folder, "serve", "--public-url", "http://127.0.0.1") as server:
         project.set_setting("address", server.url)
         links = [invitation(project, f"annotator {n}", blind=True) for n in range(PEOPLE)]
-        alone = annotate(links[0], 10)
         with ThreadPoolExecutor(PEOPLE) as threads:
             everyone = threads.map(partial(annotate, seconds=SECONDS), links)
             waits = {key: wait for own in everyone for key, wait in own.items()}
+        alone = annotate(links[0], 10)
         server.kill()
     stored = waits.keys() & {key for (key,) in query(folder, "SELECT key FROM changes")}
     middle, high = np.percentile(list(waits.values()), [50, 95]) * 1000

@@ -5,6 +5,8 @@ import logging
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,12 +60,10 @@ def serve(options: Namespace) -> list[str]:
 
 def add(options: Namespace) -> list[str]:
     from dashboard.workflows.add import add
-    from dashboard.workflows.tidying import trim_cache
 
     project = _project(options, create=True)
-    with terminal_work(options.scheduler) as work:
+    with _filling_cache(project, options) as work:
         ready = add(project, work, options.paths)
-    trim_cache(project)
     print(f"{many(len(ready), 'video')} ready in {options.project}")
     return work.problems
 
@@ -153,7 +153,7 @@ def evaluate(options: Namespace) -> list[str]:
         raise WorkbenchError("--test-dataset goes with the cross-dataset protocol only.")
     project = _project(options)
     settings = {name: getattr(options, name) for name in ("preset", "collar", "seed")}
-    with terminal_work(options.scheduler) as work:
+    with _filling_cache(project, options) as work:
         runs = evaluate(
             project,
             work,
@@ -200,7 +200,7 @@ def curve(options: Namespace) -> list[str]:
         _check_output(options.json)
     project = _project(options)
     settings = {name: getattr(options, name) for name in ("sizes", "draws", "level", "seed")}
-    with terminal_work(options.scheduler) as work:
+    with _filling_cache(project, options) as work:
         found = learning_curve(project, work, options.method, options.dataset, **settings)
     print(
         f"ROC AUC. {describe_curve(found)}", curve_table(found).to_string(index=False), sep="\n\n", end="\n\n"
@@ -290,6 +290,16 @@ def _project(options: Namespace, *, create: bool = False) -> "Project":
     from dashboard.workflows.project import Project
 
     return Project(options.project, create=create, database=options.database).on_layer(options.layer)
+
+
+@contextmanager
+def _filling_cache(project: "Project", options: Namespace) -> Iterator[Work]:
+    from dashboard.workflows.tidying import trim_cache
+
+    with terminal_work(options.scheduler) as work:
+        yield work
+    if work.workers.used:
+        trim_cache(project)
 
 
 def _trained(options: Namespace, work: Work, method: "Method") -> "Method":

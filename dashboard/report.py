@@ -12,7 +12,6 @@ from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
 from dashboard.workflows.evaluate import describe_protocol
 from dashboard.workflows.results import Comparison
-from vvad.evaluation.metrics import confusion, sweep
 from vvad.methods.registry import title_of
 
 _PAGE = Environment(autoescape=True).from_string(
@@ -51,13 +50,10 @@ def html_report(comparison: Comparison, *, stale: bool = False) -> str:
     ]
     if len(apart := comparison.apart()):
         tables.append(("Videos that may flatter a method, apart", apart.to_html(index=False)))
-    cases = {name: comparison.cases(name) for name in results}
-    charts = [
-        (
-            "Curves",
-            curves({n: sweep(*c) for n, c in cases.items()}, {n: confusion(*c) for n, c in cases.items()}),
-        )
-    ]
+    sweeps, chosen = (
+        {name: part(name) for name in results} for part in (comparison.sweep, comparison.confusion)
+    )
+    charts = [("Curves", curves(sweeps, chosen))]
     if len(speakers := comparison.by_speaker("balanced_accuracy")):
         charts.append(("Speakers", speaker_dots(speakers, "Balanced accuracy")))
     return _PAGE.render(

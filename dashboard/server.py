@@ -4,11 +4,11 @@ import asyncio
 import errno
 import os
 import socket
+import sys
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from importlib import import_module
 from ipaddress import ip_address
 from pathlib import Path
 from threading import Event, Thread
@@ -19,6 +19,7 @@ import uvicorn
 from dashboard.guard import Guard
 from dashboard.workflows.credentials import Credentials, link
 from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.loading import load
 from dashboard.workflows.project import Project
 from dashboard.workflows.safekeeping import keep_backups, keep_tidy
 from dashboard.workflows.stores import sole_server
@@ -27,6 +28,7 @@ from vvad.errors import WorkbenchError, printable
 
 _HOST = "127.0.0.1"
 _FIRST_PORT = 8501
+_SETTLING_SECONDS = 8
 
 # The environment outranks any config.toml that a user has for their own Streamlit apps.
 _STREAMLIT = {
@@ -74,6 +76,9 @@ def serve(
             STREAMLIT_BROWSER_SERVER_ADDRESS=urlsplit(address).hostname or host,
         )
 
+        # An edit gives up the interpreter at each query, and must not wait 5 ms for it each time while a job computes.
+        sys.setswitchinterval(0.0005)
+
         import streamlit as st
 
         from dashboard.labeller.routes import routes
@@ -88,8 +93,7 @@ def serve(
                 jobs.submit("demo", "Making the demo dataset")
             if folder is not None:
                 jobs.submit("add", f"Adding {folder}", paths=[str(folder.absolute())])
-            # The first page's libraries load while the browser is still fetching Streamlit's own.
-            Thread(target=import_module, args=("dashboard.pages.library",), daemon=True).start()
+            Thread(target=_load_pages, args=(over,), daemon=True).start()
             keeper = Thread(target=keep_backups, args=(project, over))
             keeper.start()
             Thread(target=keep_tidy, args=(project, over), daemon=True).start()
@@ -126,6 +130,14 @@ def serve(
         finally:
             over.set()
             jobs.close()
+
+
+def _load_pages(over: Event) -> None:
+    """The first page's libraries load while the browser fetches Streamlit's own, and the others' once it is shown."""
+    load("dashboard.pages.library:show")
+    if not over.wait(_SETTLING_SECONDS):
+        for page in ("compare", "features", "export", "team"):
+            load(f"dashboard.pages.{page}:show")
 
 
 def _address(host: str, port: int) -> str:

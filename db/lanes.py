@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from db.models import BoxRun, Review, SegmentRow, Track, TrackKind, Video
 from db.store import layer_of
-from vvad.timeline import Segment
+from vvad.timeline import Label, Segment
 from vvad.tracks import Span, join
 
 _SEGMENT_COLUMNS = [getattr(SegmentRow, name) for name in Segment.__dataclass_fields__]
@@ -74,6 +74,19 @@ def segments_near(session: Session, track: int, layer: int, start: int, stop: in
         SegmentRow.stop >= start,
     )
     return [Segment(*fields) for fields in session.execute(rows.order_by(SegmentRow.start))]
+
+
+def scorable_frames(session: Session, *where: ColumnElement[bool]) -> dict[int, int]:
+    """By video id, how many frames of its faces are labelled speaking or silent."""
+    rows = (
+        select(Video.id, func.sum(SegmentRow.stop - SegmentRow.start))
+        .select_from(SegmentRow)
+        .join(Track)
+        .join(Video)
+    )
+    labels = (SegmentRow.layer_id == layer_of(session), SegmentRow.label != Label.IGNORE)
+    faces = (~Track.removed, Track.kind != TrackKind.OFF_SCREEN)
+    return dict(session.execute(rows.where(*labels, *faces, *where).group_by(Video.id)).all())
 
 
 def reviewed(session: Session) -> dict[int, list[tuple[int, int]]]:

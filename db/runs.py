@@ -1,8 +1,9 @@
 """Stored evaluations."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Row, func, select
 from sqlalchemy.orm import Session, defer
 
 from db.models import Run, RunScores, Track, Video
@@ -23,10 +24,23 @@ def runs_of(session: Session, comparison: str) -> list[Run]:
     return list(session.scalars(select(Run).where(Run.comparison == comparison).order_by(Run.id)))
 
 
-def scored(session: Session, run: int, *where: ColumnElement[bool]) -> list[tuple[RunScores, int, int, str]]:
-    """Each row with its face's number and its video's id and name, in order of name, face and frame."""
+def scored(session: Session, run: int, *where: ColumnElement[bool]) -> Sequence[Row]:
+    """Rows of `RunScores` with the face's `number`, its `video_id` and the video's `name`, by name, face and frame."""
     rows = (
-        select(RunScores, Track.number, Video.id, Video.name).select_from(RunScores).join(Track).join(Video)
+        select(*RunScores.__table__.c, Track.number, Track.video_id, Video.name)
+        .select_from(RunScores)
+        .join(Track)
+        .join(Video)
     )
     ordered = rows.where(RunScores.run_id == run, *where).order_by(Video.name, Track.number, RunScores.start)
-    return [(row, face, video, name) for row, face, video, name in session.execute(ordered)]
+    return session.execute(ordered).all()
+
+
+def faces(session: Session, run: int) -> dict[tuple[int, int], tuple[str, int]]:
+    """Of each face that was scored, the video's name and the face's number, by video id and track id."""
+    rows = select(Video.id, Track.id, Video.name, Track.number).join(Track)
+    own = rows.where(Track.id.in_(select(RunScores.track_id).where(RunScores.run_id == run)))
+    return {
+        (video, track): (name, face)
+        for video, track, name, face in session.execute(own.order_by(Video.name, Track.number))
+    }

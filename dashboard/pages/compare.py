@@ -27,8 +27,8 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.results import Comparison
 from db import given_scores
 from db import runs as stored
+from db.catalogue import project_revision
 from db.models import Run
-from vvad.evaluation.metrics import confusion, sweep
 from vvad.evaluation.names import FIGURES, PROTOCOLS
 from vvad.evaluation.scoring import LEVELS
 from vvad.methods.method import DECISION
@@ -39,13 +39,16 @@ _SPEAKER_FIGURES = ("balanced_accuracy", "roc_auc", "accuracy", "f1", "miss_rate
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    owners, project = project, choose_layer(project)
+    top = st.container(horizontal=True, vertical_alignment="center")
+    with top:
+        owners, project = project, choose_layer(project)
     names, default = labelled_datasets(project)
     with project.store.read() as session:
         imported = given_scores.methods(session)
-    with st.container():
-        if names:
+    if names:
+        with top:
             _new_comparison(jobs, project.layer_name, names, default, imported)
+    with st.container():
         job_panel(jobs, "evaluate")
     with project.store.read() as session:
         comparisons = stored.comparisons(session)
@@ -71,7 +74,9 @@ def show(project: Project, jobs: Jobs) -> None:
         label_visibility="collapsed",
     )
     project = owners.on_layer(comparisons[key][0].protocol.get("layer"))
-    comparison = _load(project, key, level or "frame")
+    with project.store.read() as session:
+        videos, _ = project_revision(session)
+    comparison = _load(project, key, level or "frame", videos)
     stale = comparison.runs[0].snapshot != current_snapshot(project, comparison.protocol["datasets"])
     with row.popover("Download", icon=":material/download:"):
         st.download_button("Table as CSV", comparison.to_csv, "comparison.csv", on_click="ignore")
@@ -92,8 +97,7 @@ def show(project: Project, jobs: Jobs) -> None:
 def _new_comparison(
     jobs: Jobs, layer: str, names: list[str], default: list[str], imported: list[str]
 ) -> None:
-    row = st.container(horizontal=True, vertical_alignment="center")
-    methods = row.multiselect(
+    methods = st.multiselect(
         "Methods",
         DETECTORS + imported,
         [DEFAULT_METHOD, "luminance", "dt-svm", *imported],
@@ -101,7 +105,7 @@ def _new_comparison(
         label_visibility="collapsed",
         placeholder="Choose methods",
     )
-    with row.popover("Options", icon=":material/tune:"):
+    with st.popover("Options", icon=":material/tune:"):
         protocol = st.selectbox("Protocol", PROTOCOLS, format_func=PROTOCOLS.__getitem__)
         datasets = choose_datasets(names, default)
         tested = (
@@ -118,7 +122,7 @@ def _new_comparison(
         collar = st.number_input(
             "Collar, in seconds", 0.0, 5.0, 0.0, 0.04, help="This much around each boundary is not scored."
         )
-    if row.button(
+    if st.button(
         "Run comparison", type="primary", icon=":material/play_arrow:", disabled=not (methods and datasets)
     ):
         options = {"protocol": protocol, "test_datasets": tested, "preset": preset, "collar": collar}
@@ -126,7 +130,8 @@ def _new_comparison(
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _load(_project: Project, key: str, level: str) -> Comparison:
+def _load(_project: Project, key: str, level: str, videos: int) -> Comparison:
+    """Loaded again when the number of videos changes, since some of its own may be gone."""
     return Comparison.load(_project, key, level)
 
 
@@ -146,10 +151,10 @@ def _leaderboard(comparison: Comparison) -> None:
         )
     st.caption(literal(" ".join(notes)))
     if len(apart := comparison.apart()):
-        st.caption(
-            "Videos that a method helped to label, or was developed on, flatter it. Their figures apart:"
-        )
-        st.dataframe(apart, hide_index=True)
+        with st.expander(
+            "Videos that a method helped to label, or was developed on, flatter it. Their figures apart"
+        ):
+            st.dataframe(apart, hide_index=True)
 
 
 def _details(comparison: Comparison, jobs: Jobs) -> None:
@@ -172,11 +177,9 @@ def _details(comparison: Comparison, jobs: Jobs) -> None:
         )
     methods = list(comparison.results)
     if view == "Curves":
-        cases = {name: comparison.cases(name) for name in methods}
-        chosen = {name: confusion(*own, threshold) for name, own in cases.items()}
-        st.plotly_chart(
-            curves({name: sweep(*own) for name, own in cases.items()}, chosen), config={"displaylogo": False}
-        )
+        sweeps = {name: comparison.sweep(name) for name in methods}
+        chosen = {name: comparison.confusion(name, threshold) for name in methods}
+        st.plotly_chart(curves(sweeps, chosen), config={"displaylogo": False})
     elif view == "Speakers":
         figure = st.selectbox("Figure", _SPEAKER_FIGURES, format_func=FIGURES.__getitem__, width=260)
         if len(table := comparison.by_speaker(figure)):
@@ -211,9 +214,9 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
     for name in comparison.results:
         # A new key clears a matrix's selection once another's cell is chosen.
         key = f"matrix-{name}-{cell}"
-        stored_counts = comparison.results[name]["confusion"]
-        counts = stored_counts if threshold == DECISION else confusion(*comparison.cases(name), threshold)
-        figure = confusion_matrix(counts, title_of(name), colours.of_method(name))
+        figure = confusion_matrix(
+            comparison.confusion(name, threshold), title_of(name), colours.of_method(name)
+        )
         if cell and cell[0] == name:
             figure.update_traces(
                 marker_line_width=[3 * (n == 2 * cell[1] + cell[2]) for n in range(4)],
@@ -231,7 +234,9 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
         return
     method, truth, called = cell
     st.markdown(f"**{literal(title_of(method))}**: labelled {CLASSES[truth]}, called {CLASSES[called]}")
-    if len(stretches := comparison.stretches_in(method, truth, called, threshold)):
+    with st.spinner("Finding them…"):
+        stretches = comparison.stretches_in(method, truth, called, threshold)
+    if len(stretches):
         stretch_browser(comparison.project, stretches, f"{cell}-{threshold}-{comparison.level}")
     else:
         st.info("There are none.")

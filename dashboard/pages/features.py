@@ -68,6 +68,11 @@ def show(project: Project, jobs: Jobs) -> None:
             )
             if found is not None:
                 _plot(project, found, space, colouring, dimensions, side)
+    if (
+        sum(d.videos if unlabelled else d.labelled_videos for d in known if d.name in datasets)
+        > projection.MOST_VIDEOS
+    ):
+        st.caption(f"The points are from a draw of {projection.MOST_VIDEOS:,} videos.")
     _chosen_points(project, dimensions)
     if METHODS["expansion"].space in (st.session_state["space-0"], st.session_state["space-1"]):
         few_labels.generations(project, jobs, datasets)
@@ -88,7 +93,9 @@ def _plot(
             run = session.execute(
                 select(Run.id, Run.method).where(Run.method.in_(seeing)).order_by(Run.id.desc())
             ).first()
-    points = projection.annotate(project, found.points, run.id if run else None)
+    with project.store.read() as session:
+        state = found.key, catalogue.project_revision(session)
+    points = _annotated(project, found.points, state, run.id if run else None)
     coordinates = points[["pc1", "pc2", "pc3"][:dimensions]].to_numpy(np.float32)
     groups = _groups(points, colouring)
     drawn = thinned(coordinates, groups)
@@ -108,6 +115,11 @@ def _plot(
             if run
             else "Run a method with these features on the Compare page first."
         )
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _annotated(_project: Project, _points: pd.DataFrame, state: object, run: int | None) -> pd.DataFrame:
+    return projection.annotate(_project, _points, run)
 
 
 def _picked(

@@ -21,14 +21,22 @@ from vvad.methods import registry
 from vvad.methods.luminance import Luminance
 from vvad.tracks import Curve
 
+_MOST_LISTED = 500
 _OVERLAYS = {"Mouth luminance": "luminance", "STIP points": "stip-svm", "Trajectories": "dt-svm"}
 
 
 def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
     project, faces = comparison.project, comparison.faces()
     choices = st.container(horizontal=True, vertical_alignment="bottom")
+    words = choices.text_input("Search", width=200).casefold().split() if len(faces) > _MOST_LISTED else []
+    listed = [key for key, (name, _) in faces.items() if all(word in name.casefold() for word in words)]
+    if not listed:
+        st.info(
+            "No video of this run matches." if words else "This run's videos are no longer in the project."
+        )
+        return
     video, track = choices.selectbox(
-        "Video and face", faces, format_func=lambda key: "{}, face {}".format(*faces[key])
+        "Video and face", listed[:_MOST_LISTED], format_func=lambda key: "{}, face {}".format(*faces[key])
     )
     items = stretches_of(project, video, track)
     if not items:
@@ -53,7 +61,7 @@ def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
     with project.store.read() as session:
         for run in comparison.runs:
             shown = np.full(stop - start, np.nan, np.float32)
-            for part, *_ in stored.scored(session, run.id, Track.id == track):
+            for part in stored.scored(session, run.id, Track.id == track):
                 shown = np.fmax(shown, Curve(part.start, part.scores).over(start, stop))
             rows.append(curve_row(registry.title_of(run.method), start, shown, threshold))
     extras: dict[str, Any] = {}

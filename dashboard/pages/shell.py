@@ -1,7 +1,6 @@
 """What is around every page: the title and the navigation."""
 
 from functools import partial
-from pkgutil import resolve_name
 
 import streamlit as st
 
@@ -9,6 +8,7 @@ from dashboard.guard import layer_in
 from dashboard.labeller.component import courier
 from dashboard.pages.literal import literal
 from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.loading import load
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import explain
 
@@ -55,4 +55,4 @@ def on_fault(error: Exception) -> bool:
 
 def _show_page(name: str, project: Project, jobs: Jobs) -> None:
     """A page's module is imported when it is first opened, so that the first page waits for no other's libraries."""
-    resolve_name(f"{__package__}.{name}:show")(project, jobs)
+    load(f"{__package__}.{name}:show")(project, jobs)

@@ -117,7 +117,17 @@ def choose_layer(project: Project) -> Project:
     """Asks only if annotators have layers."""
     with project.store.read() as session:
         names = team.layer_names(session)
-    return project.on_layer(st.selectbox("Labels of", names, width=240)) if len(names) > 1 else project
+    if len(names) < 2:
+        return project
+    return project.on_layer(
+        st.selectbox(
+            "Labels of",
+            names,
+            format_func=lambda name: f"Labels: {name}",
+            label_visibility="collapsed",
+            width=220,
+        )
+    )
 
 
 def current_snapshot(project: Project, datasets: list[str]) -> str:

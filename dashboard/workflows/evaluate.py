@@ -18,8 +18,8 @@ from dashboard.workflows.suggestions import method_behind
 from dashboard.workflows.work import Stage, Work
 from db import given_scores
 from db.catalogue import chosen_datasets, in_datasets
-from db.lanes import lanes
-from db.models import Run, RunScores, Track, TrackKind
+from db.lanes import scorable_frames
+from db.models import Run, RunScores
 from vvad.errors import NotEnoughLabelsError
 from vvad.evaluation.boundaries import Judged, outside_collar
 from vvad.evaluation.names import PROTOCOLS
@@ -49,6 +49,7 @@ def evaluate(
 
     `methods` are names from the registry or of imported score tables, or methods of your own by name.
     """
+    work.stage = Stage("Reading labels")
     own = methods if isinstance(methods, Mapping) else {}
     with project.store.read() as session:
         imported = given_scores.methods(session)
@@ -62,7 +63,7 @@ def evaluate(
     with project.store.read() as session:
         datasets = chosen_datasets(session, [*chosen_datasets(session, datasets), *test_datasets])
         items, labels_seen = labelled_items(project, session, datasets), snapshot(project, session, datasets)
-        faces = lanes(session, in_datasets(datasets), Track.kind != TrackKind.OFF_SCREEN)
+        labelled_in = scorable_frames(session, in_datasets(datasets))
     if not items:
         raise NotEnoughLabelsError("No face is labelled speaking or silent yet. Label some videos first.")
     # Every method is judged on the same videos, so those that a score table does not have are left out for all.
@@ -111,13 +112,7 @@ def evaluate(
         for level in LEVELS:
             speed = sum(len(item.truth) for item in tested) / spent if method.feature_sets else None
             results[name][level]["frames_per_second"] = speed
-    labelled = sum(
-        s.stop - s.start
-        for lane in faces
-        if lane.video_id not in unscored
-        for s in lane.segments
-        if s.label.truth != UNSCORED
-    )
+    labelled = sum(frames for video, frames in labelled_in.items() if video not in unscored)
     description = {
         "name": protocol,
         "datasets": datasets,

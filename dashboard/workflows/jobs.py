@@ -2,12 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from threading import Lock
 from typing import Any
 
 from sqlalchemy import delete, select, update
 
+from dashboard.workflows.loading import load
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Stage, Work, explain
 from dashboard.workflows.workers import Workers
@@ -132,7 +132,7 @@ class Jobs:
             self._update(job.id, state=JobState.RUNNING)
             arguments = dict(job.arguments)
             project = self._project.on_layer(arguments.pop("layer", None))
-            said = resolve_name(f"{__package__}.{KINDS[job.kind]}")(project, job.work, **arguments)
+            said = load(f"{__package__}.{KINDS[job.kind]}")(project, job.work, **arguments)
         except CancelledError:
             state = JobState.CANCELLED
         except Exception as error:  # noqa: BLE001 - The page shows it.

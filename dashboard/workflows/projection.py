@@ -27,7 +27,7 @@ from vvad.evaluation.components import MOST_POINTS, principal_components
 from vvad.methods import registry
 from vvad.timeline import Label
 
-_MOST_VIDEOS = 1500
+MOST_VIDEOS = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ def annotate(project: Project, points: pd.DataFrame, run: int | None) -> pd.Data
             bounds = np.searchsorted(frames[own], [(s.start, s.stop) for s in lane.segments])
             for segment, (a, b) in zip(lane.segments, bounds, strict=True):
                 label[own[a:b]] = str(segment.label)
-        for part, *_ in stored.scored(session, run, in_videos) if run else ():
+        for part in stored.scored(session, run, in_videos) if run else ():
             own = rows.get(part.track_id, np.zeros(0, np.intp))
             own = own[(frames[own] >= part.start) & (frames[own] < part.start + len(part.scores))]
             score[own] = part.scores[frames[own] - part.start]
@@ -151,7 +151,7 @@ def _chosen(session: Session, datasets: list[str], unlabelled: bool) -> list[Row
     """Of a large corpus, a draw that changes little as videos join it."""
     wanted = (in_datasets(datasets), OPENABLE if unlabelled else has_labels(layer_of(session)))
     videos = select(Video.id, Video.fingerprint, Video.boxes_revision).where(*wanted)
-    return list(session.execute(videos.order_by(Video.fingerprint, Video.id).limit(_MOST_VIDEOS)))
+    return list(session.execute(videos.order_by(Video.fingerprint, Video.id).limit(MOST_VIDEOS)))
 
 
 def _path(project: Project, session: Session, method: str, datasets: list[str], unlabelled: bool) -> Path:

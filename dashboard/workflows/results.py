@@ -1,22 +1,26 @@
 """A stored comparison as tables, and as the frames behind each of its numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sqlalchemy import Row
 
 from dashboard.workflows.project import Project
 from db import runs as stored
-from db.models import Run, RunScores
+from db.models import Run
 from vvad.evaluation.boundaries import Judged
 from vvad.evaluation.intervals import FIGURES as WITH_INTERVALS
+from vvad.evaluation.metrics import operating_points
 from vvad.evaluation.names import FIGURES
 from vvad.evaluation.scoring import cases
 from vvad.formats.text import inert
+from vvad.methods.method import DECISION
 from vvad.methods.registry import title_of
 from vvad.timeline import UNSCORED, runs
 
@@ -110,12 +114,23 @@ class Comparison:
         styled = table.style.format(escape="latex").format_index(escape="latex", axis="columns")
         return styled.to_latex(hrules=True, column_format="l" + "r" * table.shape[1]).replace("–", "--")
 
-    def cases(self, method: str) -> tuple[NDArray[np.int8], NDArray[np.floating]]:
-        """The truth and score of each frame or clip that was counted."""
-        return cases([part for part, _, _ in self._parts(method)], self.level)[:2]
+    def sweep(self, method: str) -> NDArray[np.int64]:
+        """Confusion matrices over all thresholds."""
+        return np.array(self._points(method)["sweep"])
+
+    def confusion(self, method: str, threshold: float = DECISION) -> NDArray[np.int64]:
+        """The threshold is taken to the nearest hundredth."""
+        return np.array(self._points(method)["hundredths"][round(100 * threshold)])
 
     def stretches_in(self, method: str, truth: int, called: int, threshold: float) -> pd.DataFrame:
         """The stretches behind one cell of a confusion matrix, longest first."""
+        return self._cells(method, truth, called, threshold)
+
+    @cached_property
+    def _cells(self) -> Callable[[str, int, int, float], pd.DataFrame]:
+        return lru_cache(8)(self._stretches_in)
+
+    def _stretches_in(self, method: str, truth: int, called: int, threshold: float) -> pd.DataFrame:
         rows = []
         parts = self._parts(method)
         whole = (
@@ -142,25 +157,32 @@ class Comparison:
 
     def faces(self) -> dict[tuple[int, int], tuple[str, int]]:
         """The video's name and the face's number, by video id and track id."""
-        return {
-            (part.video, part.track): (name, face) for part, face, name in self._parts(self.runs[0].method)
-        }
+        with self.project.store.read() as session:
+            return stored.faces(session, self.runs[0].id)
+
+    def _run(self, method: str) -> Run:
+        return next(run for run in self.runs if run.method == method)
+
+    def _points(self, method: str) -> dict[str, list]:
+        return self._run(method).results.get(f"{self.level} points") or operating_points(
+            *cases([part for part, _, _ in self._parts(method)], self.level)[:2]
+        )
 
     def _parts(self, method: str) -> list[tuple[Judged, int, str]]:
         if method not in self._loaded:
-            run = next(run for run in self.runs if run.method == method)
             with self.project.store.read() as session:
-                self._loaded[method] = [
-                    (
-                        Judged(video, row.track_id, row.start, np.zeros(0), self._counted(row), row.scores),
-                        face,
-                        name,
-                    )
-                    for row, face, video, name in stored.scored(session, run.id)
-                ]
+                rows = stored.scored(session, self._run(method).id)
+            self._loaded[method] = [
+                (
+                    Judged(r.video_id, r.track_id, r.start, np.zeros(0), self._counted(r), r.scores),
+                    r.number,
+                    r.name,
+                )
+                for r in rows
+            ]
         return self._loaded[method]
 
-    def _counted(self, row: RunScores) -> NDArray[np.int8]:
+    def _counted(self, row: Row) -> NDArray[np.int8]:
         return np.where(row.counted, row.truth, np.int8(UNSCORED)) if self.level == "frame" else row.truth
 
     @cached_property

@@ -71,6 +71,7 @@ class Workers:
 
         self._backend: Backend = Cluster(scheduler) if scheduler else LocalPool(count)
         self._waiting: list[_Task] = []
+        self.used = False
         self._running = 0
         self._watched: list[int] = []
         self._lock = RLock()
@@ -87,6 +88,7 @@ class Workers:
         task = _Task(partial(run_task, function, arguments), SUBJECT.get(), Future())
         with self._lock:
             self._waiting.append(task)
+            self.used = True
             self._dispatch()
         return task.outcome
 

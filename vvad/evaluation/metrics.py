@@ -50,8 +50,22 @@ def sweep(truth: Truth, scores: Scores, most: int = 400) -> NDArray[np.int64]:
     thresholds = np.unique(
         np.quantile(scores, (1 - np.cos(np.linspace(0, np.pi, most))) / 2, method="nearest")
     )
-    below = [np.searchsorted(np.sort(scores[truth == kind]), [np.inf, *thresholds[::-1]]) for kind in (0, 1)]
-    return np.array([[under, under[0] - under] for under in below]).transpose(2, 0, 1)
+    return _confusions(truth, scores, np.array([np.inf, *thresholds[::-1]]))
+
+
+def operating_points(truth: Truth, scores: Scores) -> dict[str, list]:
+    """As JSON, all that curves and a threshold's control need: the `sweep`, and the matrix at each hundredth."""
+    hundredths = (np.arange(101) / 100).astype(scores.dtype)
+    return {
+        "sweep": sweep(truth, scores).tolist(),
+        "hundredths": _confusions(truth, scores, hundredths).tolist(),
+    }
+
+
+def _confusions(truth: Truth, scores: Scores, thresholds: Scores) -> NDArray[np.int64]:
+    ordered = [np.sort(scores[truth == kind]) for kind in (0, 1)]
+    below = [np.searchsorted(own, thresholds) for own in ordered]
+    return np.array([[n, len(own) - n] for n, own in zip(below, ordered, strict=True)]).transpose(2, 0, 1)
 
 
 def defined(value: float) -> float | None:

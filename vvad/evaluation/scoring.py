@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress, groupby
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from vvad.evaluation.boundaries import Judged, boundary_figures, outside_collar
 from vvad.evaluation.intervals import FIGURES, bootstrap, interval
-from vvad.evaluation.metrics import measure
+from vvad.evaluation.metrics import measure, operating_points
 from vvad.evaluation.protocols import Fold
 from vvad.methods.method import Method, Sample, Scores, checked_scores
-from vvad.timeline import UNSCORED, runs
+from vvad.timeline import UNSCORED
 
 LEVELS = ("frame", "clip")
 
@@ -49,6 +49,7 @@ def results_of(
             truth, scores, groups = cases(parts, level)
             resampled[name] = bootstrap(truth, scores, groups, seed)
             results[name][level] = measure(truth, scores) | boundaries[name] | _breakdowns(parts, level)
+            results[name][f"{level} points"] = operating_points(truth, scores) if len(truth) else None
             results[name][level]["intervals"] = {
                 figure: interval(values) for figure, values in resampled[name].items()
             }
@@ -90,25 +91,19 @@ def cases(
 
     A video with one label throughout is a clip; in any other, each segment is. A clip's score is its frames' mean.
     """
+    truth, scores = np.concatenate([p.truth for p in parts]), np.concatenate([p.scores for p in parts])
+    known = truth != UNSCORED
     if level == "frame":
-        truth, scores = np.concatenate([p.truth for p in parts]), np.concatenate([p.scores for p in parts])
         groups = np.repeat([p.group for p in parts], [len(p.truth) for p in parts])
-        return truth[truth != UNSCORED], scores[truth != UNSCORED], groups[truth != UNSCORED]
-    clips: list[tuple[int, float, int]] = []
-    for _, together in groupby(parts, lambda part: part.video):
-        own = list(together)
-        truth, scores, _ = cases(own, "frame")
-        if len(np.unique(truth)) == 1:
-            clips.append((truth[0], scores.mean(), own[0].group))
-        else:
-            clips += [
-                (kind, p.scores[a:b].mean(), p.group)
-                for p in own
-                for kind in (0, 1)
-                for a, b in runs(p.truth == kind)
-            ]
-    table = np.array(clips).reshape(-1, 3)
-    return table[:, 0].astype(np.int8), table[:, 1], table[:, 2].astype(np.intp)
+        return truth[known], scores[known], groups[known]
+    part_of = np.repeat(np.arange(len(parts)), [len(p.truth) for p in parts])
+    segment_of = np.cumsum((np.diff(truth, prepend=truth[:1]) != 0) | (np.diff(part_of, prepend=0) != 0))
+    video_of = np.unique([p.video for p in parts], return_inverse=True)[1][part_of]
+    silent, speaking = (np.bincount(video_of, truth == kind) > 0 for kind in (0, 1))
+    clip_of = np.where((silent & speaking)[video_of], segment_of, -1 - video_of)[known]
+    _, first, clip, frames = np.unique(clip_of, return_index=True, return_inverse=True, return_counts=True)
+    groups = np.array([p.group for p in parts], np.intp)[part_of[known][first]]
+    return truth[known][first], np.bincount(clip, scores[known]) / frames, groups
 
 
 def _breakdowns(parts: Sequence[Judged], level: str) -> dict[str, Any]:
