@@ -3,6 +3,7 @@
 Name methods to measure only those.
 """
 
+import resource
 import sys
 import tempfile
 from functools import partial
@@ -11,6 +12,7 @@ from pathlib import Path
 from benchmarks.datasets import labelled_sets
 from benchmarks.measuring import print_table, seconds
 from dashboard.workflows.add import add
+from dashboard.workflows.corpus import items_where, samples_of
 from dashboard.workflows.learning_curve import learning_curve
 from dashboard.workflows.project import Project
 from dashboard.workflows.training import train
@@ -20,6 +22,16 @@ from vvad.methods.registry import COUNTERPARTS, create
 
 PAIRS = [name for plain in COUNTERPARTS for name in (plain.removesuffix("-plain"), plain)]
 SIZES = [1, 5, 10, 20, 50]
+
+
+def lapco_on_much_unlabelled(folder: Path) -> float:
+    """Megabytes. The clips stand for unlabelled video too, each read from the cache as if it were new."""
+    project, method = Project(folder), create("lapco")
+    with project.store.read() as session:
+        samples = samples_of(project, items_where(project, session), method.feature_sets)
+    copies = -(-100_000 // sum(map(len, samples)))
+    method.fit(samples + [sample.unlabelled() for sample in samples * copies])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def main(scratch: Path, names: list[str]) -> None:
@@ -43,6 +55,10 @@ def main(scratch: Path, names: list[str]) -> None:
             if name not in COUNTERPARTS
         }
     print_table(["one fit on the 70 clips", "seconds"], fits.items())
+    if "lapco" in names:
+        with Workers(1) as workers:
+            peak = Work(workers).run(lapco_on_much_unlabelled, project.root)
+        print(f"\n`lapco` with 100,000 unlabelled steps peaks at {peak:.0f} MB")
 
 
 if __name__ == "__main__":

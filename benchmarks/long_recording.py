@@ -46,6 +46,7 @@ def measure(video: Path, project: Path) -> list[str]:
         page.keyboard.press("s")
         eventually(lambda: query(project, "SELECT 1 FROM segments"))
         took = time.perf_counter() - began
+        eventually(lambda: query(project, "SELECT 1 FROM videos WHERE frame_count > 1200"), 300)
         busy = psutil.cpu_percent(10)
     return [f"{video.stat().st_size / 1e9:.1f} GB", f"{took:.1f} s", f"{busy:.0f}%", f"{peak[0]:,.0f} MB"]
 
@@ -56,7 +57,7 @@ def main(scratch: Path) -> None:
         [f"{n} min", *measure(repeated(clip, scratch / f"{n}.mp4", 60 * n // CLIP_SECONDS), scratch / str(n))]
         for n in (12, 120)
     )
-    print_table(["recording", "size", "to the first label", "cores busy after it", "peak memory"], rows)
+    print_table(["recording", "size", "to the first label", "cores busy with the rest", "peak memory"], rows)
 
 
 if __name__ == "__main__":

@@ -93,7 +93,9 @@ def serve(
                 jobs.submit("demo", "Making the demo dataset")
             if folder is not None:
                 jobs.submit("add", f"Adding {folder}", paths=[str(folder.absolute())])
-            Thread(target=_load_pages, args=(over,), daemon=True).start()
+            if shared:  # Loading them later would hold up everybody's edits.
+                _load_pages(over, 0)
+            Thread(target=_load_pages, args=(over, _SETTLING_SECONDS), daemon=True).start()
             keeper = Thread(target=keep_backups, args=(project, over))
             keeper.start()
             Thread(target=keep_tidy, args=(project, over), daemon=True).start()
@@ -132,10 +134,10 @@ def serve(
             jobs.close()
 
 
-def _load_pages(over: Event) -> None:
+def _load_pages(over: Event, pause: float) -> None:
     """The first page's libraries load while the browser fetches Streamlit's own, and the others' once it is shown."""
     load("dashboard.pages.library:show")
-    if not over.wait(_SETTLING_SECONDS):
+    if not over.wait(pause):
         for page in ("compare", "features", "export", "team"):
             load(f"dashboard.pages.{page}:show")
 

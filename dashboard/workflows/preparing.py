@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -32,7 +33,12 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
             return
         try:
             path = project.check_source(video)
-            _build(project, video, source or work.run(probe, path), face_model, work, report)
+            source = source or work.run(partial(probe, opening=True), path)
+            if not source.whole:
+                video = _build(project, video, source, face_model, work, lambda _: None)
+                source = work.run(probe, path)
+            _build(project, video, source, face_model, work, report)
+            shutil.rmtree(folder / "chunks", ignore_errors=True)
         except (BadFileError, WorkerLostError) as error:
             with project.store.write() as session:
                 video = session.get_one(Video, video_id)
@@ -43,8 +49,10 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
 
 def _build(
     project: Project, video: Video, source: Source, face_model: Path | None, work: Work, report: Report
-) -> None:
-    parts = [project.video_cache(video) / "chunks" / f"{chunk}.mp4" for chunk in range(len(source.entries))]
+) -> Video:
+    """Returns the video's row as it then stands."""
+    chunks = range(len(source.entries) - (not source.whole))
+    parts = [project.video_cache(video) / "chunks" / f"{chunk}.mp4" for chunk in chunks]
     scans: list[ChunkScan] = []
     for scan in work.map(scan_into, ((source, chunk, face_model, part) for chunk, part in enumerate(parts))):
         scans.append(scan)
@@ -67,7 +75,7 @@ def _build(
                     old.unlink()
     if video.frame_count != sum(len(scan.stamps) for scan in scans):
         raise BadFileError(source.path, "it now decodes to other frames than those that were labelled")
-    shutil.rmtree(parts[0].parent, ignore_errors=True)
+    return video
 
 
 def _publish(session: Session, video: Video, indexed: IndexedVideo, scans: list[ChunkScan]) -> None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from fractions import Fraction
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ MAX_SIDE = 8192
 MAX_FRAMES = 5_000_000
 
 _LONG_CHUNKS = 15
+_OPENING_CHUNKS = 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Source:
     has_sound: bool
     packets: int
     entries: tuple[Entry, ...]
+    whole: bool = True
+    """False if only the opening was read. The last entry then just marks where the chunk before it ends."""
 
     def packets_in(self, chunk: int) -> int:
         """About as many as the chunk has frames."""
@@ -69,8 +74,12 @@ class Source:
         return cls(path, **fields | parsed)
 
 
-def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
-    """Read a file's packets without decoding more than its first picture."""
+def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS, opening: bool = False) -> Source:
+    """Read a file's packets without decoding more than its first picture.
+
+    A long video begins with a short chunk. With `opening`, its packets are read only for the first two chunks, so
+    that labelling can begin before gigabytes have been read.
+    """
     with open_container(path) as container:
         stream = picture_stream(container, path)
         if max(stream.cctx.width, stream.cctx.height) > MAX_SIDE:
@@ -79,8 +88,11 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
                 f"its picture is {stream.cctx.width}×{stream.cctx.height}; the limit is {MAX_SIDE} a side",
             )
         rate = _fraction(stream.average_rate or stream.guessed_rate) or Fraction(25)
+        usual = max(round(chunk_seconds * min(float(rate), 120)), 1)
+        long = (container.duration or 0) / av.time_base > _LONG_CHUNKS * chunk_seconds
+        sizes = chain([usual // 5 or 1] * long, repeat(usual))
         first, packets, entries = _scan(
-            container, stream, path, max(round(chunk_seconds * min(float(rate), 120)), 1)
+            container, stream, path, islice(sizes, _OPENING_CHUNKS) if long and opening else sizes
         )
         transpose, flip_x, flip_y = _orientation(first)
         width = max(round(first.width * (stream.sample_aspect_ratio or 1)), 1)
@@ -97,6 +109,7 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS) -> Source:
             has_sound=any(sound.cctx is not None for sound in container.streams.audio),
             packets=packets,
             entries=entries,
+            whole=not (long and opening and len(entries) > _OPENING_CHUNKS),
         )
 
 
@@ -106,11 +119,11 @@ def _fraction(ratio: AVRational) -> Fraction:
 
 
 def _scan(
-    container: InputContainer, stream: VideoStream, path: Path, chunk_packets: int
+    container: InputContainer, stream: VideoStream, path: Path, sizes: Iterator[int]
 ) -> tuple[av.VideoFrame, int, tuple[Entry, ...]]:
-    """The first picture, the number of packets, and the chunks' entries."""
+    """The first picture, the number of packets, and the entries of chunks of at least these sizes, while they last."""
     frames: list[av.VideoFrame] = []
-    entries, early = [Entry(0)], list[Entry]()
+    entries, size = [Entry(0)], next(sizes)
     count = 0
     ends: dict[int, int] = {}
     for packet in container.demux():
@@ -121,19 +134,17 @@ def _scan(
         frames = frames or decode_packet(stream, packet)
         if not packet.size:
             continue
-        if packet.is_keyframe and not packet.is_discard and count - entries[-1].packet >= chunk_packets:
+        if packet.is_keyframe and not packet.is_discard and count - entries[-1].packet >= size:
             entries.append(Entry(count, packet.pts, packet.pos, packet.size))
-        elif packet.is_keyframe and not packet.is_discard and not early and count >= chunk_packets // 5 > 0:
-            early = [Entry(count, packet.pts, packet.pos, packet.size)]
+            if not (size := next(sizes, 0)):
+                break
         count += 1
         if count > MAX_FRAMES:
             raise BadFileError(path, f"it has over {MAX_FRAMES:,} frames, which is the limit")
     if not frames:
         raise BadFileError(path, "no picture in it can be decoded; it is damaged or cut short")
-    _refuse_if_cut_short(container, stream, path, ends, count)
-    if len(entries) > _LONG_CHUNKS and early and early[0].packet < entries[1].packet:
-        # A long video opens with a short chunk, so that labelling can begin sooner.
-        entries.insert(1, early[0])
+    if size:
+        _refuse_if_cut_short(container, stream, path, ends, count)
     return frames[0], count, tuple(entries)
 
 

@@ -172,3 +172,17 @@ def test_what_is_not_a_video_gets_a_reason(tmp_path, name, content, reason):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BadFileError, match=f"{name}: .*{reason}"):
         probe(tmp_path / name)
+
+
+def test_the_opening_of_a_long_video_has_the_chunks_that_the_whole_begins_with(tmp_path):
+    path = write_clip(
+        tmp_path / "long.mp4", (numbered(n, (96, 72)) for n in range(500)), steady(500), options={"g": "5"}
+    )
+    opening, whole = (probe(path, chunk_seconds=1, opening=only) for only in (True, False))
+    assert (opening.whole, whole.whole, whole.packets) == (False, True, 500)
+    assert opening.entries == whole.entries[:3]
+    shown = [
+        number_in(f.to_ndarray(format="bgr24")) for chunk in (0, 1) for f in decode_chunk(opening, chunk)
+    ]
+    assert shown == list(range(opening.entries[2].packet))
+    assert probe(path, opening=True).whole, "a short video is read at once"
