@@ -38,8 +38,10 @@ def show(project: Project, jobs: Jobs) -> None:
         selection = Selection(datasets, **chosen)
         totals = label_totals(project, selection) if datasets else []
         if totals:
-            frames = {"Frames": st.column_config.NumberColumn(format="localized")}
-            st.dataframe(pd.DataFrame(totals), hide_index=True, column_config=frames)
+            counts = dict.fromkeys(
+                ("Segments", "Frames", "Videos"), st.column_config.NumberColumn(format="localized")
+            )
+            st.dataframe(pd.DataFrame(totals), hide_index=True, column_config=counts)
             st.caption(
                 literal(
                     f"From {layer_title(project.layer_name)}. Unlabelled time is never written as silence."
@@ -90,7 +92,15 @@ def _options(name: str, imported: list[str]) -> dict[str, Any]:
         )
         usual = zip(("Width", "Height"), REGIONS[region or "face"][2], strict=True)
         size = [st.number_input(side, 16, 2048, pixels) for side, pixels in usual]
-        window = st.number_input("Seconds each", 0.04, 600.0, None, 0.5, placeholder="Whole segments")
+        window = st.number_input(
+            "Seconds each",
+            0.04,
+            600.0,
+            None,
+            0.5,
+            placeholder="Any",
+            help="Without a length, each segment is one clip.",
+        )
     return {"region": region, "size": size, "window": window}
 
 

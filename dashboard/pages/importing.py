@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import asdict, replace
 from datetime import UTC
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import streamlit as st
 
 from dashboard.labeller.uploads import safe_name
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import job_panel, typed_path
+from dashboard.pages.widgets import job_panel, thumbnail_address, typed_path
 from dashboard.workflows import importing
 from dashboard.workflows.importing import Files, Preview
 from dashboard.workflows.imports.choices import Choices
@@ -22,9 +23,11 @@ from vvad.atomic import replacing
 from vvad.errors import WorkbenchError
 from vvad.formats.registry import FORMATS
 from vvad.formats.words import MEANINGS, folded
+from vvad.timeline import Label
 
 _MOST_QUESTIONS = 12
 _MOST_WORDS = 12
+_MOST_FACES = 16
 
 
 def show(project: Project, jobs: Jobs) -> None:
@@ -134,12 +137,16 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     questions = [question for question in found.questions if not question.key.startswith("word ")]
     unsettled = [question for question in questions if question.answer is None]
     shown = questions if len(questions) <= _MOST_QUESTIONS else unsettled[:_MOST_QUESTIONS]
-    for question in shown:
-        choose(st, "answers", question.key, question.text, dict(question.options), question.answer)
+    for faces, together in groupby(shown, lambda question: question.faces[:_MOST_FACES]):
+        with st.container(horizontal=True):
+            for video, track, number in faces:
+                st.image(thumbnail_address(video, track=track), f"Face {number}", 72)
+        for question in together:
+            choose(st, "answers", question.key, question.text, dict(question.options), question.answer)
     grid, titles = st.grid(min_column_width=160), {meaning: meaning.capitalize() for meaning in MEANINGS}
-    words = {
-        folded(word): (word, meaning) for word, meaning, _ in sorted(found.words, key=lambda w: bool(w[1]))
-    }
+    # A transcript's words all mean the same, and need no box each.
+    listed = [own for own in found.words if not choices.speech_text or own[1] != Label.SPEAKING]
+    words = {folded(word): (word, meaning) for word, meaning, _ in sorted(listed, key=lambda w: bool(w[1]))}
     for name, (word, meaning) in sorted(list(words.items())[:_MOST_WORDS]):
         choose(grid, "words", name, f"“{word[:30]}” means", titles, meaning)
     if len(words) > _MOST_WORDS:

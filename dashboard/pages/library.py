@@ -1,7 +1,6 @@
 """The Library page: adding videos, and finding the next one to label."""
 
 import time
-from urllib.parse import urlsplit
 from uuid import uuid4
 
 import pandas as pd
@@ -10,7 +9,7 @@ from sqlalchemy import Select, select
 
 from dashboard.labeller.component import uploader
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import go_to, job_panel, typed_path
+from dashboard.pages.widgets import go_to, job_panel, thumbnail_address, typed_path
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
@@ -167,12 +166,9 @@ def _removing(project: Project, query: Select[int], total: int) -> None:
 
 
 def _table(project: Project, videos: list[VideoSummary], titles: dict[str, str]) -> None:
-    origin = "{0.scheme}://{0.netloc}".format(urlsplit(st.context.url or ""))
     rows = pd.DataFrame(
         {
-            "Picture": f"{origin}/api/videos/{v.id}/thumbnail?v={v.boxes_revision}"
-            if v.frame_count
-            else None,
+            "Picture": thumbnail_address(v.id, v=v.boxes_revision) if v.frame_count else None,
             "Open": "Label" if v.state != VideoState.FAILED else None,
             "Video": v.name,
             "Dataset": titles[v.dataset],

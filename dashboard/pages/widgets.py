@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode, urljoin
 
 import streamlit as st
 
@@ -29,6 +30,11 @@ def next_step(text: str, page: str, button: str) -> None:
         st.write(text)
         if st.button(button, type="primary"):
             go_to(page)
+
+
+def thumbnail_address(video: int, **query: int) -> str:
+    """Whole, since Streamlit takes any other for a file's path."""
+    return urljoin(st.context.url or "", f"/api/videos/{video}/thumbnail?{urlencode(query)}")
 
 
 def typed_path(text: str) -> Path | None:

@@ -77,3 +77,17 @@ def test_searching_filtering_naming_and_opening(server, page):
     click_cell(page, 0, 0.14)
     expect(page).to_have_url(re.compile(r"/label\?video=1"))
     expect(page.locator(".head small")).to_have_text(["host", "guest"])
+
+
+def test_a_click_on_a_page_that_the_server_never_hears_of_is_repeated(empty, page):
+    page.add_init_script(
+        """const send = WebSocket.prototype.send;
+        WebSocket.prototype.send = function (data) { window.deaf ? (window.deaf = false) : send.call(this, data); }"""
+    )
+    with page.expect_response("**/navigation.js"):
+        page.goto(empty.url)
+    page.wait_for_timeout(500)
+    page.evaluate("window.deaf = true")
+    page.get_by_role("link", name="Team").click()
+    expect(page.get_by_label("Annotator's name")).to_be_visible()
+    assert page.evaluate("window.deaf") is False

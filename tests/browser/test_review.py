@@ -49,6 +49,9 @@ def test_an_upload_is_previewed_asked_about_imported_exported_and_undone(server,
     page.get_by_test_id("stFileUploaderDropzoneInput").set_input_files(upload)
     confirm = page.get_by_role("button", name="Import", exact=True).first
     expect(confirm).to_be_disabled()
+    portraits = page.locator("img[src*='thumbnail?track=']")
+    expect(portraits).to_have_count(2)
+    expect(portraits.last).to_have_js_property("naturalWidth", 96)
     for question, answer in (("which face", "Face 2"), ("means", "Speaking")):
         page.get_by_role("combobox", name=question).click()
         page.get_by_role("option", name=answer).click()

@@ -1,6 +1,7 @@
 // On pages other than the labeller: sends edits that were left waiting, and warns while some still wait.
 
 import { make } from "./dom.js";
+import { repeatLostClicks } from "./navigation.js";
 import { outboxOf } from "./outbox.js";
 import { saveState } from "./save-state.js";
 
@@ -8,6 +9,8 @@ import { saveState } from "./save-state.js";
 
 /** @type {WeakMap<ShadowRoot, () => void>} */
 const mounted = new WeakMap();
+
+repeatLostClicks();
 
 /** @param {Component<{project: string}>} component */
 export function mount({ data, parentElement, setTriggerValue }) {

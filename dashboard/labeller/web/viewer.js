@@ -31,13 +31,14 @@ const GUTTER = 210;
 const ROW = 34;
 const MARK_COLOUR = "#3CF0A0";
 const MARKUP = `<style>
-#viewer { display: grid; grid-template-columns: minmax(0, 1fr) var(--picture, 260px); gap: 6px; font: 13px var(--st-font); color: var(--st-text-color); }
+#viewer { position: relative; overflow: clip; display: grid; grid-template-columns: minmax(0, 1fr) var(--picture, 260px); gap: 6px; font: 13px var(--st-font); color: var(--st-text-color); }
 video, #face { width: 100%; height: var(--picture, 260px); border-radius: 6px; background: #111; cursor: pointer; }
+#mark { position: absolute; outline: 2px solid #fff; box-shadow: 0 0 0 3px #0008; pointer-events: none; }
 nav, #rows { grid-column: 1 / -1; }
 #rows { width: 100%; touch-action: none; }
 button { height: 28px; min-width: 40px; border: 1px solid var(--st-border-color); border-radius: 6px; background: none; color: inherit; font: inherit; cursor: pointer; }
 </style>
-<video id="video" playsinline></video><canvas id="face" aria-label="The face, enlarged"></canvas>
+<video id="video" playsinline></video><div id="mark" hidden></div><canvas id="face" aria-label="The face, enlarged"></canvas>
 <nav><button id="play">Play</button> <button id="back" aria-label="Previous frame">‹</button>
 <button id="on" aria-label="Next frame">›</button> <span id="frame"></span></nav>
 <canvas id="rows" aria-label="Lanes"></canvas>`;
@@ -139,8 +140,25 @@ export class Viewer {
     write(find(this.#root, "play", HTMLElement), playing ? "Pause" : "Play");
     if (shown < 0) return;
     write(find(this.#root, "frame", HTMLElement), `frame ${shown}`);
-    if (this.#player.settled) this.#drawFace(this.#boxes.at(shown).get(this.scene.track));
+    if (this.#player.settled) {
+      const box = this.#boxes.at(shown).get(this.scene.track);
+      this.#drawFace(box);
+      this.#markFace(box);
+    }
     this.#drawRows();
+  }
+
+  /** Says which of the people in the picture is meant. @param {Box | undefined} box */
+  #markFace(box) {
+    const mark = find(this.#root, "mark", HTMLElement);
+    mark.hidden = !box;
+    if (!box) return;
+    const { clientWidth, clientHeight, videoWidth, videoHeight } = this.#player.element;
+    const fit = Math.min(clientWidth / videoWidth, clientHeight / videoHeight);
+    const [x, y, width, height] = box.map((value) => (value * fit * videoWidth) / this.#width);
+    const left = x + (clientWidth - fit * videoWidth) / 2;
+    const top = y + (clientHeight - fit * videoHeight) / 2;
+    mark.style.cssText = `left: ${left}px; top: ${top}px; width: ${width}px; height: ${height}px`;
   }
 
   /** @param {Box | undefined} box */

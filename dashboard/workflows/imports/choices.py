@@ -1,6 +1,6 @@
 """What a user can decide about an import, and the questions that a file leaves open."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
@@ -54,6 +54,8 @@ class Question:
     flags: str
     """How to answer on the command line."""
     answer: str | None
+    faces: Sequence[tuple[int, int, int]] = ()
+    """To show with it: the video's id, and each face's track id and number."""
 
 
 class OpenQuestionsError(WorkbenchError):
@@ -75,9 +77,16 @@ class Asking:
     choices: Choices
     questions: dict[str, Question] = field(default_factory=dict)
 
-    def ask(self, key: str, text: str, options: Mapping[str, str], flags: str) -> str | None:
+    def ask(
+        self,
+        key: str,
+        text: str,
+        options: Mapping[str, str],
+        flags: str,
+        faces: Sequence[tuple[int, int, int]] = (),
+    ) -> str | None:
         """The answer, if the user has given one."""
         answer = self.choices.answers.get(key)
         answer = answer if answer in options else None
-        self.questions.setdefault(key, Question(key, text, options, flags, answer))
+        self.questions.setdefault(key, Question(key, text, options, flags, answer, faces))
         return answer

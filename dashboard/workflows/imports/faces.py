@@ -76,4 +76,5 @@ def _ask(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, alon
         text = f"{file}: which face of {draft.video.name} is the tier {quoted(tier.name)} about?"
         flags = f"Pass --tier NAME=FACE for each tier to take. The tiers are {names}, and the faces {listed}."
     options = faces | {str(kind): title for kind, title in others.items()} | {SKIP: "Leave it out"}
-    return asking.ask(f"face {recording.path} {recording.name} {tier.name}", text, options, flags)
+    shown = [(draft.video.id, face.track, face.number) for face in draft.faces if face.track and face.spans]
+    return asking.ask(f"face {recording.path} {recording.name} {tier.name}", text, options, flags, shown)
