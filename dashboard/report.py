@@ -7,6 +7,7 @@ from jinja2 import Environment
 from plotly.offline import get_plotlyjs
 
 from dashboard import colours
+from dashboard.charts import toolbar
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
@@ -74,4 +75,4 @@ def html_report(comparison: Comparison, *, stale: bool = False) -> str:
 
 def _html(figure: go.Figure) -> str:
     figure.update_layout(template="plotly_white")
-    return figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})
+    return figure.to_html(full_html=False, include_plotlyjs=False, config=toolbar.FULL)

@@ -6,13 +6,14 @@ from functools import partial
 import streamlit as st
 
 from dashboard import colours
+from dashboard.charts import toolbar
 from dashboard.charts.confusion import CLASSES, confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
 from dashboard.pages import few_labels
 from dashboard.pages.literal import literal
 from dashboard.pages.one_video import one_video
-from dashboard.pages.playing import stretch_browser
+from dashboard.pages.playing import score_row, stretch_browser
 from dashboard.pages.widgets import (
     choose_datasets,
     choose_layer,
@@ -179,11 +180,11 @@ def _details(comparison: Comparison, jobs: Jobs) -> None:
     if view == "Curves":
         sweeps = {name: comparison.sweep(name) for name in methods}
         chosen = {name: comparison.confusion(name, threshold) for name in methods}
-        st.plotly_chart(curves(sweeps, chosen), config={"displaylogo": False})
+        st.plotly_chart(curves(sweeps, chosen), config=toolbar.FULL)
     elif view == "Speakers":
         figure = st.selectbox("Figure", _SPEAKER_FIGURES, format_func=FIGURES.__getitem__, width=260)
         if len(table := comparison.by_speaker(figure)):
-            st.plotly_chart(speaker_dots(table, FIGURES[figure]), config={"displaylogo": False})
+            st.plotly_chart(speaker_dots(table, FIGURES[figure]), config=toolbar.FULL)
         else:
             st.info("Name the speakers in the Library, and run the comparison again.")
     elif view == "Gaps":
@@ -227,7 +228,7 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
             key=key,
             on_select=partial(clicked, name, key),
             selection_mode="points",
-            config={"displayModeBar": False},
+            config=toolbar.SAVING_ONLY,
         )
     if not cell or cell[0] not in comparison.results:
         st.caption("Click a cell to see and play the stretches behind it.")
@@ -237,7 +238,8 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
     with st.spinner("Finding them…"):
         stretches = comparison.stretches_in(method, truth, called, threshold)
     if len(stretches):
-        stretch_browser(comparison.project, stretches, f"{cell}-{threshold}-{comparison.level}")
+        scores = partial(score_row, comparison.project, comparison.run_of(method), threshold)
+        stretch_browser(comparison.project, stretches, f"{cell}-{threshold}-{comparison.level}", [scores])
     else:
         st.info("There are none.")
 

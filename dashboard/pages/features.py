@@ -9,6 +9,7 @@ import streamlit as st
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from dashboard.charts import toolbar
 from dashboard.charts.components import component_scatter
 from dashboard.charts.crowds import MOST_MARKERS, Groups, thinned, within
 from dashboard.pages import few_labels
@@ -106,7 +107,7 @@ def _plot(
 
     key = f"points-{side}-{found.key}-{dimensions}-{st.session_state.get('points-labelled', 0)}"
     figure = component_scatter(coordinates, groups, drawn, found.explained)
-    st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config={"displaylogo": False})
+    st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config=toolbar.FULL)
     if len(points) > MOST_MARKERS:
         st.caption(f"Crowded places show only some of their points. A lasso takes from all {len(points):,}.")
     if colouring in {"Prediction", "Error"}:

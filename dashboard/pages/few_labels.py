@@ -5,6 +5,7 @@ import streamlit as st
 from sqlalchemy import select
 
 from dashboard import colours
+from dashboard.charts import toolbar
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.generations import generation_scatter, generation_title, sample_paths
 from dashboard.charts.learning import learning_curves, pruning_curves
@@ -46,7 +47,7 @@ def learning_curve(
             "Each method is trained on 1, 5, 10, … labelled segments of each class, to see whether more would help."
         )
         return
-    st.plotly_chart(learning_curves(curve, figure), config={"displaylogo": False})
+    st.plotly_chart(learning_curves(curve, figure), config=toolbar.FULL)
     stale = curve["snapshot"] != current_snapshot(project.on_layer(curve["layer"]), curve["datasets"])
     st.caption(literal(describe_curve(curve) + stale * " The labels have changed since."))
     for name, found in curve["methods"].items():
@@ -70,7 +71,7 @@ def pruning_of(runs: list[Run]) -> dict[str, list[dict]]:
 
 def pruning(runs: list[Run]) -> None:
     for method, folds in pruning_of(runs).items():
-        st.plotly_chart(pruning_curves(method, folds), config={"displaylogo": False})
+        st.plotly_chart(pruning_curves(method, folds), config=toolbar.FULL)
         kept = np.median([count for fold in folds for count in fold["kept"]])
         st.caption(
             f"{title_of(method)} drops its least sensitive units and refits. Accuracy is on speakers held out within "
@@ -90,12 +91,12 @@ def generations(project: Project, jobs: Jobs, datasets: list[str]) -> None:
         return
     found = run.results["insight"][0]["generations"]
     left, right = st.columns([3, 2])
-    left.plotly_chart(generation_scatter(found), config={"displaylogo": False})
+    left.plotly_chart(generation_scatter(found), config=toolbar.FULL)
     left.caption("From the first fold of the latest run. Circles are speaking, and diamonds silent.")
     shown = found[
         right.selectbox("Samples of", range(len(found)), len(found) - 1, lambda n: generation_title(found[n]))
     ]
-    right.plotly_chart(sample_paths(shown), config={"displayModeBar": False})
+    right.plotly_chart(sample_paths(shown), config=toolbar.SAVING_ONLY)
     if shown["number"]:
         right.caption(
             f"The discriminator rejected {shown['rejected']}. The mean feature moved by {shown['offset']:.2f}."
@@ -103,4 +104,4 @@ def generations(project: Project, jobs: Jobs, datasets: list[str]) -> None:
     matrix = confusion_matrix(
         shown["confusion"], f"{generation_title(shown)}, as classified", colours.of_method(_EXPANSION)
     )
-    right.plotly_chart(matrix, config={"displayModeBar": False}, width=300)
+    right.plotly_chart(matrix, config=toolbar.SAVING_ONLY, width=300)

@@ -7,19 +7,16 @@ import numpy as np
 import streamlit as st
 
 from dashboard.labeller.component import viewer
-from dashboard.pages.playing import Row, curve_row, label_row
+from dashboard.pages.playing import Row, curve_row, label_row, score_row
 from dashboard.pages.widgets import computed_by_job, go_to
 from dashboard.workflows.corpus import Item
 from dashboard.workflows.inspection import cached_features, marks_in_video, stretches_of
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.results import Comparison
-from db import runs as stored
-from db.models import Track
 from vvad.features.feature_set import Features
 from vvad.features.luminance import dark_share
 from vvad.methods import registry
 from vvad.methods.luminance import Luminance
-from vvad.tracks import Curve
 
 _MOST_LISTED = 500
 _OVERLAYS = {"Mouth luminance": "luminance", "STIP points": "stip-svm", "Trajectories": "dt-svm"}
@@ -58,12 +55,7 @@ def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
         go_to("label", video=video, face=item.lane.number, frame=start)
 
     rows = [label_row(project, track, start, stop)]
-    with project.store.read() as session:
-        for run in comparison.runs:
-            shown = np.full(stop - start, np.nan, np.float32)
-            for part in stored.scored(session, run.id, Track.id == track):
-                shown = np.fmax(shown, Curve(part.start, part.scores).over(start, stop))
-            rows.append(curve_row(registry.title_of(run.method), start, shown, threshold))
+    rows += [score_row(project, run, threshold, track, start, stop) for run in comparison.runs]
     extras: dict[str, Any] = {}
     with st.container():
         if overlay:

@@ -1,5 +1,6 @@
 """Playing a stretch of a face inside a page, and lists of such stretches."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,12 @@ from dashboard import colours
 from dashboard.labeller.component import viewer
 from dashboard.workflows.project import Project, clock_of
 from db.lanes import segments_near
-from db.models import Video
+from db.models import Run, Track, Video
+from db.runs import scored
 from db.store import layer_of
+from vvad.methods.registry import title_of
 from vvad.timeline import Label, crop, runs
+from vvad.tracks import Curve
 
 _CONTEXT_SECONDS = 0.6
 _MOST_LISTED = 1000
@@ -53,8 +57,21 @@ def curve_row(
     }
 
 
-def stretch_browser(project: Project, stretches: pd.DataFrame, key: str) -> None:
-    """A list in which a click plays a stretch. Its columns are video_id, video, track, face, start and stop."""
+def score_row(project: Project, run: Run, threshold: float, track: int, start: int, stop: int) -> Row:
+    shown = np.full(stop - start, np.nan, np.float32)
+    with project.store.read() as session:
+        for part in scored(session, run.id, Track.id == track):
+            shown = np.fmax(shown, Curve(part.start, part.scores).over(start, stop))
+    return curve_row(title_of(run.method), start, shown, threshold)
+
+
+def stretch_browser(
+    project: Project, stretches: pd.DataFrame, key: str, lanes: Sequence[Callable[[int, int, int], Row]] = ()
+) -> None:
+    """A list in which a click plays a stretch. Its columns are video_id, video, track, face, start and stop.
+
+    Each of `lanes` makes a further row from a track, a start and a stop.
+    """
     listed = stretches.head(_MOST_LISTED)
     table = pd.DataFrame(
         {
@@ -97,7 +114,11 @@ def stretch_browser(project: Project, stretches: pd.DataFrame, key: str) -> None
             track,
             start,
             end + 1,
-            [label_row(project, track, start, end + 1), this],
+            [
+                label_row(project, track, start, end + 1),
+                *(lane(track, start, end + 1) for lane in lanes),
+                this,
+            ],
             autoplay=True,
         )
         st.link_button(

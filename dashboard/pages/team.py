@@ -64,7 +64,10 @@ def _people(project: Project, people: list[team.Progress]) -> None:
         st.info(
             "To let others in, start the dashboard with `vvad serve --host 0.0.0.0`, or `--public-url` behind a proxy."
         )
-    with st.form("invite", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+    with (
+        st.form("invite", clear_on_submit=True, border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
         name = st.text_input("Annotator's name", max_chars=80, width=320)
         suggestions = st.checkbox("May see suggestions")
         if st.form_submit_button("Invite", type="primary", icon=":material/person_add:"):

@@ -24,7 +24,7 @@ from db.models import REFERENCE_LAYER, Import, Layer, SegmentRow, Track, Video
 from db.operations import Operation
 from vvad import timeline
 from vvad.evaluation.agreement import Agreement
-from vvad.timeline import Label, Segment
+from vvad.timeline import Label, Origin, Segment
 from vvad.wording import many
 
 _BATCH = 200
@@ -86,7 +86,7 @@ def describe_agreement(figures: dict[str, Any]) -> str:
     )
     return (
         f"Fleiss's κ over the {many(figures['frames'], 'frame')} that two or more have labelled is {kappa}. "
-        f"{many(figures['open_disputes'], 'disagreement')} to settle."
+        f"{many(figures['open_disputes'], 'disagreement')} to settle in the reference layer."
     )
 
 
@@ -145,7 +145,8 @@ def _faces(session: Session) -> Iterator[Face]:
 def _disputes(face: Face, seen: list[tuple[int, int]]) -> Iterator[dict[str, Any]]:
     """As entries of the review queue, with each annotator's labels."""
     open_frames, clock, lane = face.disputed(), clock_of(face.video), face.reference
-    for start, stop in (*seen, *((s.start, s.stop) for s in lane.segments)):
+    # A method's accepted suggestion does not settle a dispute between people.
+    for start, stop in (*seen, *((s.start, s.stop) for s in lane.segments if s.origin != Origin.ACCEPTED)):
         open_frames[start:stop] = False
 
     def near(segments: list[Segment], early: int, late: int) -> list[tuple[int, int, Label]]:

@@ -160,18 +160,18 @@ class Comparison:
         with self.project.store.read() as session:
             return stored.faces(session, self.runs[0].id)
 
-    def _run(self, method: str) -> Run:
+    def run_of(self, method: str) -> Run:
         return next(run for run in self.runs if run.method == method)
 
     def _points(self, method: str) -> dict[str, list]:
-        return self._run(method).results.get(f"{self.level} points") or operating_points(
+        return self.run_of(method).results.get(f"{self.level} points") or operating_points(
             *cases([part for part, _, _ in self._parts(method)], self.level)[:2]
         )
 
     def _parts(self, method: str) -> list[tuple[Judged, int, str]]:
         if method not in self._loaded:
             with self.project.store.read() as session:
-                rows = stored.scored(session, self._run(method).id)
+                rows = stored.scored(session, self.run_of(method).id)
             self._loaded[method] = [
                 (
                     Judged(r.video_id, r.track_id, r.start, np.zeros(0), self._counted(r), r.scores),

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from threading import Event, Lock
 from typing import Any, TypeVar
 
@@ -35,22 +35,25 @@ class Stage:
     items: int = 0
     finished: int = 0
     share: float = 0.0
-    began: float = field(default_factory=time.monotonic)
+    _first: tuple[float, float] | None = None
+    """The time and share at the first sign of progress. What came before is mostly workers starting."""
 
     def report(self, share: float) -> None:
         self.share = share
+        self._first = self._first or (time.monotonic(), share)
 
     def count_one(self) -> None:
         self.finished += 1
-        self.share = self.finished / self.items
+        self.report(self.finished / self.items)
 
     @property
     def detail(self) -> str:
         """Such as “12 of 70, about 15 s left”."""
         parts = [f"{self.finished:,} of {self.items:,}"] if self.items > 1 else []
-        elapsed = time.monotonic() - self.began
-        if self.share > 0.005 and elapsed > 2:
-            left = elapsed * max(1 - self.share, 0) / self.share
+        began, first = self._first or (time.monotonic(), 0)
+        elapsed = time.monotonic() - began
+        if self.share - first > 0.005 and elapsed > 2:
+            left = elapsed * max(1 - self.share, 0) / (self.share - first)
             parts.append(f"about {left:.0f} s left" if left < 90 else f"about {left / 60:.0f} min left")
         return ", ".join(parts)
 
@@ -112,7 +115,7 @@ class Work:
             def report(share: float) -> None:
                 nonlocal done
                 with self._lock:
-                    stage.share += (share - done) * weight / total
+                    stage.report(stage.share + (share - done) * weight / total)
                     done = share
 
             self.check()

@@ -53,6 +53,8 @@ export function mount({ data, parentElement }) {
   else {
     shown?.close();
     mounted.set(parentElement, new Viewer(parentElement, data));
+    // It answers a click, which may have been far above it.
+    if (data.autoplay && !shown) parentElement.host.scrollIntoView({ block: "center", behavior: "smooth" });
   }
   return () => {
     mounted.get(parentElement)?.close();
