@@ -205,3 +205,11 @@ def test_cohen_kappa_agrees_with_scikit_learn(frames):
     tally, both = Agreement(), (a >= 0) & (b >= 0)
     tally.add({"a": a, "b": b}, np.arange(len(a) + 1) / 25)
     assert tally.figures()["pairs"][0]["cohen_kappa"] == pytest.approx(cohen_kappa_score(a[both], b[both]))
+
+
+def test_an_accepted_suggestion_in_the_reference_settles_no_dispute(owner):
+    send(annotator(owner, "first"), strokes=[(0, 40, "speaking")])
+    send(annotator(owner, "second"), strokes=[(0, 40, "silent")])
+    send(owner, strokes=[(0, 10, "silent")])
+    send(owner, strokes=[(10, 40, "silent")], accepted_from="lips")
+    assert [(entry["start"], entry["stop"]) for entry in agreement(owner)["disputes"]] == [(10, 40)]

@@ -102,8 +102,13 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
 
 def _layout(document: Document) -> Layout | None:
     """The header of TalkNet's dialect, or one supplied for the official files, which have none."""
+    first_rows: dict[tuple[str, int], int] = {}
     for found in candidate_headers(document):
         cells = [cell.strip() for cell in found.titles]
+        # A row with a strange label is still a row, and must not pass for a title.
+        shape = found.separator, len(cells)
+        if any(cell[:1].isdigit() for cell in cells[1:6]):
+            first_rows.setdefault(shape, found.skipped)
         if set(map(column_name, TITLES)) <= found.columns:
             return found
         if len(cells) >= 8 and cells[6].upper() in WORDS.values():
@@ -112,5 +117,5 @@ def _layout(document: Document) -> Layout | None:
                 if any(cells[8:9]) and not any(cells[9:])
                 else [f"more {n}" for n in range(len(cells) - 8)]
             )
-            return Layout(found.separator, found.skipped - 1, TITLES + more)
+            return Layout(found.separator, first_rows.get(shape, found.skipped) - 1, TITLES + more)
     return None

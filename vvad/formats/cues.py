@@ -31,7 +31,7 @@ def spoken_line(whose: str, text: str) -> str:
 
 def by_face(interval: Interval) -> tuple[str, Interval]:
     """The inverse of `spoken_line`: the tier's name, and the interval with the rest of the text."""
-    whose, _, text = interval.text.rpartition(": ")
+    whose, _, text = interval.text.replace(":\xa0", ": ").rpartition(": ")
     return (whose, replace(interval, text=text)) if hint_in(whose) else ("", interval)
 
 

@@ -66,7 +66,7 @@ def tier_name(number: int, kind: str, speaker: str | None) -> str:
 
 def hint_in(name: str) -> Hint | None:
     """The inverse of `tier_name`, also in the spellings of `plain`. None for a name that is not of that kind."""
-    found = _TIER.fullmatch(name.strip())
+    found = _TIER.fullmatch(name.replace("\xa0", " ").strip())
     if not found:
         return None
     speaker = found[2] or (found[3] and found[3].replace("_", " "))

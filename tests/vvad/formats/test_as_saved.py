@@ -131,3 +131,17 @@ def test_every_video_gets_a_name_of_its_own_that_stays_in_the_folder(names):
         {"..", "."} & set(name.split("/")) or name.startswith("/") or "\\" in name
         for name in file_names(names).values()
     )
+
+
+def test_leading_ava_rows_with_a_strange_label_are_not_taken_for_a_title(tmp_path):
+    words = ["MUMBLING", "MUMBLING", "NOT_SPEAKING"]
+    rows = [f"talk,{n / 25},0.1,0.1,0.5,0.5,{word},talk:1\n" for n, word in enumerate(words)]
+    (tmp_path / "a.csv").write_text("My labels,,,,,,,\n" + "".join(rows))
+    assert marks(tmp_path / "a.csv", clock=clock_at(25, 10)) == {
+        "talk:1": [(0, 2, "MUMBLING"), (2, 3, "NOT_SPEAKING")]
+    }
+
+
+def test_a_face_is_known_with_no_break_spaces_in_its_name(tmp_path):
+    (tmp_path / "a.txt").write_text("0\t1\tFace\xa02\xa0(A):\xa0silent\n", "utf-8")
+    assert list(marks(tmp_path / "a.txt").values()) == [[(0, 1000, "silent")]]
