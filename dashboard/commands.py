@@ -1,5 +1,6 @@
 """What each `vvad` command does. Each imports only its own workflow, to start quickly."""
 
+import gc
 import json
 import logging
 import os
@@ -28,6 +29,8 @@ _FORMAT_OF_OPTION = {"parquet": "frames", "crops": "ava", "scores": "ava"} | dic
 
 def run(options: Namespace) -> int:
     """The exit status: 1 if anything went wrong, even with one file of many."""
+    # Labels are millions of small objects, and by default Python looks for cycles after every 700.
+    gc.set_threshold(50_000)
     logger = logging.getLogger("vvad")
     logger.handlers, logger.propagate = [Notices(tracebacks=bool(os.environ.get("VVAD_DEBUG")))], False
     named = (serve, add, remove, detect, describe, pretrain, train, evaluate, curve, export, team)

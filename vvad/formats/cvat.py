@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element, indent, tostring
+from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -23,18 +24,18 @@ _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
     for video in (video for video in videos if video.labelled):
-        root = _tree(
-            "annotations", {"version": "1.1", "meta": {"task": _task(video), "source": printable(video.name)}}
-        )
-        for number, face in enumerate(face for face in video.faces if face.spans):
-            _track(
-                SubElement(root, "track", id=str(number), label="face", source="manual"),
-                face,
-                len(video.clock),
-            )
+        meta = _tree("meta", {"task": _task(video), "source": printable(video.name)})
+        indent(meta, level=1)
+        with target.open(f"{video.stem}.xml") as file:
+            file.write('<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n')
+            file.write(f"  {tostring(meta, 'unicode')}\n")
+            for number, face in enumerate(face for face in video.faces if face.spans):
+                file.write(f'  <track id="{number}" label="face" source="manual">\n')
+                file.writelines(_boxes(face, len(video.clock)))
+                file.write("  </track>\n")
+            file.write("</annotations>\n")
         for face in video.faces:
             target.left_out["CVAT has no label without a box"] += face.frames_without_box
-        target.write_xml(f"{video.stem}.xml", root)
 
 
 def _tree(tag: str, content: object) -> Element:
@@ -72,22 +73,19 @@ def _task(video: VideoRecord) -> dict[str, object]:
     }
 
 
-def _track(track: Element, face: FaceRecord, frames: int) -> None:
-    """CVAT reads only keyframes, so every frame is one."""
-    words = {frame: str(s.label) for s in face.segments for frame in range(s.start, s.stop)}
+def _boxes(face: FaceRecord, frames: int) -> Iterator[str]:
+    """CVAT reads only keyframes, so every frame is one. As text, since a tree of them is large and ten times slower."""
+    words = {frame: s.label for s in face.segments for frame in range(s.start, s.stop)}
+    speaker = escape(printable(face.speaker or ""))
     for span in face.spans:
         corners = np.column_stack([span.boxes[:, :2], span.boxes[:, :2] + span.boxes[:, 2:]]).tolist()
-        for frame, box in enumerate(corners + corners[-1:] * (span.stop < frames), span.start):
-            place = {name: f"{value:.2f}" for name, value in zip(_CORNERS, box, strict=True)}
-            state = {
-                "frame": str(frame),
-                "keyframe": "1",
-                "outside": str(int(frame == span.stop)),
-                "occluded": "0",
-            }
-            shape = SubElement(track, "box", state | place, z_order="0")
-            SubElement(shape, "attribute", name="speech").text = words.get(frame, UNLABELLED)
-            SubElement(shape, "attribute", name="speaker").text = printable(face.speaker or "")
+        for frame, (x, y, x2, y2) in enumerate(corners + corners[-1:] * (span.stop < frames), span.start):
+            yield (
+                f'    <box frame="{frame}" keyframe="1" outside="{frame == span.stop:d}" occluded="0" '
+                f'xtl="{x:.2f}" ytl="{y:.2f}" xbr="{x2:.2f}" ybr="{y2:.2f}" z_order="0">'
+                f'<attribute name="speech">{words.get(frame, UNLABELLED)}</attribute>'
+                f'<attribute name="speaker">{speaker}</attribute></box>\n'
+            )
 
 
 def recognises(document: Document) -> bool:

@@ -64,6 +64,7 @@ def _rate(clock: FrameClock) -> float:
 def _task(video: VideoRecord) -> dict[str, Any]:
     rate, results = _rate(video.clock), []
     slots = np.round(video.clock.edges * rate).astype(int).tolist()
+    times = (np.arange(slots[-1] + 2) / rate).round(6).tolist()
     for face in video.faces:
         name = _control(face)
         for s in face.segments:
@@ -80,14 +81,17 @@ def _task(video: VideoRecord) -> dict[str, Any]:
             places = [(slots[frame] + 1, box) for frame, box in enumerate(shares, span.start)]
             places += [(slots[span.stop], shares[-1])] * (slots[span.stop] > places[-1][0])
             sequence += [
-                dict(zip(("x", "y", "width", "height"), box, strict=True))
-                | {
+                {
+                    "x": x,
+                    "y": y,
+                    "width": width,
+                    "height": height,
                     "frame": slot,
-                    "time": round(slot / rate, 6),
+                    "time": times[slot],
                     "enabled": slot < slots[span.stop],
                     "rotation": 0,
                 }
-                for slot, box in places
+                for slot, (x, y, width, height) in places
             ]
         if sequence:
             whole = {"framesCount": slots[-1], "duration": video.clock.duration, "labels": [name]}
