@@ -1,14 +1,13 @@
 """The `vvad` command: its arguments. What each does is in `commands`, imported late so that help is instant."""
 
 import argparse
-import re
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from dashboard import option_values as values
 from vvad.evaluation.names import PROTOCOLS
 from vvad.formats.registry import READABLE, WRITABLE
 from vvad.methods.registry import DEFAULT_METHOD, DEFAULT_PRESET, METHODS, PRESETS
@@ -52,14 +51,14 @@ def build_parser() -> argparse.ArgumentParser:
     demo = command("demo", "open the dashboard on a small synthetic dataset")
     for server in (serve, demo):
         server.add_argument(
-            "--port", type=_whole(1, 65535), metavar="N", help="default: 8501, or the next that is free"
+            "--port", type=values.whole(1, 65535), metavar="N", help="default: 8501, or the next that is free"
         )
         server.add_argument("--no-browser", action="store_true", help="do not open a browser")
         server.add_argument(
             "--host", metavar="ADDRESS", help="listen here, such as 0.0.0.0; everyone then needs a link"
         )
         server.add_argument(
-            "--public-url", type=_origin, metavar="URL", help="a reverse proxy's address; likewise"
+            "--public-url", type=values.origin, metavar="URL", help="a reverse proxy's address; likewise"
         )
 
     add = command("add", "add and prepare videos, with the labels that lie beside them")
@@ -104,7 +103,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     pretrain.add_argument(
         "--batches",
-        type=_whole(10, 10**6),
+        type=values.whole(10, 10**6),
         default=5000,
         metavar="N",
         help="for each encoder (default: 5000)",
@@ -151,7 +150,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument(
         "--collar",
-        type=_collar,
+        type=values.collar,
         default=0,
         metavar="SECONDS",
         help="leave this much around each boundary unscored",
@@ -163,10 +162,14 @@ def build_parser() -> argparse.ArgumentParser:
     curve = command("curve", "measure how accuracy grows with the number of labelled segments")
     curve.add_argument("--method", **method, action="append", required=True, help=f"{methods}; repeatable")
     curve.add_argument(
-        "--sizes", type=_sizes, default=(), metavar="N,N,…", help="segments a class (default: 1, 5, 10, …)"
+        "--sizes",
+        type=values.sizes,
+        default=(),
+        metavar="N,N,…",
+        help="segments a class (default: 1, 5, 10, …)",
     )
     curve.add_argument(
-        "--draws", type=_whole(1, 1000), default=10, metavar="N", help="at each size (default: 10)"
+        "--draws", type=values.whole(1, 1000), default=10, metavar="N", help="at each size (default: 10)"
     )
     for counter in (evaluate, curve):
         counter.add_argument(
@@ -190,7 +193,7 @@ def build_parser() -> argparse.ArgumentParser:
     for user in (detect, pretrain, train, evaluate, curve, export):
         user.add_argument(
             "--seed",
-            type=_whole(0, 2**31 - 2000),
+            type=values.whole(0, 2**31 - 2000),
             default=0,
             metavar="N",
             help="for all that is random (default: 0)",
@@ -227,13 +230,13 @@ def _import_arguments(parser: argparse.ArgumentParser) -> None:
     add("--skip-missing", action="store_true", help="leave out videos that the project does not have")
     add(
         "--face",
-        type=_face,
+        type=values.face,
         metavar="FACE",
         help="the face that the labels are about: a number, or off-screen",
     )
     add(
         "--tier",
-        type=_tier,
+        type=values.tier,
         action="append",
         default=[],
         metavar="NAME[=FACE]",
@@ -242,7 +245,7 @@ def _import_arguments(parser: argparse.ArgumentParser) -> None:
     add("--speech-text", action="store_true", help="any text means speaking, as in a transcript")
     add(
         "--map",
-        type=_word,
+        type=values.word_and_label,
         action="append",
         default=[],
         metavar="WORD=LABEL",
@@ -253,8 +256,19 @@ def _import_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="time that the file does not mark is silent, not unlabelled",
     )
-    add("--offset", type=_time, default=0, metavar="TIME", help="the file's time at the video's first frame")
-    add("--frame-rate", type=_positive, metavar="N", help="the rate that Label Studio was configured with")
+    add(
+        "--offset",
+        type=values.seconds,
+        default=0,
+        metavar="TIME",
+        help="the file's time at the video's first frame",
+    )
+    add(
+        "--frame-rate",
+        type=values.positive,
+        metavar="N",
+        help="the rate that Label Studio was configured with",
+    )
     add("--name", help="of the method that a score table becomes (default: the file's)")
     add("--score-column", default="score", metavar="NAME", help="the column that holds the scores")
     add("--logits", action="store_true", help="the scores are logits, not from 0 to 1")
@@ -290,9 +304,17 @@ def _export_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--scores", type=str.lower, metavar="METHOD", help="ava: also this method's predictions")
     add("--region", choices=("face", "mouth"), help="clips: what is cut out (default: face)")
-    add("--size", type=_size, metavar="WxH", help="clips: default 195x315 for the face, 128x96 for the mouth")
     add(
-        "--window", type=_positive, metavar="SECONDS", help="clips: of this length, instead of whole segments"
+        "--size",
+        type=values.size,
+        metavar="WxH",
+        help="clips: default 195x315 for the face, 128x96 for the mouth",
+    )
+    add(
+        "--window",
+        type=values.positive,
+        metavar="SECONDS",
+        help="clips: of this length, instead of whole segments",
     )
 
 
@@ -305,82 +327,11 @@ def _team_actions(action: Callable[[str, str], argparse.ArgumentParser]) -> None
     add("names", nargs="+", metavar="NAME")
     add("--dataset", action="append", metavar="NAME", help="only from this dataset; repeatable")
     add("--match", default="", metavar="TEXT", help="only videos whose name or speaker has these words")
-    add("--each", type=_whole(1, 100), metavar="N", help="deal each video to only so many of them")
+    add("--each", type=values.whole(1, 100), metavar="N", help="deal each video to only so many of them")
     add("--withdraw", action="store_true", help="take the videos away instead")
     action("progress", "count each annotator's videos")
     action("agreement", "measure how far the annotators agree")
     action("adopt", "copy the labels that no annotator disputes into the reference layer's gaps")
-
-
-def _origin(text: str) -> str:
-    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", text, re.IGNORECASE | re.ASCII):
-        raise argparse.ArgumentTypeError("must be like https://labels.example.org, with no path")
-    return re.sub(r"^(https.*):443$|^(http:.*):80$", r"\1\2", text.rstrip("/").lower())
-
-
-def _face(text: str) -> str:
-    word = text.strip().lower().replace(" ", "-").removeprefix("face").strip("-")
-    if not re.fullmatch(r"[1-9]\d{0,8}|off-screen|whole-frame", word):
-        raise argparse.ArgumentTypeError("a face is a number, off-screen or whole-frame")
-    return word
-
-
-def _tier(text: str) -> tuple[str, str]:
-    """A tier's own name may hold an equals sign."""
-    name, equals, face = text.rpartition("=")
-    with suppress(argparse.ArgumentTypeError):
-        if equals:
-            return name, _face(face)
-    return text, ""
-
-
-def _word(text: str) -> tuple[str, str]:
-    from vvad.formats.words import MEANINGS, known_meaning
-
-    word, _, label = text.rpartition("=")
-    if not word or not (meaning := known_meaning(label)):
-        raise argparse.ArgumentTypeError(f"must be WORD=LABEL, with one of {', '.join(MEANINGS)}")
-    return word, meaning
-
-
-def _time(text: str) -> float:
-    from vvad.formats.times import parse_seconds
-
-    if (seconds := parse_seconds(text)) is None or abs(seconds) > 1e7:
-        raise argparse.ArgumentTypeError("must be a time such as 900 or 15:00")
-    return float(seconds)
-
-
-def _positive(text: str) -> float:
-    if not re.fullmatch(r"\d{0,4}([.,]\d+)?", text, re.ASCII) or not float(f"0{text}".replace(",", ".")):
-        raise argparse.ArgumentTypeError("must be a number above 0 and under 10000")
-    return float(text.replace(",", "."))
-
-
-def _size(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{2,4}) ?[xX×] ?(\d{2,4})", text, re.ASCII)
-    if not found or not all(16 <= int(side) <= 2048 for side in found.groups()):
-        raise argparse.ArgumentTypeError("must be like 195x315, with sides from 16 to 2048")
-    return int(found[1]), int(found[2])
-
-
-def _whole(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not re.fullmatch(r"\d{1,10}", text, re.ASCII) or not least <= int(text) <= most:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}")
-        return int(text)
-
-    return parse
-
-
-def _sizes(text: str) -> list[int]:
-    return list(map(_whole(1, 10**6), re.split(r"[,; ]+", text.strip(",; "))))
-
-
-def _collar(text: str) -> float:
-    if not re.fullmatch(r"\d?([.,]\d+)?", text, re.ASCII) or not text:
-        raise argparse.ArgumentTypeError("must be a number of seconds under 10, such as 0.2")
-    return float(text.replace(",", "."))
 
 
 class _Version(argparse.Action):

@@ -29,7 +29,9 @@ def open_engine(place: Path | URL) -> Engine:
     if isinstance(place, URL):
         require("A PostgreSQL database", "its driver", "postgres", "psycopg")
         options = {"connect_timeout": 2 * _BUSY_SECONDS}
-        engine = create_engine(place, connect_args=options, pool_size=10, max_overflow=30, pool_pre_ping=True)
+        engine = create_engine(
+            place, connect_args=options, pool_size=20, max_overflow=20, isolation_level="REPEATABLE READ"
+        )
         event.listen(engine, "begin", _begin_on_postgres)
         return engine
     url = URL.create("sqlite", database=str(place))
@@ -44,11 +46,11 @@ def _writes(connection: Connection) -> bool:
 
 
 def _begin_on_postgres(connection: Connection) -> None:
-    connection.exec_driver_sql(
-        f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
-        if _writes(connection)
-        else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-    )
+    if _writes(connection):  # A writer must see what was committed while it waited for the lock.
+        connection.exec_driver_sql(
+            "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
+            f"SET LOCAL lock_timeout = '{_BUSY_SECONDS}s'; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+        )
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:

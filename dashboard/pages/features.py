@@ -15,7 +15,7 @@ from dashboard.charts.crowds import MOST_MARKERS, Groups, thinned, within
 from dashboard.pages import few_labels
 from dashboard.pages.literal import literal
 from dashboard.pages.playing import stretch_browser
-from dashboard.pages.widgets import choose_datasets, computed_by_job, next_step
+from dashboard.pages.widgets import all_datasets, choose_datasets, computed_by_job
 from dashboard.workflows import projection
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
@@ -33,10 +33,8 @@ _MOST_SPEAKERS = 23
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    with project.store.read() as session:
-        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+    known, default = all_datasets(project)
     if not known:
-        next_step("There are no videos yet.", "library", "Add videos")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         colouring = st.segmented_control("Colour by", _COLOURINGS, default="Label", required=True) or "Label"
@@ -97,9 +95,7 @@ def _plot(
     with project.store.read() as session:
         state = found.key, catalogue.project_revision(session)
     points = _annotated(project, found.points, state, run.id if run else None)
-    coordinates = points[["pc1", "pc2", "pc3"][:dimensions]].to_numpy(np.float32)
-    groups = _groups(points, colouring)
-    drawn = thinned(coordinates, groups)
+    coordinates, groups, drawn = _markers(points, (state, run and run.id), colouring, dimensions)
 
     def chosen(key: str) -> None:
         picked = _picked(st.session_state[key]["selection"], coordinates, groups, drawn)
@@ -121,6 +117,15 @@ def _plot(
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _annotated(_project: Project, _points: pd.DataFrame, state: object, run: int | None) -> pd.DataFrame:
     return projection.annotate(_project, _points, run)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _markers(
+    _points: pd.DataFrame, state: object, colouring: str, dimensions: int
+) -> tuple[NDArray[np.floating], Groups, Groups]:
+    coordinates = _points[["pc1", "pc2", "pc3"][:dimensions]].to_numpy(np.float32)
+    groups = _groups(_points, colouring)
+    return coordinates, groups, thinned(coordinates, groups)
 
 
 def _picked(

@@ -13,16 +13,16 @@ from dashboard.pages.widgets import go_to, job_panel, thumbnail_address, typed_p
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from dashboard.workflows.registering import forget_failed
 from dashboard.workflows.removing import remove_videos
 from dashboard.workflows.tidying import cache_limit, cache_use, trim_cache
 from db import catalogue
 from db.catalogue import DatasetSummary, VideoSummary
-from db.models import Track, VideoState
+from db.models import Track, Video, VideoState
 from vvad.wording import many
 
 _KINDS = ("add", "demo", "prepare", "open")
 _PAGE_ROWS = 50
+_UNREADABLE = select(Video.id).where(Video.state == VideoState.FAILED)
 _REFRESH_SECONDS = 3
 _FILTERS: dict[str, catalogue.Progress | None] = {
     "All": None,
@@ -129,7 +129,7 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
         if total and not busy:
             _removing(project, query, total)
     if any(video.state == VideoState.FAILED for video in videos):
-        footer.button("Forget unreadable files", on_click=forget_failed, args=(project,))
+        footer.button("Forget unreadable files", on_click=remove_videos, args=(project, _UNREADABLE))
     with table:
         if videos:
             _table(project, videos, titles)

@@ -5,20 +5,17 @@ import streamlit as st
 
 from dashboard.labeller.component import reviewer
 from dashboard.pages.playing import curve_row
-from dashboard.pages.widgets import choose_datasets, job_panel, next_step
+from dashboard.pages.widgets import all_datasets, choose_datasets, job_panel
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.review import stored_queue
-from db import catalogue
 from vvad.methods.method import DECISION
 from vvad.methods.registry import DEFAULT_METHOD, DETECTORS, title_of
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    with project.store.read() as session:
-        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+    known, default = all_datasets(project)
     if not known:
-        next_step("There are no videos yet.", "library", "Add videos")
         return
     queue = stored_queue(project)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -99,14 +99,20 @@ def computed_by_job(
     job_panel(jobs, kind, only=started[wish], key=str(side))
 
 
-def labelled_datasets(project: Project) -> tuple[list[str], list[str]]:
-    """Those that have labels, and those of them to use by default. If there are none, the page says what to do."""
+def all_datasets(project: Project) -> tuple[list[catalogue.DatasetSummary], list[str]]:
+    """With the names of those to use by default. If there are none, the page says what to do."""
     with project.store.read() as session:
         known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
-    names = [dataset.name for dataset in known if dataset.labelled_videos]
     if not known:
         next_step("There are no videos yet.", "library", "Add videos")
-    elif not names:
+    return known, default
+
+
+def labelled_datasets(project: Project) -> tuple[list[str], list[str]]:
+    """Those that have labels, and those of them to use by default. If there are none, the page says what to do."""
+    known, default = all_datasets(project)
+    names = [dataset.name for dataset in known if dataset.labelled_videos]
+    if known and not names:
         next_step(
             "Nothing is labelled yet. Mark some speaking and silent stretches first.",
             "label",

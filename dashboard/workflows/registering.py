@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.finding import Found
@@ -67,12 +67,6 @@ def register(project: Project, files: list[Found], work: Work, *, synthetic: boo
                 for file, seen in changed
             ]
     return ids
-
-
-def forget_failed(project: Project) -> None:
-    """Drop the files that could not be read at all."""
-    with project.store.write() as session:
-        session.execute(delete(Video).where(Video.state == VideoState.FAILED, Video.frame_count == 0))
 
 
 def _place(

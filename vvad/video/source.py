@@ -56,11 +56,6 @@ class Source:
     whole: bool = True
     """False if only the opening was read. The last entry then just marks where the chunk before it ends."""
 
-    def packets_in(self, chunk: int) -> int:
-        """About as many as the chunk has frames."""
-        stop = self.entries[chunk + 1].packet if chunk + 1 < len(self.entries) else self.packets
-        return stop - self.entries[chunk].packet
-
     def to_json(self) -> dict[str, Any]:
         """Everything but the path, which changes when a folder moves."""
         fields = asdict(self) | {"time_base": str(self.time_base), "nominal_rate": str(self.nominal_rate)}

@@ -1,0 +1,77 @@
+"""The values of the command's options, from the text that people type."""
+
+import argparse
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+
+def origin(text: str) -> str:
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", text, re.IGNORECASE | re.ASCII):
+        raise argparse.ArgumentTypeError("must be like https://labels.example.org, with no path")
+    return re.sub(r"^(https.*):443$|^(http:.*):80$", r"\1\2", text.rstrip("/").lower())
+
+
+def face(text: str) -> str:
+    word = text.strip().lower().replace(" ", "-").removeprefix("face").strip("-")
+    if not re.fullmatch(r"[1-9]\d{0,8}|off-screen|whole-frame", word):
+        raise argparse.ArgumentTypeError("a face is a number, off-screen or whole-frame")
+    return word
+
+
+def tier(text: str) -> tuple[str, str]:
+    """A tier's own name may hold an equals sign."""
+    name, equals, whose = text.rpartition("=")
+    with suppress(argparse.ArgumentTypeError):
+        if equals:
+            return name, face(whose)
+    return text, ""
+
+
+def word_and_label(text: str) -> tuple[str, str]:
+    from vvad.formats.words import MEANINGS, known_meaning
+
+    word, _, label = text.rpartition("=")
+    if not word or not (meaning := known_meaning(label)):
+        raise argparse.ArgumentTypeError(f"must be WORD=LABEL, with one of {', '.join(MEANINGS)}")
+    return word, meaning
+
+
+def seconds(text: str) -> float:
+    from vvad.formats.times import parse_seconds
+
+    if (time := parse_seconds(text)) is None or abs(time) > 1e7:
+        raise argparse.ArgumentTypeError("must be a time such as 900 or 15:00")
+    return float(time)
+
+
+def positive(text: str) -> float:
+    if not re.fullmatch(r"\d{0,4}([.,]\d+)?", text, re.ASCII) or not float(f"0{text}".replace(",", ".")):
+        raise argparse.ArgumentTypeError("must be a number above 0 and under 10000")
+    return float(text.replace(",", "."))
+
+
+def size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{2,4}) ?[xX×] ?(\d{2,4})", text, re.ASCII)
+    if not found or not all(16 <= int(side) <= 2048 for side in found.groups()):
+        raise argparse.ArgumentTypeError("must be like 195x315, with sides from 16 to 2048")
+    return int(found[1]), int(found[2])
+
+
+def whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"\d{1,10}", text, re.ASCII) or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}")
+        return int(text)
+
+    return parse
+
+
+def sizes(text: str) -> list[int]:
+    return list(map(whole(1, 10**6), re.split(r"[,; ]+", text.strip(",; "))))
+
+
+def collar(text: str) -> float:
+    if not re.fullmatch(r"\d?([.,]\d+)?", text, re.ASCII) or not text:
+        raise argparse.ArgumentTypeError("must be a number of seconds under 10, such as 0.2")
+    return float(text.replace(",", "."))
