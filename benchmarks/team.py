@@ -1,4 +1,4 @@
-"""Ten annotators in one video for a minute, each making four edits a second and asking for its state after each.
+"""Ten annotators in one video for a minute, each making two or four edits a second and asking for its state after each.
 
 Give the URL of an empty PostgreSQL database to measure that too.
 """
@@ -7,6 +7,7 @@ import random
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -20,10 +21,10 @@ from dashboard.workflows.credentials import invitation
 from dashboard.workflows.project import Project
 from tests.support.running import Server, query, vvad
 
-PEOPLE, SECONDS, EDITS_A_SECOND = 10, 60, 4
+PEOPLE, SECONDS, RATES = 10, 60, (2, 4)
 
 
-def annotate(link: str, seconds: float) -> dict[str, float]:
+def annotate(link: str, seconds: float, rate: int) -> dict[str, float]:
     """The time that each acknowledged edit took, by its key. Edits come at random moments."""
     draw, waits = random.Random(link), {}
     with httpx.Client(base_url=link.partition("/join")[0], trust_env=False, timeout=30) as client:
@@ -31,7 +32,7 @@ def annotate(link: str, seconds: float) -> dict[str, float]:
         state = client.get("/api/videos/1").json()
         frames, tracks = state["video"]["frames"], [lane["id"] for lane in state["lanes"]]
         due = end = time.perf_counter()
-        while (due := due + draw.expovariate(EDITS_A_SECOND)) < end + seconds:
+        while (due := due + draw.expovariate(rate)) < end + seconds:
             time.sleep(max(due - time.perf_counter(), 0))
             start, key = draw.randrange(frames - 10), uuid4().hex
             stroke = (start, start + draw.randint(1, 10), draw.choice(["speaking", "silent"]))
@@ -50,30 +51,38 @@ def annotate(link: str, seconds: float) -> dict[str, float]:
     return waits
 
 
-def measure(folder: Path, database: str | None) -> list[str]:
+def measure(folder: Path, database: str | None) -> Iterator[list[object]]:
     video = DATA / "unlabelled/several-faces/visualvoice-interview.mp4"
     vvad("add", video, "--project", folder).check_returncode()
-    project = Project(folder, database=database)
+    project, crowds = Project(folder, database=database), {}
     with Server(folder, "serve", "--public-url", "http://127.0.0.1") as server:
         project.set_setting("address", server.url)
         links = [invitation(project, f"annotator {n}", blind=True) for n in range(PEOPLE)]
+        alone = np.percentile(list(annotate(links[0], 10, max(RATES)).values()), 95)
         with ThreadPoolExecutor(PEOPLE) as threads:
-            everyone = threads.map(partial(annotate, seconds=SECONDS), links)
-            waits = {key: wait for own in everyone for key, wait in own.items()}
-        alone = annotate(links[0], 10)
+            for rate in RATES:
+                everyone = threads.map(partial(annotate, seconds=SECONDS, rate=rate), links)
+                crowds[rate] = {key: wait for own in everyone for key, wait in own.items()}
         server.kill()
-    stored = waits.keys() & {key for (key,) in query(folder, "SELECT key FROM changes")}
-    middle, high = np.percentile(list(waits.values()), [50, 95]) * 1000
-    ratio = high / 1000 / np.percentile(list(alone.values()), 95)
-    return [f"{len(stored):,} of {len(waits):,}", f"{middle:.0f} ms", f"{high:.0f} ms", f"{ratio:.1f}×"]
+    stored = {key for (key,) in query(folder, "SELECT key FROM changes")}
+    for rate, waits in crowds.items():
+        middle, high = np.percentile(list(waits.values()), [50, 95])
+        kept = f"{len(waits.keys() & stored):,} of {len(waits):,}"
+        yield [rate, kept, f"{1000 * middle:.0f} ms", f"{1000 * high:.0f} ms", f"{high / alone:.1f}×"]
 
 
 def main(scratch: Path, postgres: list[str]) -> None:
-    databases = dict(zip(("SQLite", "PostgreSQL"), [None, *postgres], strict=False))
-    rows = ([name, *measure(scratch / name, url)] for name, url in databases.items())
-    print_table(
-        ["database", "stored, of acknowledged", "median", "95th percentile", "against one alone"], rows
-    )
+    databases = zip(("SQLite", "PostgreSQL"), [None, *postgres], strict=False)
+    rows = ([name, *row] for name, url in databases for row in measure(scratch / name, url))
+    header = [
+        "database",
+        "edits a second each",
+        "stored, of acknowledged",
+        "median",
+        "95th percentile",
+        "against one alone",
+    ]
+    print_table(header, rows)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,9 @@ class Guard:
         joining, name = _JOIN.fullmatch(scope["path"]), self._credentials.cookie
         secret = joining[1] if joining else HTTPConnection(scope).cookies.get(name, "")
         try:
-            layer = await run_in_threadpool(self._credentials.layer_of, secret)
+            layer = self._credentials.just_checked(secret) or await run_in_threadpool(
+                self._credentials.layer_of, secret
+            )
         except StoreUnavailableError:
             return _refusal(scope, 503, "The database cannot be reached.")
         if layer is None:

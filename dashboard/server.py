@@ -4,7 +4,6 @@ import asyncio
 import errno
 import os
 import socket
-import sys
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -75,9 +74,6 @@ def serve(
             STREAMLIT_SERVER_ADDRESS=host,
             STREAMLIT_BROWSER_SERVER_ADDRESS=urlsplit(address).hostname or host,
         )
-
-        # An edit gives up the interpreter at each query, and must not wait 5 ms for it each time while a job computes.
-        sys.setswitchinterval(0.0005)
 
         import streamlit as st
 

@@ -25,11 +25,10 @@ def commit(
     session: Session, video: Video, operations: Iterable[Operation], *, key: str, author: str, summary: str
 ) -> Change:
     """Apply and log the operations. They are drawn one by one, so each may read what the last one wrote."""
-    change = _apply(session, video, operations, key=key, author=author, summary=summary)
+    change = _apply(session, video, operations, key=key, author=author, summary=summary, undoable=True)
     if change.operations:
         undone = (Change.video_id == video.id, Change.author == author, Change.state == ChangeState.UNDONE)
         session.execute(update(Change).where(*undone).values(state=ChangeState.FINAL))
-        change.state = ChangeState.DONE
     return change
 
 
@@ -92,7 +91,14 @@ def label_patches(session: Session, video: Video, since: int) -> list[SetSegment
 
 
 def _apply(
-    session: Session, video: Video, operations: Iterable[Operation], *, key: str, author: str, summary: str
+    session: Session,
+    video: Video,
+    operations: Iterable[Operation],
+    *,
+    key: str,
+    author: str,
+    summary: str,
+    undoable: bool = False,
 ) -> Change:
     done, inverse = [], []
     for operation in operations:
@@ -107,7 +113,7 @@ def _apply(
         revision=video.revision,
         author=author,
         summary=summary,
-        state=ChangeState.FINAL,
+        state=ChangeState.DONE if undoable and done else ChangeState.FINAL,
         operations=done,
         inverse=inverse[::-1],
     )

@@ -37,20 +37,16 @@ class SetSegments:
         old = [s for s in near if s.start < self.stop and s.stop > self.start]
         if old and (old[0].start < self.start or old[-1].stop > self.stop):
             raise ConflictError
-        session.execute(
-            delete(SegmentRow).where(
-                SegmentRow.track_id == self.track,
-                SegmentRow.layer_id == self.layer,
-                SegmentRow.start >= self.start,
-                SegmentRow.start < self.stop,
-            )
-        )
+        if old:
+            within = (SegmentRow.start >= self.start, SegmentRow.start < self.stop)
+            rows_gone = delete(SegmentRow).filter_by(track_id=self.track, layer_id=self.layer).where(*within)
+            session.connection().execute(rows_gone)
         if self.segments:
             place = {"track_id": self.track, "layer_id": self.layer}
             rows = [
                 place | {name: getattr(s, name) for name in s.__dataclass_fields__} for s in self.segments
             ]
-            session.execute(insert(SegmentRow).execution_options(render_nulls=True), rows)
+            session.connection().execute(insert(SegmentRow), rows)
         return SetSegments(self.track, self.layer, self.start, self.stop, old)
 
     def to_json(self) -> list[Any]:

@@ -22,7 +22,7 @@ def video_state(session: Session, video: Video, since: int | None) -> dict[str, 
     """All of it, or only patches if nothing but labels has changed since that revision."""
     patches = None if since is None else label_patches(session, video, since)
     if patches is not None:
-        unseen = session.scalar(
+        unseen = patches and session.scalar(
             select(Track.id).where(Track.video_id == video.id, Track.kind == TrackKind.OFF_SCREEN)
         )
         return {

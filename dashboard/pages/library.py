@@ -22,7 +22,6 @@ from vvad.wording import many
 
 _KINDS = ("add", "demo", "prepare", "open")
 _PAGE_ROWS = 50
-_UNREADABLE = select(Video.id).where(Video.state == VideoState.FAILED)
 _REFRESH_SECONDS = 3
 _FILTERS: dict[str, catalogue.Progress | None] = {
     "All": None,
@@ -129,12 +128,16 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
         if total and not busy:
             _removing(project, query, total)
     if any(video.state == VideoState.FAILED for video in videos):
-        footer.button("Forget unreadable files", on_click=remove_videos, args=(project, _UNREADABLE))
+        footer.button("Forget unreadable files", on_click=_forget_unreadable, args=(project,))
     with table:
         if videos:
             _table(project, videos, titles)
         else:
             st.info("No video matches.")
+
+
+def _forget_unreadable(project: Project) -> None:
+    remove_videos(project, select(Video.id).where(Video.state == VideoState.FAILED))
 
 
 def _cache(project: Project) -> None:

@@ -2,12 +2,15 @@
 
 import os
 import secrets
+import time
 from contextlib import suppress
 
 from dashboard.workflows.project import Project
 from db import team
 from db.models import REFERENCE_LAYER
 from vvad.errors import WorkbenchError
+
+TRUSTED_SECONDS = 1.0
 
 _OWNER_FILE = ".owner-secret"
 
@@ -16,6 +19,7 @@ class Credentials:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._file = project.root / _OWNER_FILE
+        self._checked: dict[str, tuple[int, float]] = {}
         self.cookie = f"vvad-{project.key[:12]}"
         """Browsers share cookies among ports, so each project has its own."""
 
@@ -35,7 +39,15 @@ class Credentials:
             if secrets.compare_digest(self._file.read_bytes().strip(), secret.encode(errors="replace")):
                 return REFERENCE_LAYER
         with self._project.store.read() as session:
-            return team.holder_of(session, secret)
+            layer = team.holder_of(session, secret)
+        if layer is not None:
+            self._checked[secret] = layer, time.monotonic()
+        return layer
+
+    def just_checked(self, secret: str) -> int | None:
+        """The layer of an annotator whose secret was good a moment ago. It spares most requests a query."""
+        layer, when = self._checked.get(secret, (None, 0.0))
+        return layer if time.monotonic() - when < TRUSTED_SECONDS else None
 
 
 def link(address: str, secret: str) -> str:

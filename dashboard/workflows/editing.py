@@ -1,6 +1,7 @@
 """Edits as the labeller sends them, and their way into the change log."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -114,7 +115,7 @@ def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
                     raise RefusedEditError(
                         "Faces are shared by all annotators, so only the owner can change them."
                     )
-                with session.begin_nested():
+                with session.begin_nested() if len(sent) > 1 else _alone(session):
                     change = changes.recorded(session, edit.key) or _apply(session, edit, project.author)
                 answers.append({"saved": True, "message": change.summary})
             except ValidationError as error:
@@ -125,6 +126,16 @@ def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
             except RefusedEditError as error:
                 answers.append({"saved": False, "message": str(error)})
     return answers
+
+
+@contextmanager
+def _alone(session: Session) -> Iterator[None]:
+    """A lone edit needs no savepoint, which costs two round trips while every other writer waits."""
+    try:
+        yield
+    except RefusedEditError:
+        session.rollback()
+        raise
 
 
 def _is_labelling(edit: Edit) -> bool:

@@ -1,6 +1,7 @@
 """A server that is open to a team."""
 
 import shutil
+import time
 
 import httpx
 import pytest
@@ -9,7 +10,7 @@ from websockets.sync.client import connect
 
 from dashboard.labeller.routes import routes
 from dashboard.workflows.assigning import revoke
-from dashboard.workflows.credentials import Credentials, invitation
+from dashboard.workflows.credentials import TRUSTED_SECONDS, Credentials, invitation
 from dashboard.workflows.project import Project
 from tests.support.running import Server
 
@@ -150,6 +151,7 @@ def test_no_path_leaves_the_registered_media(server, project):
 def test_revoking_ends_an_open_page(server, project):
     with websocket(server, carrying(project, invited(project, "leaving"))) as page:
         revoke(project, ["leaving"])
+        time.sleep(TRUSTED_SECONDS)
         page.send(b"")
         with pytest.raises(ConnectionClosed):
             page.recv(10)
