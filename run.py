@@ -44,6 +44,7 @@ def main(arguments: "list[str]") -> None:
             "pytest",
             "--numprocesses=2",
             "--dist=loadfile",
+            "--no-loadscope-reorder",  # The slow browser tests come first, so both processes end together.
             *arguments[1:],
         ]
     else:

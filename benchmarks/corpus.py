@@ -77,7 +77,7 @@ def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
     with Server(project) as server, chromium() as browser, peak_megabytes(server.process.pid) as peak:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(server.url)
-        page.wait_for_timeout(12_000)  # The server loads the other pages' libraries meanwhile.
+        page.wait_for_timeout(20_000)  # The server loads the other pages' libraries meanwhile.
         rounds = [[visit(page, title) for title in PAGES] for _ in range(4)]
     for title, (first, *later) in zip(PAGES, zip(*rounds, strict=True), strict=True):
         yield f"{title} page (first visit)", median(later), f"{median(later):.2f} s ({first:.2f} s)"

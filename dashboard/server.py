@@ -27,7 +27,7 @@ from vvad.errors import WorkbenchError, printable
 
 _HOST = "127.0.0.1"
 _FIRST_PORT = 8501
-_SETTLING_SECONDS = 8
+_SETTLING_SECONDS = 15
 
 # The environment outranks any config.toml that a user has for their own Streamlit apps.
 _STREAMLIT = {

@@ -125,8 +125,7 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
         videos = catalogue.summaries(session, query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS))
     with footer:
         _cache(project)
-        if total and not busy:
-            _removing(project, query, total)
+        _removing(project, query, 0 if busy else total)
     if any(video.state == VideoState.FAILED for video in videos):
         footer.button("Forget unreadable files", on_click=_forget_unreadable, args=(project,))
     with table:
@@ -164,7 +163,12 @@ def _removing(project: Project, query: Select[int], total: int) -> None:
             st.session_state["removed"] = remove_videos(project, query, with_labels=agreed)
             st.rerun()
 
-    if st.button("Remove these…", type="tertiary", help="Search or filter first, to remove only some."):
+    if st.button(
+        "Remove these…",
+        type="tertiary",
+        disabled=not total,
+        help="Search or filter first, to remove only some.",
+    ):
         ask()
 
 

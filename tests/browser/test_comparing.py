@@ -1,5 +1,6 @@
 import re
 import shutil
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -67,8 +68,13 @@ def test_a_matrix_cell_plays_its_stretches_and_leads_to_the_labeller(server, pag
     expect(page.get_by_text("Their figures apart")).to_be_visible()
     matrix = page.locator(".js-plotly-plot").filter(has_text="Mouth luminance").first
     expect(matrix).to_contain_text(str(server.comparison.results["luminance"]["confusion"][0][1]))
-    click_in(page, matrix, 0.9, 0.1)
-    expect(page.get_by_text("labelled silent, called speaking")).to_be_visible()
+    heading = page.get_by_text("labelled silent, called speaking")
+    for _ in range(3):  # The tables above it load late, and move it.
+        click_in(page, matrix, 0.85, 0.25)
+        with suppress(AssertionError):
+            expect(heading).to_be_visible(timeout=8000)
+            break
+    expect(heading).to_be_visible()
     expect(page.locator("#viewer #play")).to_have_text("Pause")
     first = server.comparison.stretches_in("luminance", 0, 1, 0.5).iloc[0]
     with context.expect_page() as opened:

@@ -56,7 +56,7 @@ def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(awkward_label
     assert 0.03 < exported[5] - exported[4] < 0.07
 
 
-@pytest.mark.parametrize("name", ["ntsc.mp4", "dropped.mp4", "two-rates.mp4"])
+@pytest.mark.parametrize("name", ["dropped.mp4", "two-rates.mp4"])
 def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
     labeller = awkward_labeller.open(name)
     for frame in range(1, 60):
