@@ -17,7 +17,7 @@ from vvad.errors import NotEnoughLabelsError
 from vvad.evaluation.boundaries import Judged, boundary_figures, outside_collar
 from vvad.evaluation.folds import assign_folds, group_numbers
 from vvad.evaluation.intervals import RESAMPLES, bootstrap
-from vvad.evaluation.metrics import confusion, measure, sweep
+from vvad.evaluation.metrics import confusion, measure, operating_points, sweep
 from vvad.evaluation.protocols import Unit, divide, independence
 from vvad.evaluation.scoring import cases, joined, results_of
 from vvad.timeline import runs
@@ -221,3 +221,14 @@ def test_a_split_that_shares_a_speaker_is_called_what_it_is():
     assert independence(units, divide("split", units)) == "speaker-dependent"
     with pytest.raises(NotEnoughLabelsError, match=r"one speaker.* do allow: speaker-dependent, split\."):
         divide("folds", units)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 1), st.integers(0, 200)), min_size=1, max_size=40), st.integers(0, 100)
+)
+def test_the_stored_matrix_at_each_hundredth_agrees_with_scikit_learn(frames, hundredth):
+    truth, steps = np.array(frames).T
+    stored = operating_points(truth.astype(np.int8), (steps / 200).astype(np.float32))["hundredths"][
+        hundredth
+    ]
+    assert stored == metrics.confusion_matrix(truth, steps >= 2 * hundredth, labels=[0, 1]).tolist()
