@@ -42,13 +42,18 @@ def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(empty, 
     assert bad.name in alert.inner_text().replace("\u2060", "")
     expect(alert.locator("a")).to_have_count(0)
     assert stored_segments(empty.project, "clip-1.mp4")[1] == (10, 50, "speaking")
-    page.get_by_role("button", name="Forget unreadable files").click()
+    # The page is drawn again when the job ends, and for a moment shows both drawings.
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+    forget = page.get_by_role("button", name="Forget unreadable files")
+    page.wait_for_timeout(1000)
+    expect(forget).to_have_count(1)
+    forget.click()
     expect(page.get_by_text("1 of 1 videos")).to_be_visible()
 
 
 def test_adding_can_be_cancelled_and_resumed(empty, page, awkward_videos, tmp_path):
-    for copy in "ab":
-        shutil.copytree(awkward_videos, tmp_path / "videos" / copy)
+    shutil.copytree(awkward_videos, tmp_path / "videos" / "a")
+    shutil.copytree(awkward_videos, tmp_path / "videos" / "b", ignore=shutil.ignore_patterns("*.mp4"))
     page.goto(empty.url)
     page.get_by_label("Folder or file").fill(f'"{tmp_path / "videos"}" ')
     page.get_by_role("button", name="Add").click()

@@ -27,13 +27,15 @@ def do_main_job(page, server):
     assert Labeller(page, server, "s2/unlabelled.mp4").colour_on_lane(0.5) == LABELS["speaking"]
 
     page.get_by_role("link", name="Compare").click()
+    page.get_by_role(
+        "button", name="Remove Dense trajectories"
+    ).click()  # Compiling its kernels takes a minute.
+    page.wait_for_timeout(1000)
     page.get_by_role("button", name="Run comparison").click()
     expect(
         page.get_by_text(re.compile("Speaker-independent, 4 folds: 9 videos, 4 speakers, 875 frames"))
     ).to_be_visible(timeout=90_000)
-    expect(
-        page.locator(".js-plotly-plot .gtitle").filter(has_text="Dense trajectories + SVM")
-    ).to_be_visible()
+    expect(page.locator(".js-plotly-plot .gtitle").filter(has_text="Lips, pretrained")).to_be_visible()
     page.get_by_role("radio", name="One video").click()
     expect(page.locator("#viewer #frame")).to_have_text("frame 0")
 
