@@ -37,11 +37,11 @@ def show(project: Project, jobs: Jobs) -> None:
 
         importing.show(project, jobs)
         return
+    busy = bool(jobs.active(*_KINDS))
     with project.store.read() as session:
         datasets = catalogue.datasets(session)
         unfinished = catalogue.count(session, catalogue.matching(progress="preparing"))
         offline = session.scalar(select(Track.id).where(Track.detector == "cascades").limit(1)) is not None
-    busy = bool(jobs.active(*_KINDS))
     if not datasets and not busy:
         st.header("Start with some videos")
         st.write(
@@ -51,6 +51,8 @@ def show(project: Project, jobs: Jobs) -> None:
     if removed := st.session_state.pop("removed", None):
         st.toast(literal(removed), duration="long")
     job_panel(jobs, *_KINDS, watch=lambda: time.monotonic() // _REFRESH_SECONDS)
+    if busy and not jobs.active(*_KINDS):  # It ended just now, so the panel has nothing to watch.
+        st.rerun()
     if unfinished and not busy:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"{unfinished:,} not fully prepared.")
