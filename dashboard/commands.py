@@ -306,6 +306,7 @@ def _filling_cache(project: "Project", options: Namespace) -> Iterator[Work]:
 
 
 def _trained(options: Namespace, work: Work, method: "Method") -> "Method":
+    from dashboard.workflows.tidying import trim_cache
     from dashboard.workflows.training import train
 
     try:
@@ -314,7 +315,9 @@ def _trained(options: Namespace, work: Work, method: "Method") -> "Method":
         raise BadFileError(
             error.path, f"{options.method} learns from a project's labels: {error.reason}"
         ) from None
-    return train(project, work, method, getattr(options, "dataset", None), seed=options.seed)
+    trained = train(project, work, method, getattr(options, "dataset", None), seed=options.seed)
+    trim_cache(project)
+    return trained
 
 
 def _write(path: Path, text: str) -> None:

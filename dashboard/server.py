@@ -91,7 +91,8 @@ def serve(
                 jobs.submit("add", f"Adding {folder}", paths=[str(folder.absolute())])
             if shared:  # Loading them later would hold up everybody's edits.
                 _load_pages(over, 0)
-            Thread(target=_load_pages, args=(over, _SETTLING_SECONDS), daemon=True).start()
+            else:
+                Thread(target=_load_pages, args=(over, _SETTLING_SECONDS), daemon=True).start()
             keeper = Thread(target=keep_backups, args=(project, over))
             keeper.start()
             Thread(target=keep_tidy, args=(project, over), daemon=True).start()

@@ -11,16 +11,11 @@ from dashboard.charts.confusion import CLASSES, confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
 from dashboard.pages import few_labels
+from dashboard.pages.choosing import choose_datasets, choose_layer, current_snapshot, labelled_datasets
 from dashboard.pages.literal import literal
 from dashboard.pages.one_video import one_video
 from dashboard.pages.playing import score_row, stretch_browser
-from dashboard.pages.widgets import (
-    choose_datasets,
-    choose_layer,
-    current_snapshot,
-    job_panel,
-    labelled_datasets,
-)
+from dashboard.pages.progress import job_panel
 from dashboard.report import html_report
 from dashboard.workflows.evaluate import describe_protocol
 from dashboard.workflows.jobs import Jobs

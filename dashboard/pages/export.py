@@ -8,8 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.labeller.component import download
+from dashboard.pages.choosing import choose_datasets, choose_layer, labelled_datasets
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import choose_datasets, choose_layer, job_panel, labelled_datasets
+from dashboard.pages.progress import job_panel
 from dashboard.workflows.export import download_of
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project, layer_title

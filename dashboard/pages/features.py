@@ -13,9 +13,10 @@ from dashboard.charts import toolbar
 from dashboard.charts.components import component_scatter
 from dashboard.charts.crowds import MOST_MARKERS, Groups, thinned, within
 from dashboard.pages import few_labels
+from dashboard.pages.choosing import all_datasets, choose_datasets
 from dashboard.pages.literal import literal
 from dashboard.pages.playing import stretch_browser
-from dashboard.pages.widgets import all_datasets, choose_datasets, computed_by_job
+from dashboard.pages.progress import computed_by_job
 from dashboard.workflows import projection
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs

@@ -9,8 +9,9 @@ from dashboard.charts import toolbar
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.generations import generation_scatter, generation_title, sample_paths
 from dashboard.charts.learning import learning_curves, pruning_curves
+from dashboard.pages.choosing import current_snapshot
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import current_snapshot, job_panel
+from dashboard.pages.progress import job_panel
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.learning_curve import curve_table, describe_curve, latest_curve
 from dashboard.workflows.project import Project

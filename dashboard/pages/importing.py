@@ -12,7 +12,8 @@ import streamlit as st
 
 from dashboard.labeller.uploads import safe_name
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import job_panel, thumbnail_address, typed_path
+from dashboard.pages.places import thumbnail_address, typed_path
+from dashboard.pages.progress import job_panel
 from dashboard.workflows import importing
 from dashboard.workflows.importing import Files, Preview
 from dashboard.workflows.imports.choices import Choices

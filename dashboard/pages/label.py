@@ -4,7 +4,8 @@ import streamlit as st
 from sqlalchemy import select
 
 from dashboard.labeller.component import labeller
-from dashboard.pages.widgets import job_panel, next_step
+from dashboard.pages.places import next_step
+from dashboard.pages.progress import job_panel
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db.catalogue import OPENABLE

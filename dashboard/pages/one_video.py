@@ -7,8 +7,9 @@ import numpy as np
 import streamlit as st
 
 from dashboard.labeller.component import viewer
+from dashboard.pages.places import go_to
 from dashboard.pages.playing import Row, curve_row, label_row, score_row
-from dashboard.pages.widgets import computed_by_job, go_to
+from dashboard.pages.progress import computed_by_job
 from dashboard.workflows.corpus import Item
 from dashboard.workflows.inspection import cached_features, marks_in_video, stretches_of
 from dashboard.workflows.jobs import Jobs

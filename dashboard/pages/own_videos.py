@@ -5,7 +5,7 @@ import streamlit as st
 from sqlalchemy import select
 
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import go_to
+from dashboard.pages.places import go_to
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db import team

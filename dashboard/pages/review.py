@@ -4,8 +4,9 @@ import numpy as np
 import streamlit as st
 
 from dashboard.labeller.component import reviewer
+from dashboard.pages.choosing import all_datasets, choose_datasets
 from dashboard.pages.playing import curve_row
-from dashboard.pages.widgets import all_datasets, choose_datasets, job_panel
+from dashboard.pages.progress import job_panel
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.review import stored_queue

@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard.guard import layer_in
 from dashboard.labeller.component import courier
 from dashboard.pages.literal import literal
+from dashboard.pages.progress import note_active_jobs
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.loading import load
 from dashboard.workflows.project import Project
@@ -40,6 +41,7 @@ def show(project: Project, jobs: Jobs) -> None:
     }
     st.session_state["pages"] = pages
     current = st.navigation(list(pages.values()), position="top")
+    note_active_jobs(jobs)
     try:
         current.run()
     except Exception as error:  # noqa: BLE001 - No traceback reaches a user, and waiting edits must still be sent.

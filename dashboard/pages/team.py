@@ -10,8 +10,8 @@ import streamlit as st
 
 from dashboard import colours
 from dashboard.labeller.component import courier, reviewer
+from dashboard.pages.choosing import all_datasets, choose_datasets
 from dashboard.pages.literal import literal
-from dashboard.pages.widgets import choose_datasets
 from dashboard.workflows.agreement import adopt_undisputed, agreement, describe_agreement, pairs_table
 from dashboard.workflows.assigning import assign, revoke
 from dashboard.workflows.credentials import invitation
@@ -89,8 +89,9 @@ def _people(project: Project, people: list[team.Progress]) -> None:
     )
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01)
     st.dataframe(pd.DataFrame(rows), hide_index=True, column_config={"Progress": bar})
-    with project.store.read() as session:
-        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+    known, default = all_datasets(project)
+    if not known:
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = st.multiselect("Annotators", [person.name for person in people])
         datasets = choose_datasets([dataset.name for dataset in known], default)

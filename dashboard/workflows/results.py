@@ -1,28 +1,22 @@
-"""A stored comparison as tables, and as the frames behind each of its numbers."""
+"""A stored comparison as tables."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import groupby
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy import Row
 
+from dashboard.workflows.cells import CountedFrames
 from dashboard.workflows.project import Project
 from db import runs as stored
 from db.models import Run
-from vvad.evaluation.boundaries import Judged
 from vvad.evaluation.intervals import FIGURES as WITH_INTERVALS
-from vvad.evaluation.metrics import operating_points
 from vvad.evaluation.names import FIGURES
-from vvad.evaluation.scoring import cases
 from vvad.formats.text import inert
 from vvad.methods.method import DECISION
 from vvad.methods.registry import title_of
-from vvad.timeline import UNSCORED, runs
 
 _APART = {
     "assisted": "labelled with its suggestions",
@@ -39,6 +33,7 @@ class Comparison:
     project: Project
     runs: list[Run]
     level: str
+    _frames: dict[str, CountedFrames | None] = field(default_factory=dict, init=False)
 
     @classmethod
     def load(cls, project: Project, key: str, level: str) -> "Comparison":
@@ -124,36 +119,11 @@ class Comparison:
 
     def stretches_in(self, method: str, truth: int, called: int, threshold: float) -> pd.DataFrame:
         """The stretches behind one cell of a confusion matrix, longest first."""
-        return self._cells(method, truth, called, threshold)
-
-    @cached_property
-    def _cells(self) -> Callable[[str, int, int, float], pd.DataFrame]:
-        return lru_cache(8)(self._stretches_in)
-
-    def _stretches_in(self, method: str, truth: int, called: int, threshold: float) -> pd.DataFrame:
-        rows = []
-        parts = self._parts(method)
-        whole = (
-            {
-                video: clip
-                for video, own in _by_video(parts).items()
-                if len((clip := cases(own, "clip"))[0]) == 1
-            }
-            if self.level == "clip"
-            else {}
-        )
-        for part, face, name in parts:
-            in_cell = (part.truth == truth) & (
-                (self.level == "clip") | ((part.scores >= threshold) == called)
-            )
-            for start, stop in runs(in_cell):
-                score = float(
-                    whole[part.video][1][0] if part.video in whole else part.scores[start:stop].mean()
-                )
-                if self.level == "frame" or (score >= threshold) == called:
-                    rows.append((part.video, name, part.track, face, part.start + start, part.start + stop))
-        table = pd.DataFrame(rows, columns=["video_id", "video", "track", "face", "start", "stop"])
-        return table.iloc[np.argsort(table["start"] - table["stop"], kind="stable")]
+        if method not in self._frames:
+            with self.project.store.read() as session:
+                self._frames[method] = CountedFrames.of(session, self.run_of(method).id, self.level)
+        frames = self._frames[method]
+        return frames.stretches(truth, called, threshold) if frames else pd.DataFrame()
 
     def faces(self) -> dict[tuple[int, int], tuple[str, int]]:
         """The video's name and the face's number, by video id and track id."""
@@ -164,36 +134,7 @@ class Comparison:
         return next(run for run in self.runs if run.method == method)
 
     def _points(self, method: str) -> dict[str, list]:
-        return self.run_of(method).results.get(f"{self.level} points") or operating_points(
-            *cases([part for part, _, _ in self._parts(method)], self.level)[:2]
-        )
-
-    def _parts(self, method: str) -> list[tuple[Judged, int, str]]:
-        if method not in self._loaded:
-            with self.project.store.read() as session:
-                rows = stored.scored(session, self.run_of(method).id)
-            self._loaded[method] = [
-                (
-                    Judged(r.video_id, r.track_id, r.start, np.zeros(0), self._counted(r), r.scores),
-                    r.number,
-                    r.name,
-                )
-                for r in rows
-            ]
-        return self._loaded[method]
-
-    def _counted(self, row: Row) -> NDArray[np.int8]:
-        return np.where(row.counted, row.truth, np.int8(UNSCORED)) if self.level == "frame" else row.truth
-
-    @cached_property
-    def _loaded(self) -> dict[str, list[tuple[Judged, int, str]]]:
-        return {}
-
-
-def _by_video(parts: list[tuple[Judged, int, str]]) -> dict[int, list[Judged]]:
-    return {
-        video: list(own) for video, own in groupby((part for part, _, _ in parts), lambda part: part.video)
-    }
+        return self.run_of(method).results[f"{self.level} points"]
 
 
 def _with_interval(value: float | None, ends: list[float] | None, figure: str) -> str:

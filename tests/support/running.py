@@ -6,7 +6,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
-import sys
+import sysconfig
 import time
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import psycopg
 
-VVAD = Path(sys.executable).parent / "vvad"
+VVAD = Path(sysconfig.get_path("scripts"), "vvad")
 
 
 def vvad(*arguments, env=None, cwd=None, program=VVAD, timeout=300):

@@ -87,23 +87,31 @@ def joined(parts: Sequence[Judged]) -> list[Judged]:
 def cases(
     parts: Sequence[Judged], level: str
 ) -> tuple[NDArray[np.int8], NDArray[np.floating], NDArray[np.intp]]:
-    """The truth, score and group of each frame or clip in joined parts.
-
-    A video with one label throughout is a clip; in any other, each segment is. A clip's score is its frames' mean.
-    """
+    """The truth, score and group of each frame or clip in joined parts."""
     truth, scores = np.concatenate([p.truth for p in parts]), np.concatenate([p.scores for p in parts])
-    known = truth != UNSCORED
+    part_of, known = np.repeat(np.arange(len(parts)), [len(p.truth) for p in parts]), truth != UNSCORED
+    groups = np.array([p.group for p in parts], np.intp)[part_of]
     if level == "frame":
-        groups = np.repeat([p.group for p in parts], [len(p.truth) for p in parts])
         return truth[known], scores[known], groups[known]
-    part_of = np.repeat(np.arange(len(parts)), [len(p.truth) for p in parts])
+    clip_of, means = clips(truth, scores, part_of, [p.video for p in parts])
+    first = np.unique(clip_of, return_index=True)[1]
+    return truth[known][first], means, groups[known][first]
+
+
+def clips(
+    truth: NDArray[np.int8], scores: NDArray[np.floating], part_of: NDArray[np.intp], videos: Sequence[int]
+) -> tuple[NDArray[np.intp], NDArray[np.floating]]:
+    """The clip of each frame that has a truth, and each clip's score, which is its frames' mean.
+
+    A video with one label throughout is a clip; in any other, each segment is. `videos` has each part's.
+    """
+    known = truth != UNSCORED
     segment_of = np.cumsum((np.diff(truth, prepend=truth[:1]) != 0) | (np.diff(part_of, prepend=0) != 0))
-    video_of = np.unique([p.video for p in parts], return_inverse=True)[1][part_of]
+    video_of = np.unique(videos, return_inverse=True)[1][part_of]
     silent, speaking = (np.bincount(video_of, truth == kind) > 0 for kind in (0, 1))
-    clip_of = np.where((silent & speaking)[video_of], segment_of, -1 - video_of)[known]
-    _, first, clip, frames = np.unique(clip_of, return_index=True, return_inverse=True, return_counts=True)
-    groups = np.array([p.group for p in parts], np.intp)[part_of[known][first]]
-    return truth[known][first], np.bincount(clip, scores[known]) / frames, groups
+    names = np.where((silent & speaking)[video_of], segment_of, -1 - video_of)[known]
+    _, clip_of, frames = np.unique(names, return_inverse=True, return_counts=True)
+    return clip_of, np.bincount(clip_of, scores[known]) / frames
 
 
 def _breakdowns(parts: Sequence[Judged], level: str) -> dict[str, Any]:

@@ -1,0 +1,62 @@
+"""Which labels a page is about: their datasets, their layer, and their state today."""
+
+import streamlit as st
+
+from dashboard.pages.places import next_step
+from dashboard.workflows.project import Project
+from dashboard.workflows.snapshots import snapshot
+from db import catalogue, team
+
+
+def all_datasets(project: Project) -> tuple[list[catalogue.DatasetSummary], list[str]]:
+    """With the names of those to use by default. If there are none, the page says what to do."""
+    with project.store.read() as session:
+        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+    if not known:
+        next_step("There are no videos yet.", "library", "Add videos")
+    return known, default
+
+
+def labelled_datasets(project: Project) -> tuple[list[str], list[str]]:
+    """Those that have labels, and those of them to use by default. If there are none, the page says what to do."""
+    known, default = all_datasets(project)
+    names = [dataset.name for dataset in known if dataset.labelled_videos]
+    if known and not names:
+        next_step(
+            "Nothing is labelled yet. Mark some speaking and silent stretches first.",
+            "label",
+            "Start labelling",
+        )
+    return names, [name for name in names if name in default]
+
+
+def choose_datasets(names: list[str], default: list[str]) -> list[str]:
+    return sorted(st.multiselect("Datasets", names, default)) if len(names) > 1 else names
+
+
+def choose_layer(project: Project) -> Project:
+    """Asks only if annotators have layers."""
+    with project.store.read() as session:
+        names = team.layer_names(session)
+    if len(names) < 2:
+        return project
+    return project.on_layer(
+        st.selectbox(
+            "Labels of",
+            names,
+            format_func=lambda name: f"Labels: {name}",
+            label_visibility="collapsed",
+            width=220,
+        )
+    )
+
+
+def current_snapshot(project: Project, datasets: list[str]) -> str:
+    with project.store.read() as session:
+        return _snapshot(project, project.store.layer, datasets, catalogue.project_revision(session))
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _snapshot(_project: Project, layer: int, datasets: list[str], revision: tuple[int, int]) -> str:
+    with _project.store.read() as session:
+        return snapshot(_project, session, datasets)

@@ -1,0 +1,66 @@
+"""Background jobs as a page shows them: progress, cancelling, and what went wrong."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from dashboard.pages.literal import literal
+from dashboard.workflows.jobs import KINDS, Active, Jobs
+from db.models import JobState
+
+_SHOWN_MESSAGES = 4
+
+
+def note_active_jobs(jobs: Jobs) -> None:
+    """Before a page reads anything, so that its panel can tell if a job has since made that stale."""
+    st.session_state["active-jobs"] = jobs.active(*KINDS)
+
+
+def job_panel(
+    jobs: Jobs,
+    *kinds: str,
+    watch: Callable[[], object] = lambda: None,
+    only: int | None = None,
+    key: str = "",
+) -> None:
+    """Progress, with a way to cancel. The whole page is drawn again when a job ends or `watch` changes."""
+
+    def own(listed: list[Active]) -> dict[int, Active]:
+        return {job.id: job for job in listed if job.kind in kinds and only in (None, job.id)}
+
+    awaited, watched = own(st.session_state["active-jobs"] + jobs.active(*kinds)), watch()
+
+    @st.fragment(run_every=0.5 if awaited else None)
+    def progress() -> None:
+        if own(jobs.active(*kinds)).keys() != awaited.keys() or (awaited and watch() != watched):
+            st.rerun()
+        for job in awaited.values():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                text = " · ".join(filter(None, (job.title, job.stage.title, job.stage.detail)))
+                st.progress(min(max(job.stage.share, 0.0), 1.0), literal(text))
+                st.button("Cancel", key=f"cancel-{job.id}-{key}", on_click=jobs.cancel, args=(job.id,))
+
+    progress()
+    for job in [job for job in jobs.troubled(*kinds) if only in (None, job.id)][-3:]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            more = len(job.messages) - _SHOWN_MESSAGES
+            lines = [*job.messages[:_SHOWN_MESSAGES], *([f"And {more} more."] if more > 0 else [])]
+            (st.error if job.state == JobState.FAILED else st.warning)("  \n".join(map(literal, lines)))
+            st.button("Dismiss", key=f"dismiss-{job.id}-{key}", on_click=jobs.dismiss, args=(job.id,))
+
+
+def computed_by_job(
+    jobs: Jobs, kind: str, title: str, *, done: bool, side: int = 0, **arguments: Any
+) -> None:
+    """Starts a job for something that the page lacks: at once, but after a failure or a cancel only when asked."""
+    started = st.session_state.setdefault("started-jobs", {})
+    wish = repr((kind, arguments))
+    if done:
+        started.pop(wish, None)
+        return
+    if wish not in started or (
+        not jobs.running(started[wish]) and st.button("Try again", key=f"again-{kind}-{side}")
+    ):
+        started[wish] = jobs.submit(kind, title, **arguments)
+    job_panel(jobs, kind, only=started[wish], key=str(side))
