@@ -1,6 +1,7 @@
 """The `vvad` command: its arguments. What each does is in `commands`, imported late so that help is instant."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,6 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # On Windows, a file or a pipe takes only the local code page.
         sys.stdout.reconfigure(errors="backslashreplace")
     options = build_parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that workers and drafts are cleared away.
     try:
         from dashboard.commands import run
 

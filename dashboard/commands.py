@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from dashboard.terminal import Notices, complain, terminal_work
 from dashboard.workflows.work import Stage, Work, explain
+from dashboard.workflows.workers import Workers
 from vvad.atomic import replacing
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.video.container import SUFFIXES
@@ -21,6 +22,14 @@ from vvad.wording import many
 if TYPE_CHECKING:
     from dashboard.workflows.project import Project
     from vvad.methods.method import Method
+
+_PRELOADED = {
+    "detect": "vvad.methods.lips",
+    "train": "vvad.learning.tuning",
+    "evaluate": "sklearn.metrics",
+    "curve": "vvad.learning.tuning",
+}
+"""The slowest import that each command's workers are likely to need."""
 
 _FORMAT_OF_OPTION = {"parquet": "frames", "crops": "ava", "scores": "ava"} | dict.fromkeys(
     ("region", "size", "window"), "clips"
@@ -36,13 +45,18 @@ def run(options: Namespace) -> int:
     named = (serve, add, remove, detect, describe, pretrain, train, evaluate, curve, export, team)
     command = {f.__name__: f for f in named} | {"demo": serve, "import": import_}
     try:
-        return 1 if command[options.command](options) else 0
+        with Workers(scheduler=options.scheduler) as workers:
+            if options.command in _PRELOADED:
+                workers.preload(_PRELOADED[options.command])
+            return 1 if command[options.command](options, workers) else 0
     except Exception as error:  # noqa: BLE001 - No traceback reaches a user.
         complain(explain(error))
         return 1
+    finally:
+        gc.freeze()  # Or Python would spend half a second on the libraries' objects as it exits.
 
 
-def serve(options: Namespace) -> list[str]:
+def serve(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.server import serve
 
     folder: Path | None = getattr(options, "folder", None)
@@ -51,6 +65,7 @@ def serve(options: Namespace) -> list[str]:
     demo = options.command == "demo"
     serve(
         _project(options, create=True),
+        workers,
         folder=folder,
         demo=demo,
         port=options.port,
@@ -61,17 +76,17 @@ def serve(options: Namespace) -> list[str]:
     return []
 
 
-def add(options: Namespace) -> list[str]:
+def add(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.add import add
 
     project = _project(options, create=True)
-    with _filling_cache(project, options) as work:
+    with _filling_cache(project, workers) as work:
         ready = add(project, work, options.paths)
     print(f"{many(len(ready), 'video')} ready in {options.project}")
     return work.problems
 
 
-def remove(options: Namespace) -> list[str]:
+def remove(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.removing import remove_videos
     from db.catalogue import matching
 
@@ -82,7 +97,7 @@ def remove(options: Namespace) -> list[str]:
     return []
 
 
-def detect(options: Namespace) -> list[str]:
+def detect(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.detect import detect
     from vvad.methods.registry import create
 
@@ -90,7 +105,7 @@ def detect(options: Namespace) -> list[str]:
         raise WorkbenchError("Say what to write: --out FILE.csv, --render OUT.mp4, or both.")
     if options.out:
         _check_output(options.out, options.model)
-    with terminal_work(options.scheduler) as work:
+    with terminal_work(workers) as work:
         if options.model:
             from vvad.methods.model_file import load_model
 
@@ -106,11 +121,11 @@ def detect(options: Namespace) -> list[str]:
     return work.problems
 
 
-def describe(options: Namespace) -> list[str]:
+def describe(options: Namespace, workers: Workers) -> list[str]:
     from vvad.describing import describe, save_batches
 
     _check_output(options.out, options.video)
-    with terminal_work(options.scheduler) as work:
+    with terminal_work(workers) as work:
         work.stage = Stage("Describing")
         rows = save_batches(
             describe(options.video, options.kind, flow=options.flow, report=work.stage.report), options.out
@@ -119,11 +134,11 @@ def describe(options: Namespace) -> list[str]:
     return []
 
 
-def pretrain(options: Namespace) -> list[str]:
+def pretrain(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.pretraining import pretrain
 
     _check_output(options.out / "folds.json")
-    with terminal_work(options.scheduler) as work:
+    with terminal_work(workers) as work:
         videos = pretrain(
             work, options.paths, options.teacher, options.out, batches=options.batches, seed=options.seed
         )
@@ -131,13 +146,13 @@ def pretrain(options: Namespace) -> list[str]:
     return work.problems
 
 
-def train(options: Namespace) -> list[str]:
+def train(options: Namespace, workers: Workers) -> list[str]:
     from vvad.methods.model_file import save_model
     from vvad.methods.registry import create
 
     _check_output(options.out)
     method = create(options.method, options.preset)
-    with terminal_work(options.scheduler) as work:
+    with terminal_work(workers) as work:
         save_model(
             options.method, _trained(options, work, method) if method.needs_labels else method, options.out
         )
@@ -145,7 +160,7 @@ def train(options: Namespace) -> list[str]:
     return work.problems
 
 
-def evaluate(options: Namespace) -> list[str]:
+def evaluate(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.evaluate import describe_protocol, evaluate
     from dashboard.workflows.results import Comparison
 
@@ -156,7 +171,7 @@ def evaluate(options: Namespace) -> list[str]:
         raise WorkbenchError("--test-dataset goes with the cross-dataset protocol only.")
     project = _project(options)
     settings = {name: getattr(options, name) for name in ("preset", "collar", "seed")}
-    with _filling_cache(project, options) as work:
+    with _filling_cache(project, workers) as work:
         runs = evaluate(
             project,
             work,
@@ -196,14 +211,14 @@ def evaluate(options: Namespace) -> list[str]:
     return work.problems
 
 
-def curve(options: Namespace) -> list[str]:
+def curve(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.learning_curve import curve_table, describe_curve, learning_curve
 
     if options.json:
         _check_output(options.json)
     project = _project(options)
     settings = {name: getattr(options, name) for name in ("sizes", "draws", "level", "seed")}
-    with _filling_cache(project, options) as work:
+    with _filling_cache(project, workers) as work:
         found = learning_curve(project, work, options.method, options.dataset, **settings)
     print(
         f"ROC AUC. {describe_curve(found)}", curve_table(found).to_string(index=False), sep="\n\n", end="\n\n"
@@ -215,7 +230,7 @@ def curve(options: Namespace) -> list[str]:
     return work.problems
 
 
-def import_(options: Namespace) -> list[str]:
+def import_(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows import importing
     from dashboard.workflows.imports.choices import Choices
 
@@ -243,12 +258,12 @@ def import_(options: Namespace) -> list[str]:
         ]
         print(*filter(None, lines), sep="\n")
     else:
-        with terminal_work(options.scheduler) as work:
+        with terminal_work(workers) as work:
             print(importing.import_files(project, work, options.paths, choices))
     return []
 
 
-def export(options: Namespace) -> list[str]:
+def export(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.export import export
     from dashboard.workflows.project import layer_title
     from dashboard.workflows.selection import Selection
@@ -263,7 +278,7 @@ def export(options: Namespace) -> list[str]:
         options.dataset or [], options.speaker, options.annotator, options.origin, options.label
     )
     settings = WriteOptions(**given, seed=options.seed)
-    with terminal_work(options.scheduler) as work:
+    with terminal_work(workers) as work:
         done = export(
             project, work, options.format, options.out, selection, settings, overwrite=options.overwrite
         )
@@ -282,7 +297,7 @@ def export(options: Namespace) -> list[str]:
     return []
 
 
-def team(options: Namespace) -> list[str]:
+def team(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.team_commands import ACTIONS
 
     print(ACTIONS[options.action](_project(options), options))
@@ -296,12 +311,12 @@ def _project(options: Namespace, *, create: bool = False) -> "Project":
 
 
 @contextmanager
-def _filling_cache(project: "Project", options: Namespace) -> Iterator[Work]:
+def _filling_cache(project: "Project", workers: Workers) -> Iterator[Work]:
     from dashboard.workflows.tidying import trim_cache
 
-    with terminal_work(options.scheduler) as work:
+    with terminal_work(workers) as work:
         yield work
-    if work.workers.used:
+    if workers.used:
         trim_cache(project)
 
 

@@ -50,6 +50,7 @@ _STREAMLIT = {
 
 def serve(
     project: Project,
+    workers: Workers,
     *,
     folder: Path | None,
     demo: bool,
@@ -60,7 +61,7 @@ def serve(
 ) -> None:
     """Beyond the loopback address, or behind a proxy, everyone needs a credential."""
     host = host or _HOST
-    with sole_server(project.root), _listen(host, port) as listener, Workers() as workers:
+    with sole_server(project.root), _listen(host, port) as listener:
         port = listener.getsockname()[1]
         shared = bool(public_url) or not ip_address(listener.getsockname()[0]).is_loopback
         credentials = Credentials(project) if shared else None
@@ -108,7 +109,6 @@ def serve(
                 over.set()
                 await asyncio.to_thread(jobs.close)
                 await asyncio.to_thread(keeper.join)
-                workers.close()
 
         app = st.App(
             partial(show, project, jobs),

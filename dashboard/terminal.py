@@ -32,16 +32,15 @@ class Notices(logging.Handler):
 
 
 @contextmanager
-def terminal_work(scheduler: str | None = None) -> Iterator[Work]:
-    with Workers(scheduler=scheduler) as workers:
-        work, over = Work(workers, on_problem=complain), Event()
-        watcher = Thread(target=_show if sys.stderr.isatty() else _log, args=(work, over), daemon=True)
-        watcher.start()
-        try:
-            yield work
-        finally:
-            over.set()
-            watcher.join()
+def terminal_work(workers: Workers) -> Iterator[Work]:
+    work, over = Work(workers, on_problem=complain), Event()
+    watcher = Thread(target=_show if sys.stderr.isatty() else _log, args=(work, over), daemon=True)
+    watcher.start()
+    try:
+        yield work
+    finally:
+        over.set()
+        watcher.join()
 
 
 def _show(work: Work, over: Event) -> None:

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib import import_module
 from threading import Thread, get_ident
 from traceback import walk_stack
 from typing import Any, TypeVar
@@ -22,6 +23,10 @@ def settle_in() -> None:
         os.nice(10)
     Thread(target=_end_with_parent, daemon=True).start()
     _use_one_thread()
+
+
+def preload(module: str) -> None:
+    import_module(module)
 
 
 def run_task(function: Callable[..., T], arguments: Sequence[Any]) -> T:

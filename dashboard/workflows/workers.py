@@ -1,7 +1,5 @@
 """The processes that do all heavy work, here or on a cluster, and the order in which tasks get to them."""
 
-import multiprocessing
-import os
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, InvalidStateError
 from contextlib import suppress
@@ -12,17 +10,14 @@ from threading import RLock
 from types import TracebackType
 from typing import Any, Protocol, Self, TypeVar
 
-from pebble import ProcessPool
-
-from dashboard.workflows.worker import run_task, settle_in
+from dashboard.workflows.local_pool import LocalPool
+from dashboard.workflows.worker import preload, run_task
 
 T = TypeVar("T")
 
 SUBJECT: ContextVar[int | None] = ContextVar("subject", default=None)
 """The id of the video that this thread's tasks are for."""
 
-_MOST_WORKERS = 16
-_TASK_SECONDS = 6 * 3600
 _MOST_WATCHED = 16
 
 
@@ -32,27 +27,6 @@ class Backend(Protocol):
     def start(self, task: Callable[[], T]) -> Future[T]: ...
 
     def close(self) -> None: ...
-
-
-class LocalPool:
-    """Started at first use. A task that is cancelled, or that crashes its process, costs only that task."""
-
-    def __init__(self, count: int | None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.count = count or min(cores or 1, _MOST_WORKERS)
-        self._pool: ProcessPool | None = None
-
-    def start(self, task: Callable[[], T]) -> Future[T]:
-        if self._pool is None or not self._pool.active:
-            context: Any = multiprocessing.get_context("spawn")
-            self._pool = ProcessPool(self.count, initializer=settle_in, context=context)
-        return self._pool.schedule(task, timeout=_TASK_SECONDS)
-
-    def close(self) -> None:
-        pool, self._pool = self._pool, None
-        if pool is not None:
-            pool.stop()
-            pool.join()
 
 
 @dataclass(eq=False)
@@ -79,6 +53,12 @@ class Workers:
     @property
     def count(self) -> int:
         return self._backend.count
+
+    def preload(self, module: str) -> None:
+        """Start the workers on importing what their tasks will need, while this process imports its own."""
+        for _ in range(self.count):
+            self.submit(preload, module)
+        self.used = False
 
     def favour(self, video: int) -> None:
         with self._lock:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import auc, average_precision_score, roc_curve
 
 from vvad.methods.method import DECISION
 
@@ -35,6 +34,9 @@ def rates(counts: NDArray[np.number]) -> dict[str, Any]:
 
 def measure(truth: Truth, scores: Scores) -> dict[str, Any]:
     """`truth` is 0 or 1 throughout. A figure that is undefined is None."""
+    # Slow to import, and the process that only hands out work and shows figures does without it.
+    from sklearn.metrics import auc, average_precision_score, roc_curve
+
     counts = confusion(truth, scores)
     found = rates(counts) | dict.fromkeys(("roc_auc", "average_precision", "equal_error_rate"), np.nan)
     if counts.sum(axis=1).all():

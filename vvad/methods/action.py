@@ -18,6 +18,7 @@ from vvad.methods.training_steps import labelled_steps
 
 _WHOLE_FACE: dict[str, Any] = {"size": (195, 315), "top": -0.15, "bottom": 1.15}
 _MOST_BATCHES = 200
+_MOST_WHEN_STILL = 0.45
 
 
 @dataclass
@@ -61,7 +62,10 @@ class ActionRecognition(Method):
         return self
 
     def score(self, sample: Sample) -> Scores:
-        return self.machine_.probability(self._histograms(sample, self.codebooks_))
+        histograms = self._histograms(sample, self.codebooks_)
+        # A learner may fail to fit the frozen face that it was shown, but a window with no descriptor is silent.
+        still = np.all(histograms[:, self.words :: self.words + 1] == 1, axis=1)
+        return np.minimum(self.machine_.probability(histograms), np.where(still, _MOST_WHEN_STILL, 1))
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
         """Square roots, so that straight-line distance is close to the χ² distance that the kernel uses."""
