@@ -161,7 +161,8 @@ def train(options: Namespace, workers: Workers) -> list[str]:
 
 
 def evaluate(options: Namespace, workers: Workers) -> list[str]:
-    from dashboard.workflows.evaluate import describe_protocol, evaluate
+    from dashboard.workflows.evaluate import evaluate
+    from dashboard.workflows.protocol_text import describe_protocol
     from dashboard.workflows.results import Comparison
 
     for path in filter(None, (options.json, options.report)):

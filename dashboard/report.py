@@ -11,7 +11,7 @@ from dashboard.charts import toolbar
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
-from dashboard.workflows.evaluate import describe_protocol
+from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.results import Comparison
 from vvad.methods.registry import title_of
 

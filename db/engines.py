@@ -56,7 +56,8 @@ def _begin_on_postgres(connection: Connection) -> None:
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
     connection.isolation_level = None  # The driver would begin late, and not at all for DDL.
     connection.create_function("lower", 1, str.casefold, deterministic=True)  # SQLite's own knows only ASCII.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    # Without fullfsync, macOS leaves a commit in the drive's own cache.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -8,26 +8,22 @@ from dashboard.workflows.snapshots import snapshot
 from db import catalogue, team
 
 
-def all_datasets(project: Project) -> tuple[list[catalogue.DatasetSummary], list[str]]:
-    """With the names of those to use by default. If there are none, the page says what to do."""
+def all_datasets(project: Project, purpose: str) -> tuple[list[catalogue.DatasetSummary], list[str]]:
+    """With the names of those to use by default. If there are none, the page says its purpose and what to do."""
     with project.store.read() as session:
         known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
     if not known:
-        next_step("There are no videos yet.", "library", "Add videos")
+        next_step(f"{purpose} There are no videos yet.", "library", "Add videos")
     return known, default
 
 
-def labelled_datasets(project: Project) -> tuple[list[str], list[str]]:
-    """Those that have labels, and those of them to use by default. If there are none, the page says what to do."""
-    known, default = all_datasets(project)
-    names = [dataset.name for dataset in known if dataset.labelled_videos]
-    if known and not names:
-        next_step(
-            "Nothing is labelled yet. Mark some speaking and silent stretches first.",
-            "label",
-            "Start labelling",
-        )
-    return names, [name for name in names if name in default]
+def labelled_datasets(project: Project, purpose: str) -> tuple[list[catalogue.DatasetSummary], list[str]]:
+    """The same, for those that have labels."""
+    known, default = all_datasets(project, purpose)
+    labelled = [dataset for dataset in known if dataset.labelled_videos]
+    if known and not labelled:
+        next_step(f"{purpose} Mark some speaking and silent stretches first.", "label", "Start labelling")
+    return labelled, [dataset.name for dataset in labelled if dataset.name in default]
 
 
 def choose_datasets(names: list[str], default: list[str]) -> list[str]:

@@ -17,13 +17,13 @@ from dashboard.pages.one_video import one_video
 from dashboard.pages.playing import score_row, stretch_browser
 from dashboard.pages.progress import job_panel
 from dashboard.report import html_report
-from dashboard.workflows.evaluate import describe_protocol
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
+from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.results import Comparison
 from db import given_scores
 from db import runs as stored
-from db.catalogue import project_revision
+from db.catalogue import DatasetSummary, project_revision
 from db.models import Run
 from vvad.evaluation.names import FIGURES, PROTOCOLS
 from vvad.evaluation.scoring import LEVELS
@@ -38,18 +38,20 @@ def show(project: Project, jobs: Jobs) -> None:
     top = st.container(horizontal=True, vertical_alignment="center")
     with top:
         owners, project = project, choose_layer(project)
-    names, default = labelled_datasets(project)
+    known, default = labelled_datasets(
+        project, "Here detectors are scored against your labels, side by side."
+    )
     with project.store.read() as session:
         imported = given_scores.methods(session)
-    if names:
+    if known:
         with top:
-            _new_comparison(jobs, project.layer_name, names, default, imported)
+            _new_comparison(jobs, project.layer_name, known, default, imported)
     with st.container():
         job_panel(jobs, "evaluate")
     with project.store.read() as session:
         comparisons = stored.comparisons(session)
     if not comparisons:
-        if names and not jobs.active("evaluate"):
+        if known and not jobs.active("evaluate"):
             st.info(
                 "Run a comparison to see figures here. Each method is tested only on people it was not trained on."
             )
@@ -69,7 +71,7 @@ def show(project: Project, jobs: Jobs) -> None:
         format_func=lambda word: f"{word.capitalize()}s",
         label_visibility="collapsed",
     )
-    project = owners.on_layer(comparisons[key][0].protocol.get("layer"))
+    project = owners.on_layer(comparisons[key][0].protocol["layer"])
     with project.store.read() as session:
         videos, _ = project_revision(session)
     comparison = _load(project, key, level or "frame", videos)
@@ -91,18 +93,26 @@ def show(project: Project, jobs: Jobs) -> None:
 
 
 def _new_comparison(
-    jobs: Jobs, layer: str, names: list[str], default: list[str], imported: list[str]
+    jobs: Jobs, layer: str, known: list[DatasetSummary], default: list[str], imported: list[str]
 ) -> None:
+    names = [dataset.name for dataset in known]
+    # One video cannot be both learned from and tested on.
+    alone = sum(dataset.labelled_videos for dataset in known if dataset.name in default) < 2
     methods = st.multiselect(
         "Methods",
         DETECTORS + imported,
-        [DEFAULT_METHOD, "luminance", "dt-svm", *imported],
+        [DEFAULT_METHOD, "luminance", *([] if alone else ["dt-svm"]), *imported],
         title_of,
         label_visibility="collapsed",
         placeholder="Choose methods",
     )
     with st.popover("Options", icon=":material/tune:"):
-        protocol = st.selectbox("Protocol", PROTOCOLS, format_func=PROTOCOLS.__getitem__)
+        protocol = st.selectbox(
+            "Protocol",
+            PROTOCOLS,
+            list(PROTOCOLS).index("untrained" if alone else "folds"),
+            PROTOCOLS.__getitem__,
+        )
         datasets = choose_datasets(names, default)
         tested = (
             st.multiselect("Test on", names, help="The other datasets are trained on.")
@@ -141,7 +151,7 @@ def _leaderboard(comparison: Comparison) -> None:
         describe_protocol(comparison.protocol),
         "In brackets: 95% intervals by bootstrap over speakers, or unnamed videos.",
     ]
-    if (comparison.results["position"]["roc_auc"] or 0) > 0.7:
+    if (comparison.results.get("position", {}).get("roc_auc") or 0) > 0.7:
         notes.append(
             "The place-in-the-clip control does well without looking: speech comes at much the same time in each clip."
         )

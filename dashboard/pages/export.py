@@ -23,15 +23,17 @@ from vvad.methods.registry import DEFAULT_METHOD, title_of
 
 def show(project: Project, jobs: Jobs) -> None:
     project = choose_layer(project)
-    names, default = labelled_datasets(project)
-    if not names:
+    known, default = labelled_datasets(
+        project, "Here your labels leave as tables, clips or other tools' files."
+    )
+    if not known:
         return
     with project.store.read() as session:
         offered, imported = on_offer(session), given_scores.methods(session)
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Which labels")
-        datasets = choose_datasets(names, default)
+        datasets = choose_datasets([dataset.name for dataset in known], default)
         grid = st.grid(min_column_width=220)
         chosen = {
             name: grid.multiselect(name.capitalize(), own, placeholder="All") for name, own in offered.items()

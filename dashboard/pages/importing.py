@@ -1,6 +1,7 @@
 """The Library's view for importing labels and scores: what would change, what is open, and what can be undone."""
 
 import hashlib
+import re
 from dataclasses import asdict, replace
 from datetime import UTC
 from itertools import groupby
@@ -52,7 +53,7 @@ def show(project: Project, jobs: Jobs) -> None:
             try:
                 _plan(project, jobs, paths, choices)
             except WorkbenchError as error:
-                st.error(literal(str(error)), icon=":material/error:")
+                st.error(literal(_by_own_names(project, str(error))), icon=":material/error:")
         elif (job := jobs.ended(state.get("import-job", 0))) and job.outcome:
             st.success(literal(job.outcome), icon=":material/check:")
         else:
@@ -77,6 +78,11 @@ def _paths(project: Project) -> list[str]:
             with replacing(paths[-1]) as draft:
                 draft.write_bytes(upload.getbuffer())
     return list(map(str, paths))
+
+
+def _by_own_names(project: Project, message: str) -> str:
+    """The folder in which uploads are kept means nothing to their sender."""
+    return re.sub(re.escape(str(project.cache / "imports")) + r".[0-9a-f]{16}.", "", message)
 
 
 def _choices() -> Choices:

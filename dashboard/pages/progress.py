@@ -7,9 +7,10 @@ import streamlit as st
 
 from dashboard.pages.literal import literal
 from dashboard.workflows.jobs import KINDS, Active, Jobs
-from db.models import JobState
+from db.models import Job, JobState
 
 _SHOWN_MESSAGES = 4
+_MOST_MESSAGES = 200
 
 
 def note_active_jobs(jobs: Jobs) -> None:
@@ -42,12 +43,18 @@ def job_panel(
                 st.button("Cancel", key=f"cancel-{job.id}-{key}", on_click=jobs.cancel, args=(job.id,))
 
     progress()
-    for job in [job for job in jobs.troubled(*kinds) if only in (None, job.id)][-3:]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            more = len(job.messages) - _SHOWN_MESSAGES
-            lines = [*job.messages[:_SHOWN_MESSAGES], *([f"And {more} more."] if more > 0 else [])]
-            (st.error if job.state == JobState.FAILED else st.warning)("  \n".join(map(literal, lines)))
-            st.button("Dismiss", key=f"dismiss-{job.id}-{key}", on_click=jobs.dismiss, args=(job.id,))
+    if troubled := [job for job in jobs.troubled(*kinds) if only in (None, job.id)]:
+        _troubles(jobs, troubled, f"dismiss-{troubled[-1].id}-{key}")
+
+
+def _troubles(jobs: Jobs, troubled: list[Job], key: str) -> None:
+    """One box, each line once. What stopped a job comes first, and it is the last thing that the job said."""
+    fatal = [job.messages[-1] for job in reversed(troubled) if job.state == JobState.FAILED]
+    lines = list(dict.fromkeys([*fatal, *(line for job in troubled for line in sorted(job.messages))]))
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        box = st.container(height=130, border=False) if len(lines) > _SHOWN_MESSAGES else st.container()
+        (box.error if fatal else box.warning)("  \n".join(map(literal, lines[:_MOST_MESSAGES])))
+        st.button("Dismiss", key=key, on_click=jobs.dismiss, args=[job.id for job in troubled])
 
 
 def computed_by_job(

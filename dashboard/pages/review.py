@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from dashboard.labeller.component import reviewer
+from dashboard.labeller.component import courier, reviewer
 from dashboard.pages.choosing import all_datasets, choose_datasets
 from dashboard.pages.playing import curve_row
 from dashboard.pages.progress import job_panel
@@ -15,10 +15,12 @@ from vvad.methods.registry import DEFAULT_METHOD, DETECTORS, title_of
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    known, default = all_datasets(project)
+    known, default = all_datasets(project, "Here doubtful stretches come up one by one, for a key each.")
+    queue = stored_queue(project) if known else None
+    if queue is None:
+        courier(project)
     if not known:
         return
-    queue = stored_queue(project)
     with st.container(horizontal=True, vertical_alignment="center"):
         methods = st.multiselect(
             "Methods",

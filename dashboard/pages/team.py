@@ -89,7 +89,7 @@ def _people(project: Project, people: list[team.Progress]) -> None:
     )
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01)
     st.dataframe(pd.DataFrame(rows), hide_index=True, column_config={"Progress": bar})
-    known, default = all_datasets(project)
+    known, default = all_datasets(project, "Here videos are dealt out to annotators.")
     if not known:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -23,7 +23,7 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
             "Duration": _duration(v.duration) if v.frame_count else "",
             "Faces": len(v.speakers) if v.frame_count else None,
             "Speaker": "; ".join(name or "" for name in v.speakers.values()).rstrip("; "),
-            "Labelled": v.labelled,
+            "Labelled": v.labelled if v.frame_count else None,
             "Status": v.problem or v.state.capitalize(),
         }
         for v in videos
@@ -44,6 +44,7 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
         column_config={
             "Picture": columns.ImageColumn("", width=56),
             "Open": columns.ButtonColumn("", width=80, key="open-video", on_click=_open, args=(videos,)),
+            "Status": columns.TextColumn(width="large" if any(v.problem for v in videos) else None),
             "Duration": columns.TextColumn(width=80),
             "Faces": columns.NumberColumn(width=60),
             "Speaker": columns.TextColumn(

@@ -106,11 +106,14 @@ def with_features(project: Project, work: Work, items: list[Item], sets: Sequenc
     return [item for own in work.each("Measuring faces", fill, weighted) for item in own or ()]
 
 
+def groups_of(items: list[Item]) -> NDArray[np.intp]:
+    """Items that share a speaker, a video or a copy of one share a group."""
+    return group_numbers([item.video.fingerprint for item in items], [item.lane.speaker for item in items])
+
+
 def samples_of(project: Project, items: list[Item], sets: Sequence[FeatureSet]) -> list[Sample]:
     if not items:
         return []
-    # By fingerprint, so that copies of a file stay together too.
-    groups = group_numbers([item.video.fingerprint for item in items], [item.lane.speaker for item in items])
     return [
         Sample.of(
             item.stretch,
@@ -120,5 +123,5 @@ def samples_of(project: Project, items: list[Item], sets: Sequence[FeatureSet]) 
             group,
             item.video.fingerprint,
         )
-        for item, group in zip(items, groups.tolist(), strict=True)
+        for item, group in zip(items, groups_of(items).tolist(), strict=True)
     ]

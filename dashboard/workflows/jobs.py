@@ -79,6 +79,9 @@ class Jobs:
                     return job.id
             row = Job(kind=kind, title=title, arguments=arguments)
             with self._project.store.write() as session:
+                # What went wrong the last time is not news once it is tried again.
+                earlier = (Job.kind == kind, Job.title == title, Job.state.not_in(_UNFINISHED))
+                session.execute(update(Job).where(*earlier, ~Job.dismissed).values(dismissed=True))
                 session.add(row)
             self._start(row)
             return row.id
@@ -108,9 +111,10 @@ class Jobs:
         if running := self._active.get(job):
             running.work.cancel()
 
-    def dismiss(self, job: int) -> None:
-        if self._unrecorded.pop(job, None) is None:
-            self._update(job, dismissed=True)
+    def dismiss(self, *jobs: int) -> None:
+        for job in jobs:
+            if self._unrecorded.pop(job, None) is None:
+                self._update(job, dismissed=True)
 
     def close(self) -> None:
         """Stop at once, leaving unfinished jobs for the next server."""

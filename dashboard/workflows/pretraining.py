@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dashboard.workflows.add import add
-from dashboard.workflows.corpus import Item, items_where, samples_of, with_features
+from dashboard.workflows.corpus import Item, groups_of, items_where, samples_of, with_features
 from dashboard.workflows.given import given_for
 from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Stage, Work
 from vvad.errors import BadFileError
-from vvad.evaluation.folds import group_numbers
 from vvad.extras import require_torch
 from vvad.faces.choice import face_model
 from vvad.formats.document import Document
@@ -47,7 +46,7 @@ def pretrain(
             project.store.close()
     seen = [own for own in seen if (own[2] >= 0).any() or np.isfinite(own[3]).any()]
     prints = [item.video.fingerprint for item, *_ in seen]
-    groups = group_numbers(prints, [item.lane.speaker for item, *_ in seen]).tolist() if seen else []
+    groups = groups_of([item for item, *_ in seen]).tolist() if seen else []
     examples = [Example.of(*own[1:], group) for own, group in zip(seen, groups, strict=True)]
     videos, stage = dict(zip(prints, groups, strict=True)), Stage("Training the encoders")
     work.stage = stage

@@ -66,6 +66,11 @@ def register(project: Project, files: list[Found], work: Work, *, synthetic: boo
                 _place(project, session, file, seen, names, work, synthetic=synthetic)
                 for file, seen in changed
             ]
+    with project.store.write() as session:  # A file that was gone is back.
+        missed = select(Video).where(Video.state == VideoState.READY, Video.problem.is_not(None))
+        found_again = set(ids)
+        for video in (video for video in session.scalars(missed) if video.id in found_again):
+            video.problem = None
     return ids
 
 

@@ -30,6 +30,16 @@ def test_each_empty_page_leads_to_the_library(empty, page):
         expect(page.get_by_text("Start with some videos")).to_be_visible()
 
 
+def test_a_page_says_in_its_own_words_that_the_server_is_away(empty, page):
+    page.goto(f"{empty.url}/export")
+    expect(page.get_by_role("button", name="Add videos")).to_be_visible()
+    empty.kill()
+    away = page.get_by_text("The server cannot be reached")
+    expect(away).to_be_visible()
+    empty.start()
+    expect(away).to_be_hidden()
+
+
 def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(empty, page, demo_videos, tmp_path):
     bad = tmp_path / "[x](www.a.example) $1$ :smile:.mp4".replace(":", "-")
     bad.write_text("not a video")

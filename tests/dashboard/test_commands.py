@@ -1,19 +1,23 @@
 import hashlib
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import numpy as np
+import psutil
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.project import Project
 from tests.support.clips import AWKWARD, display_size, face_x, steady, write_clip
-from tests.support.running import complaints, query, table, video_id, vvad
+from tests.support.running import VVAD, complaints, eventually, query, table, video_id, vvad
 from vvad.synthetic.dataset import PEOPLE, backdrop, demo_scripts
 from vvad.synthetic.portrait import Pose, draw_person
 from vvad.synthetic.speech import mouth_at, syllables
@@ -22,6 +26,29 @@ from vvad.synthetic.speech import mouth_at, syllables
 def test_help_loads_no_heavy_library():
     code = "import sys, dashboard.cli; print({'numpy', 'streamlit', 'sqlalchemy', 'av'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_output_survives_a_code_page_that_lacks_its_letters(demo, tmp_path):
+    arguments = ("export", "--project", demo, "--format", "csv", "--out", "说话")
+    result = vvad(*arguments, cwd=tmp_path, env={"PYTHONIOENCODING": "cp1252"})
+    assert (result.returncode, result.stdout[:12]) == (0, ascii("说话")[1:-1])
+    assert (tmp_path / "说话/segments.csv").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_while_the_workers_start_gives_one_line(demo, how):
+    command = subprocess.Popen(
+        [VVAD, "evaluate", "--project", demo, "--method", "lips"],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    eventually(lambda: len(psutil.Process(command.pid).children()) > 1)
+    time.sleep(0.05)
+    os.killpg(command.pid, how)
+    assert command.communicate(timeout=60)[1] == "Stopped. Run the same command to carry on.\n"
 
 
 def test_bad_files_get_a_line_each_and_the_rest_carry_on(tmp_path, demo_videos):

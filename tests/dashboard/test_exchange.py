@@ -13,11 +13,12 @@ from sklearn.metrics import roc_auc_score
 
 from dashboard.workflows.add import add
 from dashboard.workflows.editing import apply_edits
-from dashboard.workflows.evaluate import describe_protocol, evaluate
+from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
 from dashboard.workflows.project import Project
+from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.selection import Selection
 from db.changes import RefusedEditError
 from tests.support.clips import number_in, numbered, steady, write_clip

@@ -15,11 +15,12 @@ from dashboard.workflows.agreement import adopt_undisputed, agreement
 from dashboard.workflows.assigning import assign
 from dashboard.workflows.credentials import invitation
 from dashboard.workflows.editing import apply_edits
-from dashboard.workflows.evaluate import describe_protocol, evaluate
+from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
+from dashboard.workflows.protocol_text import describe_protocol
 from db import team
 from db.lanes import lanes
 from db.models import Video

@@ -6,6 +6,7 @@ PROTOCOLS = {
     "speaker-dependent": "Speaker-dependent",
     "split": "Fixed split (train/ and test/ folders)",
     "cross-dataset": "Train on one dataset, test on another",
+    "untrained": "No training: test on everything",
 }
 
 FIGURES = {

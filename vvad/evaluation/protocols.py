@@ -40,7 +40,8 @@ def divide(protocol: str, units: Sequence[Unit], seed: int = 0) -> list[Fold]:
         return _DIVISIONS[protocol](units, seed)
     except NotEnoughLabelsError as error:
         others = [name for name in _DIVISIONS if name != protocol and _allows(name, units)]
-        offer = f" These labels do allow: {', '.join(others)}." if others else ""
+        listed = ", ".join(others).replace("untrained", "untrained (for methods that do not learn)")
+        offer = f" Or choose another protocol; these labels do allow: {listed}." if others else ""
         raise NotEnoughLabelsError(f"{error}{offer}") from None
 
 
@@ -100,6 +101,13 @@ def _cross_dataset(units: Sequence[Unit], seed: int) -> list[Fold]:
     return _one_fold(units, ~test, test, "in the datasets to train on", "in a dataset chosen to test on")
 
 
+def _untrained(units: Sequence[Unit], seed: int) -> list[Fold]:
+    """For methods that do not learn, even one video will do."""
+    if not _counts(units).sum(axis=0).all():
+        raise NotEnoughLabelsError("Frames of both kinds must be labelled, speaking and silent.")
+    return [Fold(np.zeros(len(units), bool), np.ones(len(units), bool))]
+
+
 def _one_fold(units: Sequence[Unit], train: Mask, test: Mask, trained: str, tested: str) -> list[Fold]:
     videos = np.array([unit.video for unit in units])
     train = train & ~np.isin(videos, videos[test])  # A copy of a test video teaches nothing fair.
@@ -131,4 +139,5 @@ _DIVISIONS: dict[str, Callable[[Sequence[Unit], int], list[Fold]]] = {
     "speaker-dependent": _speaker_dependent,
     "split": _fixed_split,
     "cross-dataset": _cross_dataset,
+    "untrained": _untrained,
 }

@@ -53,7 +53,8 @@ def _hub_model() -> Path | None:
 
 
 def _download() -> Path | None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    for chatter in ("TELEMETRY", "PROGRESS_BARS", "SYMLINKS_WARNING"):  # Windows would give the last.
+        os.environ.setdefault(f"HF_HUB_DISABLE_{chatter}", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from huggingface_hub import hf_hub_download
 

@@ -1,5 +1,7 @@
-// On pages other than the labeller: sends edits that were left waiting, and warns while some still wait.
+// On pages other than the labeller: sends edits that were left waiting, and warns while some still wait
+// or the server is away.
 
+import { closeConnectionDialogs, serverIsAway } from "./connection.js";
 import { make } from "./dom.js";
 import { repeatLostClicks } from "./navigation.js";
 import { outboxOf } from "./outbox.js";
@@ -7,10 +9,14 @@ import { saveState } from "./save-state.js";
 
 /** @import { Component } from "./types.js" */
 
+const LOOK_MS = 1000;
+const AWAY = "The server cannot be reached. This page carries on once it runs again.";
+
 /** @type {WeakMap<ShadowRoot, () => void>} */
 const mounted = new WeakMap();
 
 repeatLostClicks();
+closeConnectionDialogs();
 
 /** @param {Component<{project: string}>} component */
 export function mount({ data, parentElement, setTriggerValue }) {
@@ -22,14 +28,17 @@ export function mount({ data, parentElement, setTriggerValue }) {
   let waited = false;
   function show() {
     const { state, text } = saveState(outbox);
-    line.textContent = text;
-    line.hidden = state === "saved" || state === "saving";
+    const away = serverIsAway();
+    line.textContent = away && state === "saved" ? AWAY : text;
+    line.hidden = !away && (state === "saved" || state === "saving");
     // The page was drawn without the edits that have just arrived.
     if (waited && state === "saved") setTriggerValue("done", Date.now());
     waited = state !== "saved";
   }
+  const timer = setInterval(show, LOOK_MS);
   function unmount() {
     outbox.removeEventListener("change", show);
+    clearInterval(timer);
     line.remove();
   }
   outbox.addEventListener("change", show);

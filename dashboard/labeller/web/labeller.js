@@ -2,6 +2,7 @@
 
 import { Refusal, explain, get, request } from "./api.js";
 import { Brush } from "./brush.js";
+import { closeConnectionDialogs } from "./connection.js";
 import { attachControls } from "./controls.js";
 import { find, make } from "./dom.js";
 import { COMMANDS, KEYS, chord } from "./keys.js";
@@ -22,6 +23,8 @@ const ADDRESS_MS = 300;
 const [markup, style] = await Promise.all(
   ["html", "css"].map(async (kind) => (await request(`web/labeller.${kind}`)).text()),
 );
+
+closeConnectionDialogs();
 
 /** Streamlit calls `mount` again at each rerun, and the video must play on. @type {WeakMap<ShadowRoot, Labeller>} */
 const mounted = new WeakMap();
@@ -72,19 +75,9 @@ class Labeller {
 
     const resized = new ResizeObserver(() => this.#open?.session.changed());
     resized.observe(find(root, "overlay", HTMLElement));
-    // Streamlit answers a lost connection with a dialog that would stop the work. The header says it instead.
-    const dialogs = new MutationObserver(() => {
-      const close = document.querySelector('[data-testid="stDialog"] button[aria-label="Close"]');
-      const away = document.querySelector(
-        '[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])',
-      );
-      if (away && close instanceof HTMLElement) close.click();
-    });
-    dialogs.observe(document.body, { childList: true });
     const timer = setInterval(() => this.#notePlace(), ADDRESS_MS);
     signal.addEventListener("abort", () => {
       resized.disconnect();
-      dialogs.disconnect();
       clearInterval(timer);
     });
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();

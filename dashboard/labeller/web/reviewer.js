@@ -1,5 +1,6 @@
 // The review queue: a stretch loops, one key decides it, and the next begins. Decisions go by the outbox.
 
+import { closeConnectionDialogs } from "./connection.js";
 import { find, make, write } from "./dom.js";
 import { outboxOf } from "./outbox.js";
 import { saveState } from "./save-state.js";
@@ -23,6 +24,8 @@ import { Viewer } from "./viewer.js";
  * @property {Row[]} rows
  */
 /** @typedef {{project: string, colours: Record<Label, string>, key: string, methods: string[], entries: Entry[]}} Queue */
+
+closeConnectionDialogs();
 
 const REASONS = {
   contradicted: "The scores contradict this label.",

@@ -181,6 +181,7 @@ export class Timeline {
     const { position } = this.#session.player;
     const left = this.x(position);
     const { style } = this.#parts.playhead;
+    style.visibility = this.#session.ready ? "" : "hidden";
     style.transform = `translateX(${left}px)`;
     style.width = `${Math.max(Math.round(this.x(position + 1) - left), 2)}px`;
   }
