@@ -1,12 +1,22 @@
-"""Every benchmark in turn, each in a process of its own. It takes about an hour and a half on two cores."""
+"""The named benchmarks in turn, or else all of them, each in a process of its own."""
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
-failed = False
-for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    if '__name__ == "__main__"' in path.read_text(encoding="utf-8"):
-        print(f"\n## {path.stem}\n", flush=True)
-        failed |= bool(subprocess.run([sys.executable, "-m", f"benchmarks.{path.stem}"]).returncode)
-sys.exit(failed)
+from benchmarks.measuring import seconds
+
+modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+known = [path.stem for path in modules if '__name__ == "__main__"' in path.read_text(encoding="utf-8")]
+if set(sys.argv[1:]) - set(known):
+    sys.exit(f"The benchmarks are {', '.join(known)}.")
+failed = []
+for name in sys.argv[1:] or known:
+    print(f"\n## {name}\n", flush=True)
+    try:
+        took = seconds(partial(subprocess.run, [sys.executable, "-m", f"benchmarks.{name}"], check=True))
+        print(f"\nIt took {took / 60:.1f} min.", flush=True)
+    except subprocess.CalledProcessError:
+        failed.append(name)
+sys.exit(f"Failed: {', '.join(failed)}." if failed else 0)

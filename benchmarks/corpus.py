@@ -61,6 +61,17 @@ def visit(page: Page, title: str) -> float:
     return time.perf_counter() - began
 
 
+def click_cell(page: Page) -> float:
+    page.wait_for_timeout(3000)
+    matrix = page.locator(".nsewdrag").first
+    matrix.scroll_into_view_if_needed()
+    area = matrix.bounding_box()
+    place = area["x"] + 0.15 * area["width"], area["y"] + 0.25 * area["height"]
+    page.mouse.move(*place)
+    page.wait_for_timeout(500)
+    return seconds(lambda: (page.mouse.click(*place), eventually(page.locator("#viewer").is_visible)))
+
+
 def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
     project = folder / "project"
     commands = {
@@ -79,8 +90,11 @@ def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
         page.goto(server.url)
         page.wait_for_timeout(20_000)  # The server loads the other pages' libraries meanwhile.
         rounds = [[visit(page, title) for title in PAGES] for _ in range(4)]
+        visit(page, "Compare")
+        cell = click_cell(page)
     for title, (first, *later) in zip(PAGES, zip(*rounds, strict=True), strict=True):
         yield f"{title} page (first visit)", median(later), f"{median(later):.2f} s ({first:.2f} s)"
+    yield "a click on a matrix's cell", cell, f"{cell:.2f} s"
     yield "the server's peak memory", peak[0], f"{peak[0]:,.0f} MB"
 
 

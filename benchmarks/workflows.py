@@ -1,4 +1,4 @@
-"""Each workflow on the demo and on ten times as much, as a command and as the library call that pages run.
+"""Each workflow on the demo and on ten times as much, through the page, the command and the library.
 
 The demo is drawn, so no method was trained or tuned on it. Each interface has a project of its own.
 """
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.measuring import print_table, seconds
+from benchmarks.on_pages import page_times
 from dashboard.workflows.add import add
 from dashboard.workflows.detect import detect
 from dashboard.workflows.evaluate import evaluate
@@ -47,14 +48,14 @@ def steps(project: Project, work: Work, videos: Path, out: Path) -> dict[str, St
             "train --method lips-kelm --out m",
             lambda: train(project, work, create("lips-kelm")),
         ),
-        "learning curve, 2 sizes": (
-            "curve --method lips-kelm --sizes 1,5",
-            lambda: learning_curve(project, work, ["lips-kelm"], sizes=[1, 5]),
-        ),
+        "learning curve": ("curve --method lips-kelm", lambda: learning_curve(project, work, ["lips-kelm"])),
         "review queue": ("", lambda: build_queue(project, work, ["lips"])),
-        "principal components": ("", lambda: project_features(project, work, "lips", ["videos"], True)),
+        "principal components, twice": (
+            "",
+            lambda: [project_features(project, work, m, ["videos"], False) for m in ("lips", "luminance")],
+        ),
         "export `eaf`": ("export --format eaf --out eaf", lambda: export(project, work, "eaf", out / "eaf")),
-        "import it": ("import eaf", lambda: import_files(project, work, [out / "eaf"])),
+        "import of that `eaf`": ("import eaf", lambda: import_files(project, work, [out / "eaf"])),
         "export `clips`": (
             "export --format clips --out c",
             lambda: export(project, work, "clips", out / "c"),
@@ -73,18 +74,23 @@ def main(scratch: Path) -> None:
     for count in (1, 10):
         folder = scratch / str(count)
         videos = copies(scratch / "demo", folder / "videos", count)
+        times = {}
         with Workers() as workers:
             own = steps(Project(folder / "library"), Work(workers, on_problem=print), videos, folder / "out")
             for title, (words, call) in own.items():
                 command = words and seconds(
                     lambda w=words, f=folder: vvad(*w.split(), cwd=f).check_returncode()
                 )
-                found.setdefault(title, []).extend([command or 0, seconds(call)])
+                times[title] = [command or 0, seconds(call)]
+        on_page = dict(page_times(folder / "page", videos, folder / "out/eaf"))
+        for title, both in times.items():
+            found.setdefault(title, []).extend([on_page.get(title, 0), *both])
     rows = (
-        [title, *(f"{took:.1f} s" if took else "–" for took in own), f"{own[3] / own[1]:.1f}×"]
+        [title, *(f"{took:.1f}" if took else "–" for took in own), f"{own[5] / own[2]:.1f}×"]
         for title, own in found.items()
     )
-    print_table(["what", "1 min: command", "library", "9 min: command", "library", "growth"], rows)
+    header = ["seconds", "1 min: page", "command", "library", "9 min: page", "command", "library", "growth"]
+    print_table(header, rows)
 
 
 if __name__ == "__main__":

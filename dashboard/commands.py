@@ -162,7 +162,6 @@ def train(options: Namespace, workers: Workers) -> list[str]:
 
 def evaluate(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.evaluate import evaluate
-    from dashboard.workflows.protocol_text import describe_protocol
     from dashboard.workflows.results import Comparison
 
     for path in filter(None, (options.json, options.report)):
@@ -188,12 +187,7 @@ def evaluate(options: Namespace, workers: Workers) -> list[str]:
     table["tn fp fn tp"] = [
         "{} {} {} {}".format(*r["confusion"][0], *r["confusion"][1]) for r in comparison.results.values()
     ]
-    print(
-        describe_protocol(runs[0].protocol),
-        f"Counted in {options.level}s; 95% intervals in brackets.",
-        end="\n\n",
-    )
-    print(table.to_string(index=False))
+    print(comparison.caption, table.to_string(index=False), sep="\n\n")
     if len(apart := comparison.apart()):
         print("", apart.to_string(index=False), sep="\n")
     if options.json:

@@ -11,7 +11,6 @@ from dashboard.charts import toolbar
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
-from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.results import Comparison
 from vvad.methods.registry import title_of
 
@@ -27,10 +26,9 @@ tr > :first-child { text-align: left; }
 </style>
 <script>{{ plotly | safe }}</script>
 <h1>Visual voice activity detection: comparison</h1>
-<p>{{ protocol }} Counted in {{ level }}s.
-Run on {{ run.made.strftime("%Y-%m-%d %H:%M") }} UTC with seed {{ run.seed }},
+<p>{{ caption }}</p>
+<p>Run on {{ run.made.strftime("%Y-%m-%d %H:%M") }} UTC with seed {{ run.seed }},
 on labels <code>{{ run.snapshot }}</code>.{% if stale %} <b>The labels have changed since.</b>{% endif %}</p>
-<p>In brackets: 95% intervals, by bootstrap over speakers (over videos where speakers are unnamed).</p>
 {% for title, table in tables %}<h2>{{ title }}</h2>{{ table | safe }}{% endfor %}
 <h2>Confusion matrices</h2>
 <div class="matrices">{% for matrix in matrices %}{{ matrix | safe }}{% endfor %}</div>
@@ -59,8 +57,7 @@ def html_report(comparison: Comparison, *, stale: bool = False) -> str:
         charts.append(("Speakers", speaker_dots(speakers, "Balanced accuracy")))
     return _PAGE.render(
         plotly=get_plotlyjs(),
-        protocol=describe_protocol(comparison.protocol),
-        level=comparison.level,
+        caption=comparison.caption,
         run=comparison.runs[0],
         stale=stale,
         tables=tables,

@@ -3,26 +3,34 @@
 import streamlit as st
 
 from dashboard.pages.places import next_step
+from dashboard.pages.progress import job_panel
+from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.snapshots import snapshot
 from db import catalogue, team
 
 
-def all_datasets(project: Project, purpose: str) -> tuple[list[catalogue.DatasetSummary], list[str]]:
+def all_datasets(
+    project: Project, jobs: Jobs, purpose: str
+) -> tuple[list[catalogue.DatasetSummary], list[str]]:
     """With the names of those to use by default. If there are none, the page says its purpose and what to do."""
     with project.store.read() as session:
         known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
     if not known:
         next_step(f"{purpose} There are no videos yet.", "library", "Add videos")
+        job_panel(jobs, *ADDING)
     return known, default
 
 
-def labelled_datasets(project: Project, purpose: str) -> tuple[list[catalogue.DatasetSummary], list[str]]:
+def labelled_datasets(
+    project: Project, jobs: Jobs, purpose: str
+) -> tuple[list[catalogue.DatasetSummary], list[str]]:
     """The same, for those that have labels."""
-    known, default = all_datasets(project, purpose)
+    known, default = all_datasets(project, jobs, purpose)
     labelled = [dataset for dataset in known if dataset.labelled_videos]
     if known and not labelled:
         next_step(f"{purpose} Mark some speaking and silent stretches first.", "label", "Start labelling")
+        job_panel(jobs, *ADDING)
     return labelled, [dataset.name for dataset in labelled if dataset.name in default]
 
 

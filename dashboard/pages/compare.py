@@ -19,7 +19,6 @@ from dashboard.pages.progress import job_panel
 from dashboard.report import html_report
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.results import Comparison
 from db import given_scores
 from db import runs as stored
@@ -39,7 +38,7 @@ def show(project: Project, jobs: Jobs) -> None:
     with top:
         owners, project = project, choose_layer(project)
     known, default = labelled_datasets(
-        project, "Here detectors are scored against your labels, side by side."
+        project, jobs, "Here detectors are scored against your labels, side by side."
     )
     with project.store.read() as session:
         imported = given_scores.methods(session)
@@ -147,10 +146,7 @@ def _leaderboard(comparison: Comparison) -> None:
         hide_index=True,
         column_config={"Method": st.column_config.TextColumn(pinned=True)},
     )
-    notes = [
-        describe_protocol(comparison.protocol),
-        "In brackets: 95% intervals by bootstrap over speakers, or unnamed videos.",
-    ]
+    notes = [comparison.caption]
     if (comparison.results.get("position", {}).get("roc_auc") or 0) > 0.7:
         notes.append(
             "The place-in-the-clip control does well without looking: speech comes at much the same time in each clip."

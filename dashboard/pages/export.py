@@ -24,7 +24,7 @@ from vvad.methods.registry import DEFAULT_METHOD, title_of
 def show(project: Project, jobs: Jobs) -> None:
     project = choose_layer(project)
     known, default = labelled_datasets(
-        project, "Here your labels leave as tables, clips or other tools' files."
+        project, jobs, "Here your labels leave as tables, clips or other tools' files."
     )
     if not known:
         return

@@ -34,7 +34,9 @@ _MOST_SPEAKERS = 23
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    known, default = all_datasets(project, "Here you see faces as the detectors do, as points in a plot.")
+    known, default = all_datasets(
+        project, jobs, "Here you see faces as the detectors do, as points in a plot."
+    )
     if not known:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):

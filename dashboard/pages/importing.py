@@ -36,9 +36,7 @@ def show(project: Project, jobs: Jobs) -> None:
     state = st.session_state
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Import labels or scores", width="stretch")
-        st.button(
-            "Back to the videos", icon=":material/arrow_back:", on_click=state.pop, args=("importing", None)
-        )
+        st.button("Back to the videos", icon=":material/arrow_back:", on_click=st.query_params.clear)
     left, right = st.columns([2, 3], gap="large")
     with left:
         paths = _paths(project)
@@ -187,6 +185,6 @@ def _history(project: Project) -> None:
         st.error(literal(refusal))
     for record in importing.standing_imports(project)[:20]:
         made = record.made.replace(tzinfo=UTC).astimezone()
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", border=True):
             st.caption(literal(f"{record.title}, {made:%Y-%m-%d %H:%M}. {record.summary}"), width="stretch")
             st.button("Undo", key=f"undo-import-{record.id}", on_click=undo, args=(record.id,))

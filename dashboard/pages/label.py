@@ -6,7 +6,7 @@ from sqlalchemy import select
 from dashboard.labeller.component import labeller
 from dashboard.pages.places import next_step
 from dashboard.pages.progress import job_panel
-from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
 from db.catalogue import OPENABLE
 from db.models import Video
@@ -26,9 +26,9 @@ def show(project: Project, jobs: Jobs) -> None:
     if ready():
         st.html(_STYLE)
         labeller(project)
-    elif jobs.active("add", "demo", "prepare") and not project.for_annotator:
+    elif jobs.active(*ADDING) and not project.for_annotator:
         st.write("The first video opens as soon as it is ready.")
-        job_panel(jobs, "add", "demo", "prepare", watch=ready)
+        job_panel(jobs, *ADDING, watch=ready)
     elif project.for_annotator:
         st.info("There is nothing to label yet.")
     else:

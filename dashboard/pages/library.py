@@ -10,7 +10,7 @@ from dashboard.pages.literal import literal
 from dashboard.pages.places import typed_path
 from dashboard.pages.progress import job_panel
 from dashboard.pages.video_table import video_table
-from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.removing import remove_videos
 from dashboard.workflows.tidying import cache_limit, cache_use, trim_cache
@@ -19,7 +19,7 @@ from db.catalogue import DatasetSummary
 from db.models import Track, Video, VideoState
 from vvad.wording import many
 
-_KINDS = ("add", "demo", "prepare", "open")
+_KINDS = (*ADDING, "open")
 _PAGE_ROWS = 50
 _REFRESH_SECONDS = 3
 _FILTERS: dict[str, catalogue.Progress | None] = {
@@ -31,7 +31,7 @@ _FILTERS: dict[str, catalogue.Progress | None] = {
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    if st.session_state.get("importing"):
+    if "import" in st.query_params:
         from dashboard.pages import importing  # With every format's libraries.
 
         importing.show(project, jobs)
@@ -107,8 +107,8 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
         st.button(
             "Import labels",
             icon=":material/upload_file:",
-            on_click=st.session_state.update,
-            args=({"importing": True},),
+            on_click=st.query_params.update,
+            args=({"import": "labels"},),
         )
     query = catalogue.matching(text=text[:200], dataset=dataset, progress=_FILTERS[shown or "All"])
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")

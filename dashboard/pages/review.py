@@ -15,7 +15,9 @@ from vvad.methods.registry import DEFAULT_METHOD, DETECTORS, title_of
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    known, default = all_datasets(project, "Here doubtful stretches come up one by one, for a key each.")
+    known, default = all_datasets(
+        project, jobs, "Here doubtful stretches come up one by one, for a key each."
+    )
     queue = stored_queue(project) if known else None
     if queue is None:
         courier(project)

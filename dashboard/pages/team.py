@@ -35,7 +35,7 @@ def show(project: Project, jobs: Jobs) -> None:
     if view != "Disagreements":
         courier(project)
     if view == "People" or not people:
-        _people(project, people)
+        _people(project, jobs, people)
     elif view == "Agreement":
         _agreement(project)
     else:
@@ -59,7 +59,7 @@ def _show_link(link: str) -> None:
     st.code(link, None, wrap_lines=True)
 
 
-def _people(project: Project, people: list[team.Progress]) -> None:
+def _people(project: Project, jobs: Jobs, people: list[team.Progress]) -> None:
     if not project.setting("address"):
         st.info(
             "To let others in, start the dashboard with `vvad serve --host 0.0.0.0`, or `--public-url` behind a proxy."
@@ -89,7 +89,7 @@ def _people(project: Project, people: list[team.Progress]) -> None:
     )
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01)
     st.dataframe(pd.DataFrame(rows), hide_index=True, column_config={"Progress": bar})
-    known, default = all_datasets(project, "Here videos are dealt out to annotators.")
+    known, default = all_datasets(project, jobs, "Here videos are dealt out to annotators.")
     if not known:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):

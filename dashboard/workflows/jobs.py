@@ -31,6 +31,9 @@ KINDS = {
 }
 """Each is a function of the project, a `Work` and the job's arguments. An argument `layer` chooses the labels."""
 
+ADDING = ("add", "demo", "prepare")
+"""The kinds that bring in videos."""
+
 _AT_ONCE = {"open": 4, "suggest": 4}
 """Jobs of any other kind run in turn."""
 _UNFINISHED = (JobState.QUEUED, JobState.RUNNING)

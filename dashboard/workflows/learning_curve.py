@@ -17,7 +17,7 @@ from db.catalogue import chosen_datasets
 from vvad.atomic import replacing
 from vvad.errors import NotEnoughLabelsError
 from vvad.evaluation.learning_curves import FIGURES, band, one_draw, outlook, possible_sizes
-from vvad.evaluation.protocols import divide, independence
+from vvad.evaluation.protocols import independence, speaker_folds
 from vvad.methods import registry
 
 
@@ -41,7 +41,7 @@ def learning_curve(
     if not (items := with_features(project, work, items, sets)):
         raise NotEnoughLabelsError("No face is labelled speaking or silent yet. Label some videos first.")
     units = [unit_of(item) for item in items]
-    folds = divide("folds", units, seed)
+    folds = speaker_folds(units, seed)
     sizes = possible_sizes(samples_of(project, items, ()), folds, sizes)
     data = {
         name: with_unlabelled(project, work, method, items, folds, datasets)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dashboard.workflows.cells import CountedFrames
 from dashboard.workflows.project import Project
+from dashboard.workflows.protocol_text import describe_protocol
 from db import runs as stored
 from db.models import Run
 from vvad.evaluation.intervals import FIGURES as WITH_INTERVALS
@@ -49,6 +50,16 @@ class Comparison:
     @property
     def protocol(self) -> dict[str, Any]:
         return self.runs[0].protocol
+
+    @property
+    def caption(self) -> str:
+        """All that a reader of its table needs to know."""
+        intervals = (
+            "In brackets: 95% intervals by bootstrap over speakers, or over videos where they are unnamed."
+            if any(any(found["intervals"].values()) for found in self.results.values())
+            else "One speaker or one video is too few for intervals."
+        )
+        return f"{describe_protocol(self.protocol)} Counted in {self.level}s. {intervals}"
 
     def leaderboard(self) -> pd.DataFrame:
         """Ready to read: a figure that has an interval is text such as “0.950 (0.931–0.968)”."""

@@ -22,7 +22,7 @@ def vvad(*arguments, env=None, cwd=None, program=VVAD, timeout=300):
         [program, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
-        env=os.environ | (env or {}),
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
         cwd=cwd,
         timeout=timeout,
     )

@@ -56,13 +56,13 @@ def independence(units: Sequence[Unit], folds: Sequence[Fold]) -> str:
     )
 
 
-def _by_folds(units: Sequence[Unit], seed: int) -> list[Fold]:
+def speaker_folds(units: Sequence[Unit], seed: int) -> list[Fold]:
     folds = assign_folds(_groups(units), _counts(units), seed=seed)
     return [Fold(folds != fold, folds == fold) for fold in np.unique(folds)]
 
 
 def _leave_one_out(units: Sequence[Unit], seed: int) -> list[Fold]:
-    _by_folds(units, seed)  # It needs just what folds need.
+    speaker_folds(units, seed)  # It needs just what folds need.
     groups = _groups(units)
     if groups.max() >= _MOST_LEFT_OUT:
         raise NotEnoughLabelsError(
@@ -134,7 +134,7 @@ def _counts(units: Sequence[Unit]) -> NDArray[np.int64]:
 
 
 _DIVISIONS: dict[str, Callable[[Sequence[Unit], int], list[Fold]]] = {
-    "folds": _by_folds,
+    "folds": speaker_folds,
     "leave-one-out": _leave_one_out,
     "speaker-dependent": _speaker_dependent,
     "split": _fixed_split,
