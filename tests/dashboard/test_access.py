@@ -1,5 +1,6 @@
 """A server that is open to a team."""
 
+import os
 import shutil
 import time
 
@@ -145,7 +146,8 @@ def test_no_path_leaves_the_registered_media(server, project):
                 assert not body.startswith(b"SQLite")
                 assert headers["Cookie"][-20:].encode() not in body
     assert server.http.get("/api/exports/%2e%2e", headers=headers).is_client_error
-    assert (server.project / ".owner-secret").stat().st_mode & 0o077 == 0
+    if os.name == "posix":
+        assert (server.project / ".owner-secret").stat().st_mode & 0o077 == 0
 
 
 def test_revoking_ends_an_open_page(server, project):

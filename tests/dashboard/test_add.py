@@ -96,7 +96,9 @@ def test_adding_again_changes_nothing_and_a_moved_folder_keeps_its_labels(projec
     (tmp_path / "data").rename(tmp_path / "moved")
     assert add(project, work, [tmp_path]) == first
     assert query(project.root, "SELECT revision FROM videos") == revision
-    assert query(project.root, "SELECT path FROM videos") == [(os.fsencode(tmp_path / "moved/s1/a.mp4"),)]
+    assert query(project.root, "SELECT path FROM videos") == [
+        (os.fsencode((tmp_path / "moved/s1/a.mp4").as_posix()),)
+    ]
 
 
 def test_a_replaced_file_is_noticed_and_neither_loses_nor_inherits_labels(project, work, place, tmp_path):

@@ -62,7 +62,7 @@ def test_bad_files_get_a_line_each_and_the_rest_carry_on(tmp_path, demo_videos):
         result = vvad(*command, "videos", "missing.mp4", cwd=tmp_path)
         assert result.returncode == 1
         assert sorted(
-            line.removeprefix("vvad: ").removeprefix(f"{folder}/").split(" (")[0]
+            line.removeprefix("vvad: ").removeprefix(f"{folder}{os.sep}").split(" (")[0]
             for line in complaints(result)
         ) == [
             "empty.mp4: the file is empty",
@@ -233,7 +233,7 @@ def test_a_wrong_face_model_is_an_error_not_a_silent_fallback(tmp_path, demo_vid
         "detect", demo_videos, "--out", "s.csv", cwd=tmp_path, env={"VVAD_FACE_MODEL": "model.onnx"}
     )
     assert result.returncode == 1
-    assert complaints(result) == [f"vvad: {tmp_path}/model.onnx: not a YuNet face model"]
+    assert complaints(result) == [f"vvad: {tmp_path / 'model.onnx'}: not a YuNet face model"]
 
 
 @pytest.mark.parametrize(("tampered", "detector"), [(False, "yunet"), (True, "cascades")])

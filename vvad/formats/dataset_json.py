@@ -1,6 +1,5 @@
 """`dataset.json`: videos with their clocks, tracks, boxes and labels."""
 
-import json
 from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -11,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from vvad.errors import BadFileError
 from vvad.formats.document import Document
 from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier
+from vvad.formats.json_lists import write_list
 from vvad.formats.naming import Hint
 from vvad.formats.records import FaceRecord, Target, VideoRecord
 from vvad.timeline import Origin
@@ -61,12 +61,8 @@ class _Dataset(BaseModel):
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    """A video to a line, so that memory does not grow with their number."""
-    with target.open("dataset.json") as file:
-        file.write(f'{{"format": "vvad-workbench", "version": {VERSION}, "videos": [')
-        for index, video in enumerate(videos):
-            file.write((",\n" if index else "\n") + json.dumps(_video(video), ensure_ascii=False))
-        file.write("\n]}\n")
+    head = f'{{"format": "vvad-workbench", "version": {VERSION}, "videos": '
+    write_list(target.path("dataset.json"), map(_video, videos), before=head, after="}")
 
 
 def _video(video: VideoRecord) -> dict[str, Any]:

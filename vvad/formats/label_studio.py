@@ -1,6 +1,5 @@
 """Label Studio's JSON. Its frames count from 1, include their end, and run at the configured rate, not the video's."""
 
-import json
 import math
 import re
 from collections import defaultdict
@@ -15,6 +14,7 @@ import numpy as np
 
 from vvad.formats.document import Document, expecting
 from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier, sidecar
+from vvad.formats.json_lists import write_list
 from vvad.formats.keyframes import Keyframe, interpolate
 from vvad.formats.naming import OFF_SCREEN, Hint, hint_in
 from vvad.formats.records import FaceRecord, Target, VideoRecord
@@ -28,12 +28,13 @@ _DEFAULT_RATE = 24
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
     lanes: set[str] = set()
-    with target.open("tasks.json") as file:
-        file.write("[")
-        for index, video in enumerate(video for video in videos if video.labelled):
-            lanes |= set(map(_control, video.faces))
-            file.write((",\n" if index else "\n") + json.dumps(_task(video), ensure_ascii=False))
-        file.write("\n]\n")
+
+    def tasks() -> Iterator[dict[str, Any]]:
+        for video in (video for video in videos if video.labelled):
+            lanes.update(map(_control, video.faces))
+            yield _task(video)
+
+    write_list(target.path("tasks.json"), tasks())
     target.write_xml(_CONFIG, _config(sorted(lanes, key=lambda name: (len(name), name))))
 
 
