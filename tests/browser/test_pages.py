@@ -62,8 +62,7 @@ def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(empty, 
 
 
 def test_adding_can_be_cancelled_and_resumed(empty, page, awkward_videos, tmp_path):
-    shutil.copytree(awkward_videos, tmp_path / "videos" / "a")
-    shutil.copytree(awkward_videos, tmp_path / "videos" / "b", ignore=shutil.ignore_patterns("*.mp4"))
+    shutil.copytree(awkward_videos, tmp_path / "videos")
     page.goto(empty.url)
     page.get_by_label("Folder or file").fill(f'"{tmp_path / "videos"}" ')
     page.get_by_role("button", name="Add").click()

@@ -29,7 +29,7 @@ def do_main_job(page, server):
     page.get_by_role("link", name="Compare").click()
     page.get_by_role(
         "button", name="Remove Dense trajectories"
-    ).click()  # Compiling its kernels takes a minute.
+    ).click()  # The wheel would compile its kernels afresh.
     page.wait_for_timeout(1000)
     page.get_by_role("button", name="Run comparison").click()
     expect(
