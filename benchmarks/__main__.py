@@ -1,4 +1,4 @@
-"""The named benchmarks in turn, or else all of them, each in a process of its own."""
+"""The named benchmarks in turn, or else all of them, each in a process of its own. A name may have arguments."""
 
 import subprocess
 import sys
@@ -9,13 +9,16 @@ from benchmarks.measuring import seconds
 
 modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
 known = [path.stem for path in modules if '__name__ == "__main__"' in path.read_text(encoding="utf-8")]
-if set(sys.argv[1:]) - set(known):
+known.append("accuracy thesis")
+if {name.split()[0] for name in sys.argv[1:]} - set(known):
     sys.exit(f"The benchmarks are {', '.join(known)}.")
 failed = []
 for name in sys.argv[1:] or known:
     print(f"\n## {name}\n", flush=True)
     try:
-        took = seconds(partial(subprocess.run, [sys.executable, "-m", f"benchmarks.{name}"], check=True))
+        took = seconds(
+            partial(subprocess.run, [sys.executable, "-m", *f"benchmarks.{name}".split()], check=True)
+        )
         print(f"\nIt took {took / 60:.1f} min.", flush=True)
     except subprocess.CalledProcessError:
         failed.append(name)

@@ -10,7 +10,7 @@ from dashboard.workflows.export import export
 from dashboard.workflows.project import Project
 from tests.support.clips import AWKWARD, beep, face_x, steady, write_clip
 from tests.support.labeller import Labeller
-from tests.support.running import Server, table, vvad
+from tests.support.running import Server, eventually, table, vvad
 
 pytestmark = pytest.mark.usefixtures("without_suggestions")
 
@@ -67,7 +67,9 @@ def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
 
 def test_pausing_names_the_picture_that_stays(page, awkward_server):
     labeller = Labeller(page, awkward_server, "two-rates.mp4", frame=3)
-    assert labeller.number_on_screen() == 3
+    eventually(
+        lambda: labeller.number_on_screen() == 3, 2
+    )  # A page that has just opened may not be painted yet.
     for wait in random.Random(0).sample(range(60, 330), 6):
         labeller.press(" ")
         page.wait_for_timeout(wait)

@@ -32,7 +32,7 @@ def test_each_empty_page_leads_to_the_library(empty, page):
 
 def test_a_page_says_in_its_own_words_that_the_server_is_away(empty, page):
     page.goto(f"{empty.url}/export")
-    expect(page.get_by_role("button", name="Add videos")).to_be_visible()
+    expect(page.locator("[role=status][hidden]")).to_be_attached()
     empty.kill()
     away = page.get_by_text("The server cannot be reached")
     expect(away).to_be_visible()

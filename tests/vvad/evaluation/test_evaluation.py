@@ -219,7 +219,9 @@ def test_protocols_divide_as_they_say_and_never_train_on_a_copy_of_a_test_video(
 def test_a_split_that_shares_a_speaker_is_called_what_it_is():
     units = [Unit("1", "a", "train", False, 5, 5), Unit("2", "a", "test", False, 5, 5)]
     assert independence(units, divide("split", units)) == "speaker-dependent"
-    with pytest.raises(NotEnoughLabelsError, match=r"one speaker.* do allow: speaker-dependent, split\."):
+    with pytest.raises(
+        NotEnoughLabelsError, match=r"one speaker.* do allow: speaker-dependent, split, untrained"
+    ):
         divide("folds", units)
 
 
