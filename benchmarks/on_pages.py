@@ -1,5 +1,6 @@
 """The workflows as a person starts them in Chromium, each timed from the click until its result is on the page."""
 
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -41,7 +42,8 @@ class Visitor:
 
         def whole() -> None:
             act()
-            eventually(lambda: query(self._server.project, jobs) > before, 600)
+            # Looking often would itself take a share of the processor.
+            eventually(lambda: time.sleep(0.1) or query(self._server.project, jobs) > before, 600)
             self._server.idle(600)
             eventually(self.page.locator(result).last.is_visible)
             eventually(self.page.get_by_role("button", name="Cancel").first.is_hidden)

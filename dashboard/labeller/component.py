@@ -44,6 +44,12 @@ def uploader() -> None:
     _mount("uploader", accept=ACCEPTED)
 
 
+def progress(key: str, titles: dict[int, str], refresh_seconds: float | None) -> None:
+    """Of jobs, by id. The page reruns when one is over."""
+    jobs = [{"id": job, "title": title} for job, title in titles.items()]
+    _mount("progress", key=key, jobs=jobs, refreshSeconds=refresh_seconds)
+
+
 def download(address: str, name: str, size: int) -> None:
     _mount("download", address=address, name=name, size=size)
 

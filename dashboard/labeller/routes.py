@@ -167,7 +167,8 @@ class _Api:
         if running := self._jobs.running(wanted):
             stage = running.stage
             progress = f" {stage.share:.0%}" if stage.share else ""
-            return {"state": JobState.RUNNING, "message": f"{stage.title}{progress}… {stage.detail}".strip()}
+            message = f"{stage.title}{progress}… {stage.detail}".strip()
+            return {"state": JobState.RUNNING, "message": message, "share": min(max(stage.share, 0), 1)}
         job = self._jobs.ended(wanted)
         assert job is not None
         return {"state": job.state, "message": job.outcome or " ".join(job.messages[-1:])}

@@ -45,8 +45,7 @@ def show(project: Project, jobs: Jobs) -> None:
     if known:
         with top:
             _new_comparison(jobs, project.layer_name, known, default, imported)
-    with st.container():
-        job_panel(jobs, "evaluate")
+    job_panel(jobs, "evaluate")
     with project.store.read() as session:
         comparisons = stored.comparisons(session)
     if not comparisons:

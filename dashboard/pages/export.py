@@ -67,8 +67,7 @@ def show(project: Project, jobs: Jobs) -> None:
                 "layer": project.layer_name,
             }
             st.session_state["export"] = (jobs.submit("export", FORMATS[name].title, **wish), key)
-        with st.container():
-            job_panel(jobs, "export")
+        job_panel(jobs, "export")
         if "export" in st.session_state:
             _result(project, jobs, *st.session_state["export"])
         st.caption(f"In a terminal: `vvad export --format {name} --out DIR`")

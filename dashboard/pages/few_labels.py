@@ -41,8 +41,7 @@ def learning_curve(
                 level=level,
                 layer=project.layer_name,
             )
-    with st.container():
-        job_panel(jobs, "curve")
+    job_panel(jobs, "curve")
     if (curve := latest_curve(project)) is None:
         st.caption(
             "Each method is trained on 1, 5, 10, … labelled segments of each class, to see whether more would help."
@@ -86,8 +85,7 @@ def generations(project: Project, jobs: Jobs, datasets: list[str]) -> None:
     st.subheader("Generated samples")
     if st.button("Generate again" if run else "Train and generate", disabled=bool(jobs.active("evaluate"))):
         jobs.submit("evaluate", "Expanding", methods=[_EXPANSION], datasets=datasets)
-    with st.container():
-        job_panel(jobs, "evaluate")
+    job_panel(jobs, "evaluate")
     if run is None:
         return
     found = run.results["insight"][0]["generations"]

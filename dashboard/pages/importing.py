@@ -43,8 +43,7 @@ def show(project: Project, jobs: Jobs) -> None:
         choices = _choices() if paths else Choices()
         _history(project)
     with right:
-        with st.container():
-            job_panel(jobs, "import")
+        job_panel(jobs, "import")
         if jobs.active("import"):
             return
         if paths:

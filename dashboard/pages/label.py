@@ -19,16 +19,14 @@ _STYLE = """<style>
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    def ready() -> bool:
-        with project.store.read() as session:
-            return session.scalar(select(Video.id).where(OPENABLE).limit(1)) is not None
-
-    if ready():
+    with project.store.read() as session:
+        ready = session.scalar(select(Video.id).where(OPENABLE).limit(1))
+    if ready:
         st.html(_STYLE)
         labeller(project)
     elif jobs.active(*ADDING) and not project.for_annotator:
         st.write("The first video opens as soon as it is ready.")
-        job_panel(jobs, *ADDING, watch=ready)
+        job_panel(jobs, *ADDING, refresh_seconds=0.5)
     elif project.for_annotator:
         st.info("There is nothing to label yet.")
     else:

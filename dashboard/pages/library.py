@@ -1,7 +1,5 @@
 """The Library page: adding videos, and finding the next one to label."""
 
-import time
-
 import streamlit as st
 from sqlalchemy import Select, select
 
@@ -49,7 +47,7 @@ def show(project: Project, jobs: Jobs) -> None:
     _adding(jobs)
     if removed := st.session_state.pop("removed", None):
         st.toast(literal(removed), duration="long")
-    job_panel(jobs, *_KINDS, watch=lambda: time.monotonic() // _REFRESH_SECONDS)
+    job_panel(jobs, *_KINDS, refresh_seconds=_REFRESH_SECONDS)
     if unfinished and not busy:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"{unfinished:,} not fully prepared.")

@@ -1,12 +1,12 @@
 """Background jobs as a page shows them: progress, cancelling, and what went wrong."""
 
-from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
+from dashboard.labeller.component import progress
 from dashboard.pages.literal import literal
-from dashboard.workflows.jobs import KINDS, Active, Jobs
+from dashboard.workflows.jobs import KINDS, Jobs
 from db.models import Job, JobState
 
 _SHOWN_MESSAGES = 4
@@ -19,32 +19,15 @@ def note_active_jobs(jobs: Jobs) -> None:
 
 
 def job_panel(
-    jobs: Jobs,
-    *kinds: str,
-    watch: Callable[[], object] = lambda: None,
-    only: int | None = None,
-    key: str = "",
+    jobs: Jobs, *kinds: str, refresh_seconds: float | None = None, only: int | None = None, key: str = ""
 ) -> None:
-    """Progress, with a way to cancel. The whole page is drawn again when a job ends or `watch` changes."""
-
-    def own(listed: list[Active]) -> dict[int, Active]:
-        return {job.id: job for job in listed if job.kind in kinds and only in (None, job.id)}
-
-    awaited, watched = own(st.session_state["active-jobs"] + jobs.active(*kinds)), watch()
-
-    @st.fragment(run_every=0.5 if awaited else None)
-    def progress() -> None:
-        if own(jobs.active(*kinds)).keys() != awaited.keys() or (awaited and watch() != watched):
-            st.rerun()
-        for job in awaited.values():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                text = " · ".join(filter(None, (job.title, job.stage.title, job.stage.detail)))
-                st.progress(min(max(job.stage.share, 0.0), 1.0), literal(text))
-                st.button("Cancel", key=f"cancel-{job.id}-{key}", on_click=jobs.cancel, args=(job.id,))
-
-    progress()
-    if troubled := [job for job in jobs.troubled(*kinds) if only in (None, job.id)]:
-        _troubles(jobs, troubled, f"dismiss-{troubled[-1].id}-{key}")
+    """Progress, with a way to cancel. The page is drawn again when a job ends, and if asked, also while it runs."""
+    listed = st.session_state["active-jobs"] + jobs.active(*kinds)
+    with st.container():  # Always there, so that what follows keeps its place and its state.
+        if awaited := {job.id: job.title for job in listed if job.kind in kinds and only in (None, job.id)}:
+            progress(f"progress-{kinds[0]}-{key}", awaited, refresh_seconds)
+        if troubled := [job for job in jobs.troubled(*kinds) if only in (None, job.id)]:
+            _troubles(jobs, troubled, f"dismiss-{troubled[-1].id}-{key}")
 
 
 def _troubles(jobs: Jobs, troubled: list[Job], key: str) -> None:

@@ -41,8 +41,7 @@ def show(project: Project, jobs: Jobs) -> None:
             disabled=not (methods and datasets),
         ):
             jobs.submit("review", "Ordering the queue", methods=methods, datasets=datasets)
-    with st.container():
-        job_panel(jobs, "review")
+    job_panel(jobs, "review")
     if queue is None:
         st.info(
             "The queue brings up labels that the methods contradict, then unlabelled stretches on which they "

@@ -1,4 +1,4 @@
-// Streamlit can lose a click on a page's link, when a progress bar's timer asks for the old page just after it.
+// Streamlit can lose a click on a page's link, when a job's progress asks for the old page just after it.
 
 const PATIENCE_MS = 1500;
 
