@@ -9,7 +9,7 @@ from benchmarks.measuring import seconds
 
 modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
 known = [path.stem for path in modules if '__name__ == "__main__"' in path.read_text(encoding="utf-8")]
-known.append("accuracy thesis")
+known += ["accuracy yunet", "accuracy thesis"]
 if {name.split()[0] for name in sys.argv[1:]} - set(known):
     sys.exit(f"The benchmarks are {', '.join(known)}.")
 failed = []

@@ -1,8 +1,9 @@
 """Every method on GRID, rolled GRID and the VVAD-LRS3 sample, beside LR-ASD's scores.
 
-Name methods to measure only those, or say `thesis` for the published parameters.
+Name methods to measure only those, or say `thesis` for the published parameters, or `yunet` for `lips` on its faces.
 """
 
+import os
 import sys
 import tempfile
 from collections import defaultdict
@@ -10,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.datasets import labelled_sets
-from benchmarks.measuring import DATA, print_table, seconds
+from benchmarks.measuring import DATA, YUNET, print_table, seconds
 from dashboard.workflows.add import add
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
@@ -58,6 +59,8 @@ def time_a_comparison(folder: Path) -> None:
 
 
 def main(scratch: Path, names: list[str]) -> None:
+    if names == ["yunet"]:
+        names, os.environ["VVAD_FACE_MODEL"] = ["lips", "lips-kelm"], str(YUNET)
     sets, thesis = labelled_sets(scratch), names == ["thesis"]
     if not names:
         time_a_comparison(scratch / "GRID")

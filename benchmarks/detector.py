@@ -17,16 +17,13 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import DATA, print_table, seconds
+from benchmarks.measuring import DATA, YUNET, print_table, seconds
 from tests.support.clips import steady, write_clip
 from tests.support.running import vvad
 from vvad.methods.registry import create
 from vvad.tracked import TrackedVideo
 
-DETECTORS = {
-    "cascades": {"HF_HUB_OFFLINE": "1", "VVAD_FACE_MODEL": ""},
-    "YuNet": {"VVAD_FACE_MODEL": str(DATA.parent / "models/face_detection_yunet_2023mar.onnx")},
-}
+DETECTORS = {"cascades": {}, "YuNet": {"VVAD_FACE_MODEL": str(YUNET)}}
 
 
 def there_and_back(sources: list[Path], path: Path, frames: int) -> Path:
@@ -72,7 +69,7 @@ def rows(scratch: Path, peer_command: list[str]) -> Iterator[list[str]]:
         return [title, f"{rate:,.0f}", f"{rate / peer:.1f}×"]
 
     yield row("LR-ASD's visual network" + ("" if peer_command else ", assumed"), peer)
-    tracked, method = TrackedVideo.track(small, Path(DETECTORS["YuNet"]["VVAD_FACE_MODEL"])), create("lips")
+    tracked, method = TrackedVideo.track(small, YUNET), create("lips")
     began = time.perf_counter()
     scored = sum(len(curve.values) for curve in tracked.score(method).values())
     yield row(

@@ -9,6 +9,7 @@ from threading import Event, Thread
 import psutil
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+YUNET = DATA.parent / "models" / "face_detection_yunet_2023mar.onnx"
 
 
 def seconds(action: Callable[[], object]) -> float:

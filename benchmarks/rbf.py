@@ -1,6 +1,6 @@
 """The RBF tracker with and without adaptation, beside OpenCV's MIL, under the paper's disturbances.
 
-Each tracker starts from the face detector's box in the first frame, and is judged against the detector's track
+Each tracker starts from YuNet's box in the first frame, and is judged against YuNet's track
 on the clean video: the share of frames in which the centres are within a quarter of a face's height.
 """
 
@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 import cv2
 import numpy as np
 
-from benchmarks.measuring import DATA, print_table
-from vvad.faces.choice import face_model, load_detector
+from benchmarks.measuring import DATA, YUNET, print_table
+from vvad.faces.choice import load_detector
 from vvad.faces.rbf_tracker import RbfTracker
 from vvad.faces.tracking import track_faces
 from vvad.tracks import Boxes, centres
@@ -79,7 +79,7 @@ def faces() -> Iterator[tuple[list[Image], Boxes]]:
         pictures = list(map(Display(source, 640 * 360), decode_chunk(source, 0)))[:FRAMES]
         images = [picture.frame.to_ndarray(format="bgr24") for picture in pictures]
         for tracklet in track_faces(
-            ((n / 25, p) for n, p in enumerate(pictures)), load_detector(face_model())
+            ((n / 25, p) for n, p in enumerate(pictures)), load_detector(YUNET)
         ).tracklets:
             if len(tracklet.span.boxes) == len(images):
                 yield images, tracklet.span.boxes

@@ -58,7 +58,7 @@ def show(project: Project, jobs: Jobs) -> None:
         _browse(project, datasets, busy=busy)
         if offline:
             st.caption(
-                "Some faces were found by OpenCV's bundled cascades, because the YuNet model could not be fetched."
+                "Some faces were found by OpenCV's bundled cascades, which serve in place of YuNet offline."
             )
     elif not busy:
         st.write(

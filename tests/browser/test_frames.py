@@ -67,9 +67,8 @@ def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
 
 def test_pausing_names_the_picture_that_stays(page, awkward_server):
     labeller = Labeller(page, awkward_server, "two-rates.mp4", frame=3)
-    eventually(
-        lambda: labeller.number_on_screen() == 3, 2
-    )  # A page that has just opened may not be painted yet.
+    # A page that has just opened may not be painted yet.
+    eventually(lambda: labeller.number_on_screen() == 3, 2)
     for wait in random.Random(0).sample(range(60, 330), 6):
         labeller.press(" ")
         page.wait_for_timeout(wait)

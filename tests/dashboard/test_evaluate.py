@@ -1,18 +1,23 @@
+import json
+import shutil
 from concurrent.futures import Future
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
 from dashboard.workflows.add import add
+from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
 from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.work import Work
-from tests.support.running import query, stored_segments
+from tests.support.running import complaints, query, stored_segments, table, video_id, vvad
 from vvad.errors import NotEnoughLabelsError, WorkbenchError
 from vvad.features.bag_of_words import Codebooks
 from vvad.methods.registry import create
+from vvad.synthetic.dataset import demo_scripts
 from vvad.tracked import TrackedVideo
 
 
@@ -71,3 +76,101 @@ def test_a_collar_that_swallows_every_frame_stores_nothing(demo, work):
     with pytest.raises(NotEnoughLabelsError, match="leaves no frame"):
         evaluate(Project(demo), work, ["luminance"], collar=9)
     assert query(demo, "SELECT * FROM runs") == []
+
+
+def test_evaluate_stores_runs_whose_figures_follow_from_their_scores(demo, tmp_path):
+    result = vvad(
+        "evaluate",
+        "--project",
+        demo,
+        "--method",
+        "luminance",
+        "--method",
+        "dt-svm",
+        "--json",
+        tmp_path / "r.json",
+    )
+    assert "Speaker-independent, 4 folds" in result.stdout
+    found = json.loads((tmp_path / "r.json").read_text())["methods"]
+    assert list(found) == ["luminance", "dt-svm", "majority", "position"]
+    speaking = sum(
+        round(25 * (b - a)) for script in demo_scripts() if script.labelled for a, b in script.roles[0].turns
+    )
+    assert all(
+        np.sum(figures["confusion"], axis=1).tolist() == [800 - speaking, speaking]
+        for figures in found.values()
+    )
+    assert min(found["luminance"]["roc_auc"], found["dt-svm"]["roc_auc"]) > 0.9 > found["position"]["roc_auc"]
+    folds = (
+        "SELECT count(DISTINCT fold) FROM run_scores JOIN tracks ON tracks.id = track_id GROUP BY speaker_id"
+    )
+    assert query(demo, folds) == [(1,)] * 4
+
+    vvad(
+        "--project",
+        demo,
+        "evaluate",
+        "--method",
+        "luminance",
+        "--level",
+        "clip",
+        "--json",
+        tmp_path / "r.json",
+    )
+    clips = json.loads((tmp_path / "r.json").read_text())["methods"]["luminance"]["confusion"]
+    assert np.sum(clips) == query(demo, "SELECT count(*) FROM segments")[0][0]
+
+
+def test_a_changed_label_or_classifier_extracts_nothing_again(demo):
+    def features():
+        return {path: path.stat().st_mtime_ns for path in (demo / "cache/features").rglob("*.npz")}
+
+    vvad("evaluate", "--project", demo, "--method", "stip-svm")
+    before, video = features(), video_id(demo, "s1/clip-1.mp4")
+    track = query(demo, "SELECT id FROM tracks WHERE video_id = ?", video)[0][0]
+    apply_edits(
+        Project(demo),
+        [{"type": "paint", "key": "k", "video": video, "track": track, "strokes": [(0, 5, "ignore")]}],
+    )
+    result = vvad(
+        "evaluate",
+        "--project",
+        demo,
+        "--method",
+        "stip-elm",
+        "--protocol",
+        "leave-one-out",
+        "--collar",
+        "0,16",
+    )
+    assert "leave one speaker out, 4 folds" in result.stdout
+    assert len(before) >= 8
+    assert features() == before
+    assert len(set(query(demo, "SELECT snapshot FROM runs"))) == 2
+
+
+def test_training_on_one_dataset_and_testing_on_another(demo_videos, tmp_path):
+    vvad("add", demo_videos / "s1", demo_videos / "s2", cwd=tmp_path)
+    result = vvad(
+        "evaluate", "--method", "luminance", "--test-dataset", "s2", "--preset", "thesis", cwd=tmp_path
+    )
+    assert (
+        "Speaker-independent, trained on s1: 2 videos, 1 speaker, 200 frames from s2. Labels: the reference layer. With the thesis preset."
+        in result.stdout
+    )
+    assert (
+        "do allow: folds"
+        in complaints(vvad("evaluate", "--method", "luminance", "--protocol", "split", cwd=tmp_path))[0]
+    )
+
+
+def test_the_demo_stays_out_of_real_results(demo, demo_videos, tmp_path):
+    (tmp_path / "real/speaking").mkdir(parents=True)
+    shutil.copy(demo_videos / "s1/clip-1.mp4", tmp_path / "real/speaking/a.mp4")
+    vvad("add", "--project", demo, tmp_path / "real")
+    vvad("export", "--project", demo, "--format", "csv", "--out", tmp_path)
+    assert [row["video"] for row in table(tmp_path / "segments.csv")] == ["speaking/a.mp4"]
+    assert (
+        "one speaker or one video"
+        in complaints(vvad("evaluate", "--project", demo, "--method", "luminance"))[0]
+    )

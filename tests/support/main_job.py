@@ -27,9 +27,8 @@ def do_main_job(page, server):
     assert Labeller(page, server, "s2/unlabelled.mp4").colour_on_lane(0.5) == LABELS["speaking"]
 
     page.get_by_role("link", name="Compare").click()
-    page.get_by_role(
-        "button", name="Remove Dense trajectories"
-    ).click()  # The wheel would compile its kernels afresh.
+    # The wheel would compile this method's kernels afresh.
+    page.get_by_role("button", name="Remove Dense trajectories").click()
     page.wait_for_timeout(1000)
     page.get_by_role("button", name="Run comparison").click()
     expect(

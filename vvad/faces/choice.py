@@ -1,4 +1,4 @@
-"""Which face detector to use: the model named by VVAD_FACE_MODEL, else the hub's, else the cascades."""
+"""Which face detector to use: the one named by VVAD_FACE_MODEL, else the hub's, else the cascades."""
 
 import hashlib
 import logging
@@ -25,8 +25,10 @@ OFFLINE_NOTICE = (
 
 
 def face_model() -> Path | None:
-    """YuNet's file, or None if the cascades must serve. A model that was named but is unusable is an error."""
+    """YuNet's file, or None for the cascades. A model that was named but is unusable is an error."""
     if named := os.environ.get("VVAD_FACE_MODEL"):
+        if named.lower() == Cascades.name:
+            return None
         model = Path(named).expanduser().absolute()
         load_detector(model)
         return model
