@@ -99,26 +99,25 @@ def remove(options: Namespace, workers: Workers) -> list[str]:
 
 def detect(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.detect import detect
-    from vvad.methods.registry import create
 
     if not (options.out or options.render):
         raise WorkbenchError("Say what to write: --out FILE.csv, --render OUT.mp4, or both.")
     if options.out:
         _check_output(options.out, options.model)
-    with terminal_work(workers) as work:
-        if options.model:
-            from vvad.methods.model_file import load_model
+    if options.model:
+        from vvad.methods.model_file import load_model
 
-            method = load_model(options.model)
-        elif (method := create(options.method, options.preset)).needs_labels:
-            method = _trained(options, work, method)
+        method, problems = load_model(options.model), list[str]()
+    else:
+        method, problems = _prepared(options, workers)
+    with terminal_work(workers) as work:
         faces = detect(work, options.paths, method, options.out, options.render)
     for name in (name for name, count in faces.items() if not count):
         complain(f"{name}: no face found")
     if faces:
         written = " and ".join(str(path) for path in (options.out, options.render) if path)
         print(f"{many(sum(faces.values()), 'face')} in {many(len(faces), 'video')} scored in {written}")
-    return work.problems
+    return problems + work.problems
 
 
 def describe(options: Namespace, workers: Workers) -> list[str]:
@@ -148,16 +147,12 @@ def pretrain(options: Namespace, workers: Workers) -> list[str]:
 
 def train(options: Namespace, workers: Workers) -> list[str]:
     from vvad.methods.model_file import save_model
-    from vvad.methods.registry import create
 
     _check_output(options.out)
-    method = create(options.method, options.preset)
-    with terminal_work(workers) as work:
-        save_model(
-            options.method, _trained(options, work, method) if method.needs_labels else method, options.out
-        )
+    method, problems = _prepared(options, workers)
+    save_model(options.method, method, options.out)
     print(options.out)
-    return work.problems
+    return problems
 
 
 def evaluate(options: Namespace, workers: Workers) -> list[str]:
@@ -315,8 +310,13 @@ def _filling_cache(project: "Project", workers: Workers) -> Iterator[Work]:
         trim_cache(project)
 
 
-def _trained(options: Namespace, work: Work, method: "Method") -> "Method":
-    from dashboard.workflows.tidying import trim_cache
+def _prepared(options: Namespace, workers: Workers) -> tuple["Method", list[str]]:
+    """The named method, trained on the project's labels if it learns, and the problems met on the way."""
+    from vvad.methods.registry import create
+
+    method = create(options.method, options.preset)
+    if not method.needs_labels:
+        return method, []
     from dashboard.workflows.training import train
 
     try:
@@ -325,9 +325,10 @@ def _trained(options: Namespace, work: Work, method: "Method") -> "Method":
         raise BadFileError(
             error.path, f"{options.method} learns from a project's labels: {error.reason}"
         ) from None
-    trained = train(project, work, method, getattr(options, "dataset", None), seed=options.seed)
-    trim_cache(project)
-    return trained
+    with _filling_cache(project, workers) as work:
+        return train(
+            project, work, method, getattr(options, "dataset", None), seed=options.seed
+        ), work.problems
 
 
 def _write(path: Path, text: str) -> None:

@@ -92,7 +92,7 @@ def evaluate(
 
     work.stage = Stage("Computing figures")
     judged = {
-        name: list(map(partial(_judged, name, created.get(name)), tested, groups, trial.scores))
+        name: joined(list(map(partial(_judged, name, created.get(name)), tested, groups, trial.scores)))
         for name, trial in trials.items()
     }
     results = work.run(partial(results_of, collar=collar, seed=seed), judged)
@@ -209,6 +209,7 @@ def _store(
     fold_of: dict[tuple[int, int], int],
     collar: float,
 ) -> None:
+    counted = [outside_collar(part.truth, part.edges, collar) != UNSCORED for part in judged[runs[0].method]]
     with project.store.write() as session:
         session.add_all(runs)
         session.flush()
@@ -221,8 +222,8 @@ def _store(
                     "start": part.start,
                     "scores": part.scores,
                     "truth": part.truth,
-                    "counted": outside_collar(part.truth, part.edges, collar) != UNSCORED,
+                    "counted": mask,
                 }
-                for part in joined(judged[run.method])
+                for part, mask in zip(judged[run.method], counted, strict=True)
             ]
             session.execute(insert(RunScores), rows)

@@ -34,6 +34,11 @@ def register(project: Project, files: list[Found], work: Work, *, synthetic: boo
         )
         known = {(path, size, modified): video for path, size, modified, video in session.execute(rows)}
         names = set(session.scalars(select(Video.name)))
+        gone = set(
+            session.scalars(
+                select(Video.id).where(Video.state == VideoState.READY, Video.problem.is_not(None))
+            )
+        )
     ids = []
     for start in range(0, len(files), _BATCH):
         work.check()
@@ -66,11 +71,10 @@ def register(project: Project, files: list[Found], work: Work, *, synthetic: boo
                 _place(project, session, file, seen, names, work, synthetic=synthetic)
                 for file, seen in changed
             ]
-    with project.store.write() as session:  # A file that was gone is back.
-        missed = select(Video).where(Video.state == VideoState.READY, Video.problem.is_not(None))
-        found_again = set(ids)
-        for video in (video for video in session.scalars(missed) if video.id in found_again):
-            video.problem = None
+    if back := gone.intersection(ids):
+        with project.store.write() as session:
+            for video in back:
+                session.get_one(Video, video).problem = None
     return ids
 
 

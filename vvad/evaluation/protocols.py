@@ -12,6 +12,7 @@ from vvad.evaluation.folds import assign_folds, group_numbers
 Mask = NDArray[np.bool_]
 
 _MOST_LEFT_OUT = 200
+_PROVISOS = {"untrained": " (for methods that do not learn)"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def divide(protocol: str, units: Sequence[Unit], seed: int = 0) -> list[Fold]:
         return _DIVISIONS[protocol](units, seed)
     except NotEnoughLabelsError as error:
         others = [name for name in _DIVISIONS if name != protocol and _allows(name, units)]
-        listed = ", ".join(others).replace("untrained", "untrained (for methods that do not learn)")
+        listed = ", ".join(name + _PROVISOS.get(name, "") for name in others)
         offer = f" Or choose another protocol; these labels do allow: {listed}." if others else ""
         raise NotEnoughLabelsError(f"{error}{offer}") from None
 

@@ -33,11 +33,10 @@ def held_out_scores(
 
 
 def results_of(
-    judged: dict[str, list[Judged]], *, collar: float = 0, seed: int = 0
+    whole: dict[str, list[Judged]], *, collar: float = 0, seed: int = 0
 ) -> dict[str, dict[str, Any]]:
-    """By method and then by level. Every method must have been judged on the same frames."""
-    results: dict[str, dict[str, Any]] = {name: {} for name in judged}
-    whole = {name: joined(parts) for name, parts in judged.items()}
+    """By method and then by level. The parts are `joined`, and cover the same frames for every method."""
+    results: dict[str, dict[str, Any]] = {name: {} for name in whole}
     trimmed = {
         name: [replace(p, truth=outside_collar(p.truth, p.edges, collar)) for p in parts]
         for name, parts in whole.items()

@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json  # Several times as fast as the standard library on a million boxes.
+from pydantic import TypeAdapter
+
+_to_json = TypeAdapter(Any).dump_json
+"""Several times as fast as the standard library on a million boxes."""
 
 
 def write_list(path: Path, items: Iterable[Any], *, before: str = "", after: str = "") -> None:
     with path.open("wb") as file:
         file.write(f"{before}[".encode())
         for index, item in enumerate(items):
-            file.writelines((b",\n" if index else b"\n", to_json(item)))
+            file.writelines((b",\n" if index else b"\n", _to_json(item)))
         file.write(f"\n]{after}\n".encode())

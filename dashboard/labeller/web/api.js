@@ -46,7 +46,20 @@ export function explain(error) {
 }
 
 /**
- * Wait for a background job, across a restart of the server.
+ * How a background job stands. While the server is away it counts as running, since a restart resumes it.
+ * @param {number} job
+ * @returns {Promise<{state: string, message: string, share?: number}>}
+ */
+export function jobState(job) {
+  return get(`jobs/${job}`).catch((error) =>
+    error instanceof Refusal && error.status < 500
+      ? { state: "failed", message: error.message }
+      : { state: "running", message: "Waiting for the server…" },
+  );
+}
+
+/**
+ * Wait for a background job.
  * @param {number} job
  * @param {(progress: string) => void} report
  * @param {AbortSignal} signal
@@ -54,10 +67,7 @@ export function explain(error) {
  */
 export async function finished(job, report, signal) {
   for (; !signal.aborted; await pause(JOB_POLL_MS)) {
-    const answer = await get(`jobs/${job}`).catch((error) => {
-      if (error instanceof Refusal) throw error;
-      return { state: "running", message: "Waiting for the server…" };
-    });
+    const answer = await jobState(job);
     if (answer.state === "done") return answer.message;
     if (answer.state !== "running") throw new Refusal(answer.message || "Cancelled.", 409);
     if (!signal.aborted) report(answer.message);

@@ -1,6 +1,6 @@
 // Progress bars that ask the server themselves. Rerunning the page for them would slow the very work they show.
 
-import { Refusal, get, pause, post } from "./api.js";
+import { jobState, pause, post } from "./api.js";
 import { make, write } from "./dom.js";
 
 /** @import { Component } from "./types.js" */
@@ -56,14 +56,10 @@ function row({ id, title }) {
 
   /** Whether the job has ended. */
   async function update() {
-    const answer = await get(`jobs/${id}`).catch((error) =>
-      error instanceof Refusal && error.status === 404
-        ? { state: "gone" }
-        : { state: "running", message: "Waiting for the server…", share: 0 },
-    );
+    const answer = await jobState(id);
     if (answer.state !== "running") return true;
     write(text, `${title} · ${answer.message}`);
-    bar.ariaValueNow = String(Math.round(100 * answer.share));
+    bar.ariaValueNow = String(Math.round(100 * (answer.share ?? 0)));
     filled.style.width = `${bar.ariaValueNow}%`;
     return false;
   }

@@ -220,7 +220,8 @@ def test_a_split_that_shares_a_speaker_is_called_what_it_is():
     units = [Unit("1", "a", "train", False, 5, 5), Unit("2", "a", "test", False, 5, 5)]
     assert independence(units, divide("split", units)) == "speaker-dependent"
     with pytest.raises(
-        NotEnoughLabelsError, match=r"one speaker.* do allow: speaker-dependent, split, untrained"
+        NotEnoughLabelsError,
+        match=r"one speaker.* do allow: speaker-dependent, split, untrained \(for methods that do not learn\)\.$",
     ):
         divide("folds", units)
 
