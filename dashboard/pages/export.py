@@ -1,6 +1,6 @@
 """The Export page."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 from uuid import uuid4
 
@@ -9,6 +9,7 @@ import streamlit as st
 
 from dashboard.labeller.component import download
 from dashboard.pages.choosing import choose_datasets, choose_layer, labelled_datasets
+from dashboard.pages.export_command import export_command
 from dashboard.pages.literal import literal
 from dashboard.pages.progress import job_panel
 from dashboard.workflows.export import download_of
@@ -70,7 +71,10 @@ def show(project: Project, jobs: Jobs) -> None:
         job_panel(jobs, "export")
         if "export" in st.session_state:
             _result(project, jobs, *st.session_state["export"])
-        st.caption(f"In a terminal: `vvad export --format {name} --out DIR`")
+        chosen_by_hand = selection if datasets != sorted(default) else replace(selection, datasets=[])
+        if totals and (command := export_command(project, name, chosen_by_hand, options)):
+            st.caption("The same in a terminal:")
+            st.code(command, None, wrap_lines=True)
 
 
 def _options(name: str, imported: list[str]) -> dict[str, Any]:

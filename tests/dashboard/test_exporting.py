@@ -1,10 +1,16 @@
 """`vvad export`, from labels that were drawn or lay beside the videos."""
 
 import json
+import os
+import subprocess
 
+import pytest
+
+from dashboard.pages.export_command import export_command
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.project import Project
-from tests.support.running import complaints, query, table, video_id, vvad
+from dashboard.workflows.selection import Selection
+from tests.support.running import VVAD, complaints, query, table, video_id, vvad
 
 
 def test_exports_keep_edge_frames_leave_gaps_and_keep_names_as_text(demo, tmp_path):
@@ -54,3 +60,22 @@ def test_exported_grid_segments_equal_the_alignments_to_the_frame(shared, tmp_pa
         }
     assert len(expected) == 70
     assert exported == expected
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+def test_the_command_that_the_page_shows_exports_what_was_chosen(demo, tmp_path):
+    name, video = "-o'x; touch $(echo ran)", video_id(demo, "s1/clip-1.mp4")
+    track = query(demo, "SELECT id FROM tracks WHERE video_id = ?", video)[0][0]
+    apply_edits(
+        Project(demo), [{"type": "speaker", "key": "k", "video": video, "track": track, "name": name}]
+    )
+    chosen = Selection(speakers=[name], labels=["speaking"])
+    command = export_command(
+        Project(demo), "clips", chosen, {"region": "mouth", "size": [32, 24], "window": None}
+    )
+    subprocess.run(f"PATH='{VVAD.parent}' {command}", shell=True, cwd=tmp_path, check=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["dataset", "project"]
+    assert {(row["source_video"], row["label"]) for row in table(tmp_path / "dataset/manifest.csv")} == {
+        ("s1/clip-1.mp4", "speaking")
+    }
+    assert "mouth clips of 32×24" in (tmp_path / "dataset/README.md").read_text(encoding="utf-8")
