@@ -67,7 +67,7 @@ def main(folder: Path, peer: str | None) -> None:
             f"`vvad describe {' '.join(options)}`",
             count,
             f"{len(images) / took:.0f}",
-            f"{theirs / took:.1f}×",
+            f"{theirs / took:.1f}×" if "dt" in options else "",
         ]
 
     ours = [row("--kind", "dt"), row("--kind", "dt", "--flow", "farneback"), row("--kind", "stip")]

@@ -49,7 +49,7 @@ def show(project: Project, jobs: Jobs) -> None:
         unlabelled = st.checkbox("Videos without labels too", value=not labelled, disabled=not labelled)
     if not datasets:
         return
-    spaces = sorted(_SPACES)
+    spaces, plotted = sorted(_SPACES), False
     for side, (column, first) in enumerate(
         zip(st.columns(2), ("Lips embedding", "Mouth luminance"), strict=True)
     ):
@@ -70,12 +70,14 @@ def show(project: Project, jobs: Jobs) -> None:
             )
             if found is not None:
                 _plot(project, found, space, colouring, dimensions, side)
+                plotted = True
     if (
         sum(d.videos if unlabelled else d.labelled_videos for d in known if d.name in datasets)
         > projection.MOST_VIDEOS
     ):
         st.caption(f"The points are from a draw of {projection.MOST_VIDEOS:,} videos.")
-    _chosen_points(project, dimensions)
+    if plotted:
+        _chosen_points(project, dimensions)
     if METHODS["expansion"].space in (st.session_state["space-0"], st.session_state["space-1"]):
         few_labels.generations(project, jobs, datasets)
 

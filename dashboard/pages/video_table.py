@@ -44,7 +44,8 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
         column_config={
             "Picture": columns.ImageColumn("", width=56),
             "Open": columns.ButtonColumn("", width=80, key="open-video", on_click=_open, args=(videos,)),
-            "Status": columns.TextColumn(width="large" if any(v.problem for v in videos) else None),
+            "Video": columns.TextColumn(width=_fitting(rows["Video"])),
+            "Status": columns.TextColumn(width=_fitting(rows["Status"])),
             "Duration": columns.TextColumn(width=80),
             "Faces": columns.NumberColumn(width=60),
             "Speaker": columns.TextColumn(
@@ -57,6 +58,11 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
         st.error(literal(refusal))
     if opened := st.session_state.pop("opened", None):
         go_to("label", video=opened)
+
+
+def _fitting(texts: pd.Series) -> int:
+    """In pixels. Left to itself, the table takes a long text among short ones for an outlier, and cuts it."""
+    return min(24 + 7 * int(texts.str.len().max()), 400)
 
 
 def _open(videos: list[VideoSummary]) -> None:

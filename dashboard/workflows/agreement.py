@@ -73,7 +73,9 @@ def pairs_table(figures: dict[str, Any]) -> pd.DataFrame:
         {"Annotators": " and ".join(pair["annotators"])} | {t: pair[k] for k, t in _TITLES.items()}
         for pair in figures["pairs"]
     )
-    return pd.DataFrame(rows).round(3)
+    return pd.DataFrame(rows).map(
+        lambda cell: "–" if pd.isna(cell) else f"{cell:.3f}" if isinstance(cell, float) else cell
+    )
 
 
 def describe_agreement(figures: dict[str, Any]) -> str:

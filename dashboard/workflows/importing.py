@@ -10,7 +10,7 @@ from sqlalchemy import select
 from dashboard.workflows.imports import storing
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError, Question
 from dashboard.workflows.imports.planning import Plan, make_plan
-from dashboard.workflows.project import Project
+from dashboard.workflows.project import Project, layer_title
 from dashboard.workflows.work import Stage, Work
 from db.models import Import
 from vvad.errors import BadFileError, WorkbenchError, printable
@@ -90,6 +90,8 @@ def import_files(
         ):
             raise BadFileError(files.title, "nothing in it falls on a frame of this project's videos")
         summary = _summary(plan)
+        if project.for_annotator:
+            summary += f" Labels: {layer_title(project.layer_name)}."
         record = storing.store(session, plan, files.title, summary, work.check)
     return summary if record else "Nothing changed: the project has all of this already."
 

@@ -21,6 +21,7 @@ from db.lanes import reviewed, segments_near
 from db.models import Track, Video
 from db.store import layer_of
 from vvad.atomic import replacing
+from vvad.errors import WorkbenchError
 from vvad.methods import registry
 from vvad.methods.doubts import doubts
 from vvad.methods.method import Method, score_piece
@@ -42,7 +43,8 @@ def build_queue(project: Project, work: Work, methods: list[str], datasets: list
         train(project, work, method, datasets) if method.needs_labels else method for method in created
     ]
     sets = list(dict.fromkeys(kind for method in trained for kind in method.feature_sets))
-    items = with_features(project, work, items, sets)
+    if not (items := with_features(project, work, items, sets)):
+        raise WorkbenchError("There is no face to review in a video that can be read.")
     pieces = [list(own) for _, own in groupby(items, lambda item: (item.video.id, item.piece))]
     batches = [pieces[start : start + _BATCH] for start in range(0, len(pieces), _BATCH)]
     stage = work.stage = Stage("Scoring faces", len(batches))

@@ -248,3 +248,26 @@ def test_a_wrong_address_opens_a_video_and_says_so(server, page, without_suggest
     expect(page.locator("#frame")).to_have_text("frame 0")
     Labeller(page, server, "s1/clip-1.mp4", face=7, frame=99)
     expect(page.locator("#face")).to_have_text("Face 1")
+
+
+def test_the_timeline_follows_a_change_of_theme(labeller, page):
+    def ink():
+        """The red in a pixel of the waveform."""
+        return page.locator("#backdrop").evaluate(
+            "c => c.getContext('2d').getImageData(0, 0, c.width, 60).data.findLast((_, i, all) => i % 4 == 0 && all[i + 3] > 99)"
+        )
+
+    assert ink() < 100
+    page.emulate_media(color_scheme="dark")
+    eventually(lambda: ink() > 200, 10)
+
+
+def test_a_video_that_is_gone_shows_no_labels_and_takes_none(demo, page):
+    (demo / "media/demo/s1/clip-1.mp4").unlink()
+    shutil.rmtree(demo / "cache")
+    with Server(demo) as server:
+        page.goto(f"{server.url}/label?video={video_id(demo, 's1/clip-1.mp4')}")
+        expect(page.locator("#curtain")).to_contain_text("the file is gone")
+        expect(page.locator("#transport")).to_have_attribute("inert", "")
+        drawn = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(Boolean)"
+        assert not page.locator("#overview").evaluate(drawn)

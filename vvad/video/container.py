@@ -40,7 +40,8 @@ def open_container(path: Path) -> Iterator[InputContainer]:
                     raise BadFileError(path, "not a video")
                 yield container
     except av.FFmpegError as error:
-        raise BadFileError(path, f"not a video, or damaged or cut short ({error.strerror})") from error
+        detail = "" if isinstance(error, av.InvalidDataError) else f" ({error.strerror})"
+        raise BadFileError(path, f"not a video, or damaged or cut short{detail}") from error
     except PermissionError as error:
         raise BadFileError(path, "no permission to read it") from error
 

@@ -154,6 +154,7 @@ export function attachControls(root, session, brush) {
       [video?.synthetic && "synthetic", growing, session.ready && labels.problem].filter(Boolean).join(" · "),
     );
     write(part("curtain"), curtain());
+    for (const id of ["side", "transport"]) part(id).inert = !session.ready;
     write(part("play"), player.playing ? "Pause" : "Play");
     part("loop").ariaPressed = String(Boolean(player.loop));
     for (const tool of ["draw", "correct"]) part(tool).ariaPressed = String(session.tool === tool);

@@ -44,6 +44,18 @@ export function blank(canvas) {
 }
 
 /**
+ * A canvas keeps its pixels when the window or the theme changes, so it must be drawn again.
+ * @param {HTMLElement} canvas @param {() => void} redraw @param {AbortSignal} signal
+ */
+export function whenRestyled(canvas, redraw, signal) {
+  const resized = new ResizeObserver(redraw);
+  resized.observe(canvas);
+  signal.addEventListener("abort", () => resized.disconnect());
+  canvas.style.transition = "color 1ms"; // The only news that there is of a change of theme.
+  canvas.addEventListener("transitionend", redraw, { signal });
+}
+
+/**
  * Follow a drag that starts with this event. `end` hears whether the pointer really moved, and is not called if
  * the browser takes the pointer away.
  * @param {PointerEvent} down @param {(event: PointerEvent) => void} move @param {(moved: boolean) => void} end

@@ -4,7 +4,7 @@ import { Refusal, explain, get, request } from "./api.js";
 import { Brush } from "./brush.js";
 import { closeConnectionDialogs } from "./connection.js";
 import { attachControls } from "./controls.js";
-import { find, make } from "./dom.js";
+import { find, make, whenRestyled } from "./dom.js";
 import { COMMANDS, KEYS, chord } from "./keys.js";
 import { outboxOf } from "./outbox.js";
 import { attachPicker } from "./picker.js";
@@ -73,13 +73,9 @@ class Labeller {
     });
     attachPicker(root, (video) => this.#show({ video }), signal);
 
-    const resized = new ResizeObserver(() => this.#open?.session.changed());
-    resized.observe(find(root, "overlay", HTMLElement));
+    whenRestyled(find(root, "overlay", HTMLElement), () => this.#open?.session.changed(), signal);
     const timer = setInterval(() => this.#notePlace(), ADDRESS_MS);
-    signal.addEventListener("abort", () => {
-      resized.disconnect();
-      clearInterval(timer);
-    });
+    signal.addEventListener("abort", () => clearInterval(timer));
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
     const place = placeInAddress() ?? recall(`${this.project}/place`, null);
     if (place) this.#show(place);

@@ -39,7 +39,7 @@ export class Layers {
   draw(ink, height) {
     const { view, player, lane, suggestions, ready } = this.#session;
     const { width, rows } = this.#timeline;
-    const frame = [ink, width, devicePixelRatio, player.clock];
+    const frame = [ready, ink, width, devicePixelRatio, player.clock];
     const stretch = [...frame, height, view.start, view.span];
     if (this.#changed.backdrop(...stretch)) {
       const { pen } = blank(this.#canvases.backdrop);
@@ -120,9 +120,10 @@ export class Layers {
 
   /** @param {string} ink */
   #drawOverview(ink) {
-    const { lane, player, settings } = this.#session;
+    const { lane, player, settings, ready } = this.#session;
     const { edges, duration, frames } = player.clock;
     const { pen, width, height } = blank(this.#timeline.overview);
+    if (!ready) return;
     const x = (/** @type {number} */ edge) => Math.round((edges[Math.min(edge, frames)] / duration) * width);
     dip(pen, 0.12, ink);
     for (const [start, stop] of lane?.present ?? []) pen.fillRect(x(start), 0, x(stop) - x(start), height);

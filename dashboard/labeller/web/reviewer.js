@@ -71,6 +71,8 @@ class Reviewer {
   #decided = new Map();
   /** @type {Viewer | null} */
   #viewer = null;
+  /** @type {HTMLButtonElement[]} */
+  #needingAnEntry = [];
   #outbox;
 
   /** @param {ShadowRoot} parent @param {Queue} queue */
@@ -89,11 +91,11 @@ class Reviewer {
       ["ArrowLeft", "←", "Back", () => this.#move(-1)],
       ["z", "Z", "Undo", () => this.#undo()],
     ];
-    for (const [, shown, title, run] of commands) {
-      const onclick = () => (run(), this.#root.focus());
-      find(this.#root, "keys", HTMLElement).append(
-        make("button", { onclick }, title, make("kbd", {}, shown)),
-      );
+    for (const [key, shown, title, run] of commands) {
+      const onclick = () => (this.#root.focus(), run());
+      const button = make("button", { onclick }, title, make("kbd", {}, shown));
+      find(this.#root, "keys", HTMLElement).append(button);
+      if (key !== "ArrowLeft" && key !== "z") this.#needingAnEntry.push(button);
     }
     const pressed = (/** @type {KeyboardEvent} */ event) => {
       const target = /** @type {Element} */ (event.composedPath()[0]);
@@ -162,6 +164,7 @@ class Reviewer {
       this.#viewer = null;
     }
     link.hidden = !entry;
+    for (const button of this.#needingAnEntry) button.disabled = !entry;
     say("count", entry ? `${this.#index + 1} of ${entries.length}` : "Nothing more to review.");
     say("reason", entry ? REASONS[entry.reason] : `${this.#decided.size} decided.`);
     const labelled =

@@ -146,7 +146,8 @@ export class Timeline {
         pen.fillRect(left, y, wide, tall);
         if (wide < 62) continue;
         dip(pen, 0.85, "#000");
-        pen.fillText(label, Math.max(left, 0) + 5, y + 13);
+        // Out of the way of a score's curve, which runs high through speech.
+        pen.fillText(label, Math.max(left, 0) + 5, label === "silent" ? y + 13 : y + tall - 5);
       }
     }
     pen.lineWidth = 1.5;

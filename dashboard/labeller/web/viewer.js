@@ -3,7 +3,7 @@
 import { explain, get, getBytes, pause, post } from "./api.js";
 import { Boxes } from "./boxes.js";
 import { Clock, bisect } from "./clock.js";
-import { blank, drag, find, make, write } from "./dom.js";
+import { blank, drag, find, make, whenRestyled, write } from "./dom.js";
 import { Player } from "./player.js";
 
 /** @import { Box, Component, Range } from "./types.js" */
@@ -83,6 +83,7 @@ export class Viewer {
     find(root, "back", HTMLElement).onclick = () => player.step(-1);
     find(root, "on", HTMLElement).onclick = () => player.step(1);
     const rows = find(root, "rows", HTMLCanvasElement);
+    whenRestyled(rows, () => this.#draw(), this.#over.signal);
     rows.onpointerdown = (down) => {
       const scrub = (/** @type {PointerEvent} */ event) => {
         const [from, to] = this.#seconds();
