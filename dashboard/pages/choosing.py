@@ -29,7 +29,12 @@ def labelled_datasets(
     known, default = all_datasets(project, jobs, purpose)
     labelled = [dataset for dataset in known if dataset.labelled_videos]
     if known and not labelled:
-        next_step(f"{purpose} Mark some speaking and silent stretches first.", "label", "Start labelling")
+        next_step(
+            f"{purpose} Mark some speaking and silent stretches first.",
+            "label",
+            "Start labelling",
+            or_import=True,
+        )
         job_panel(jobs, *ADDING)
     return labelled, [dataset.name for dataset in labelled if dataset.name in default]
 

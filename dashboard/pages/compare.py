@@ -192,7 +192,8 @@ def _details(comparison: Comparison, jobs: Jobs) -> None:
             comparison.gaps(st.selectbox("How far ahead is", methods, format_func=title_of, width=340)),
             hide_index=True,
         )
-        st.caption("Paired 95% intervals. A gap whose interval holds 0 may be chance.")
+        if comparison.has_intervals:
+            st.caption("Paired 95% intervals. A gap whose interval holds 0 may be chance.")
     elif view == "Learning curve":
         few_labels.learning_curve(
             comparison.project, jobs, comparison.protocol["datasets"], methods, comparison.level

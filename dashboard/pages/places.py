@@ -16,12 +16,15 @@ def go_to(page: str, **query: Any) -> None:
     )
 
 
-def next_step(text: str, page: str, button: str) -> None:
+def next_step(text: str, page: str, button: str, *, or_import: bool = False) -> None:
     """An empty page says what to do, and has the button for it."""
     with st.container(border=True):
         st.write(text)
-        if st.button(button, type="primary"):
+        buttons = st.container(horizontal=True)
+        if buttons.button(button, type="primary"):
             go_to(page)
+        if or_import and buttons.button("Import labels"):
+            go_to("library", **{"import": "labels"})
 
 
 def thumbnail_address(video: int, **query: int) -> str:

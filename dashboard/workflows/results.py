@@ -52,11 +52,15 @@ class Comparison:
         return self.runs[0].protocol
 
     @property
+    def has_intervals(self) -> bool:
+        return any(any(found["intervals"].values()) for found in self.results.values())
+
+    @property
     def caption(self) -> str:
         """All that a reader of its table needs to know."""
         intervals = (
             "In brackets: 95% intervals by bootstrap over speakers, or over videos where they are unnamed."
-            if any(any(found["intervals"].values()) for found in self.results.values())
+            if self.has_intervals
             else "One speaker or one video is too few for intervals."
         )
         return f"{describe_protocol(self.protocol)} Counted in {self.level}s. {intervals}"

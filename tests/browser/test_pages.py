@@ -61,6 +61,12 @@ def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(empty, 
     expect(page.get_by_text("1 of 1 videos")).to_be_visible()
 
 
+def test_a_page_without_labels_leads_to_importing_them(awkward_server, page):
+    page.goto(f"{awkward_server.url}/compare")
+    page.get_by_role("button", name="Import labels").click()
+    expect(page.get_by_text("Choose files to see what they would change")).to_be_visible()
+
+
 def test_adding_can_be_cancelled_and_resumed(empty, page, awkward_videos, tmp_path):
     shutil.copytree(awkward_videos, tmp_path / "videos")
     page.goto(empty.url)
