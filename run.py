@@ -3,6 +3,7 @@
 python run.py                 the dashboard
 python run.py demo            any `vvad` command
 python run.py test [ARGS]     the tests
+python run.py benchmarks      all of them, or those named after it
 """
 
 import hashlib
@@ -47,6 +48,10 @@ def main(arguments: "list[str]") -> None:
             "--no-loadscope-reorder",  # The slow browser tests come first, so both processes end together.
             *arguments[1:],
         ]
+    elif arguments[:1] == ["benchmarks"]:
+        install("[test,torch]")
+        os.chdir(ROOT)
+        command = [str(PROGRAMS / "python"), "-m", *arguments]
     else:
         install("")
         command = [str(PROGRAMS / "vvad"), *(arguments or ["serve"])]

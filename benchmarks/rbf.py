@@ -2,8 +2,10 @@
 
 Each tracker starts from YuNet's box in the first frame, and is judged against YuNet's track
 on the clean video: the share of frames in which the centres are within a quarter of a face's height.
+Say `cascades` to have those take YuNet's place.
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 
@@ -79,7 +81,8 @@ def faces() -> Iterator[tuple[list[Image], Boxes]]:
         pictures = list(map(Display(source, 640 * 360), decode_chunk(source, 0)))[:FRAMES]
         images = [picture.frame.to_ndarray(format="bgr24") for picture in pictures]
         for tracklet in track_faces(
-            ((n / 25, p) for n, p in enumerate(pictures)), load_detector(YUNET)
+            ((n / 25, p) for n, p in enumerate(pictures)),
+            load_detector(None if "cascades" in sys.argv else YUNET),
         ).tracklets:
             if len(tracklet.span.boxes) == len(images):
                 yield images, tracklet.span.boxes
