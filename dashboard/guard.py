@@ -61,8 +61,10 @@ class Guard:
         async def while_allowed() -> Message:
             """A page that is open when its credential is revoked stops at its next word."""
             message = await receive()
-            revoked = message["type"] == "websocket.receive" and await self._decide(scope) != verdict
-            return {"type": "websocket.disconnect", "code": 1008} if revoked else message
+            if message["type"] != "websocket.receive" or await self._decide(scope) == verdict:
+                return message
+            await send({"type": "websocket.close", "code": 1008})
+            return {"type": "websocket.disconnect", "code": 1008}
 
         verdict = await self._decide(scope)
         if isinstance(verdict, int):
