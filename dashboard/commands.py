@@ -326,9 +326,8 @@ def _prepared(options: Namespace, workers: Workers) -> tuple["Method", list[str]
             error.path, f"{options.method} learns from a project's labels: {error.reason}"
         ) from None
     with _filling_cache(project, workers) as work:
-        return train(
-            project, work, method, getattr(options, "dataset", None), seed=options.seed
-        ), work.problems
+        trained = train(project, work, method, getattr(options, "dataset", None), seed=options.seed)
+    return trained, work.problems
 
 
 def _write(path: Path, text: str) -> None:

@@ -6,7 +6,9 @@ import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing import resource_tracker
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from pebble import ProcessPool
@@ -20,26 +22,61 @@ _TASK_SECONDS = 6 * 3600
 
 
 class LocalPool:
-    """Started at first use. A task that is cancelled, or that crashes its process, costs only that task."""
+    """Started at first use. A task that is cancelled, or that crashes its process, costs only that task.
+
+    Each process is a pool of its own, and has one task at a time. Pebble cancels a task by ending the process that
+    it last saw with it. In a shared pool, that may have gone on to another task, which would then never end.
+    """
 
     def __init__(self, count: int | None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.count = count or min(cores or 1, _MOST_WORKERS)
-        self._pool: ProcessPool | None = None
+        self._idle: list[ProcessPool] = []
+        self._busy: set[ProcessPool] = set()
+        self._ending: list[Thread] = []
+        self._lock = Lock()
 
     def start(self, task: Callable[[], T]) -> Future[T]:
-        if self._pool is not None and self._pool.active:
-            return self._pool.schedule(task, timeout=_TASK_SECONDS)
-        context: Any = multiprocessing.get_context("spawn")
-        self._pool = ProcessPool(self.count, initializer=settle_in, context=context)
-        with _interrupts_held():
-            return self._pool.schedule(task, timeout=_TASK_SECONDS)
+        with self._lock:
+            for broken in [pool for pool in self._idle if not pool.active]:
+                self._idle.remove(broken)
+                self._end(broken)
+            while not self._idle or len(self._idle) + len(self._busy) < self.count:
+                self._add_process()
+            self._busy.add(self._idle[-1])  # The one used last has loaded the most.
+            pool = self._idle.pop()
+        future = pool.schedule(task, timeout=_TASK_SECONDS)
+        future.add_done_callback(partial(self._release, pool))
+        return future
 
     def close(self) -> None:
-        pool, self._pool = self._pool, None
-        if pool is not None:
-            pool.stop()
-            pool.join()
+        with self._lock:
+            for pool in {*self._idle, *self._busy}:
+                self._end(pool)
+            self._idle, self._busy, ending = [], set(), self._ending
+        for thread in ending:
+            thread.join()
+
+    def _add_process(self) -> None:
+        context: Any = multiprocessing.get_context("spawn")
+        self._idle.insert(0, ProcessPool(1, initializer=settle_in, context=context))
+        with _interrupts_held():
+            _ = self._idle[0].active  # Asking starts it.
+
+    def _release(self, pool: ProcessPool, future: Future) -> None:
+        with self._lock:
+            if pool not in self._busy:
+                return
+            self._busy.remove(pool)
+            if future.cancelled():
+                self._end(pool)
+            else:
+                self._idle.append(pool)
+
+    def _end(self, pool: ProcessPool) -> None:
+        pool.stop()
+        self._ending = [*filter(Thread.is_alive, self._ending), Thread(target=pool.join)]
+        self._ending[-1].start()
 
 
 @contextmanager

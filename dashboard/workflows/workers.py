@@ -88,8 +88,7 @@ class Workers:
 
     def _dispatch(self) -> None:
         ranks = {video: rank for rank, video in enumerate(self._watched)}
-        # One task more than there are workers hides the time between tasks, but would be in a watched video's way.
-        while self._waiting and self._running < self.count + (not ranks):
+        while self._waiting and self._running < self.count:
             task = min(self._waiting, key=lambda task: ranks.get(task.subject or 0, len(ranks)))
             self._waiting.remove(task)
             if not task.outcome.cancelled():
