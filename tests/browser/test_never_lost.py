@@ -32,6 +32,8 @@ def test_200_edits_arrive_exactly_once_across_a_kill_while_a_detector_runs(label
 
 
 def test_edits_made_offline_show_survive_the_tab_and_arrive_from_any_page(labeller, server, page, context):
+    for frame in (50, 125):  # Offline, only what the browser has loaded can be shown.
+        labeller.step_to(frame)
     server.kill()
     labeller.mark(10, 29, "s")
     labeller.mark(50, 69, "n")
@@ -107,6 +109,7 @@ def test_two_browsers_converge_and_an_edit_to_a_removed_face_is_kept(labeller, s
 
 def test_two_tabs_of_one_browser_share_their_waiting_edits_in_order(labeller, server, context):
     other = Labeller(context.new_page(), server, labeller.name)
+    other.step_to(50)  # So that it is loaded.
     server.kill()
     labeller.mark(10, 59, "s")
     other.mark(40, 89, "n")
