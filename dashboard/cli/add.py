@@ -1,0 +1,23 @@
+"""`vvad add`: adding videos to the project."""
+
+from argparse import ArgumentParser, Namespace
+
+from dashboard.cli import shared_options as shared
+from dashboard.cli.opening import filling_cache, open_project
+from dashboard.workflows.workers import Workers
+from vvad.wording import many
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    shared.video_paths(parser)
+    shared.scheduler(parser)
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from dashboard.workflows.add import add
+
+    project = open_project(options, create=True)
+    with filling_cache(project, workers) as work:
+        ready = add(project, work, options.paths)
+    print(f"{many(len(ready), 'video')} ready in {options.project}")
+    return work.problems

@@ -1,0 +1,36 @@
+"""`vvad describe`: writing a video's local descriptors."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dashboard.cli.outputs import check_output
+from dashboard.cli.terminal import terminal_work
+from dashboard.workflows.work import Stage
+from dashboard.workflows.workers import Workers
+from vvad.wording import many
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("video", type=Path, metavar="VIDEO")
+    add("--kind", type=str.lower, choices=("dt", "stip"), required=True, help="dense trajectories or STIP")
+    add(
+        "--flow",
+        choices=("fast", "farneback"),
+        default="fast",
+        help="for dt; farneback matches the reference program",
+    )
+    add("--out", type=Path, required=True, metavar="FILE.npz")
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from vvad.describing import describe, save_batches
+
+    check_output(options.out, options.video)
+    with terminal_work(workers) as work:
+        work.stage = Stage("Describing")
+        rows = save_batches(
+            describe(options.video, options.kind, flow=options.flow, report=work.stage.report), options.out
+        )
+    print(f"{many(rows, 'descriptor')} in {options.out}")
+    return []

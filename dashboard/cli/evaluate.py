@@ -1,0 +1,93 @@
+"""`vvad evaluate`: cross-validating methods on the project's labels."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dashboard.cli import option_values as values
+from dashboard.cli import shared_options as shared
+from dashboard.cli.opening import filling_cache, open_project
+from dashboard.cli.outputs import check_output, write_text
+from dashboard.workflows.workers import Workers
+from vvad.errors import WorkbenchError
+from vvad.evaluation.names import PROTOCOLS
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--method",
+        type=str.lower,
+        action="append",
+        required=True,
+        metavar="NAME",
+        help=f"{shared.METHOD_NAMES}, or an imported score table; repeatable",
+    )
+    add("--protocol", choices=PROTOCOLS, help="how the data is divided (default: folds)")
+    add(
+        "--test-dataset",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="test on this and train on the rest; repeatable",
+    )
+    add(
+        "--collar",
+        type=values.collar,
+        default=0,
+        metavar="SECONDS",
+        help="leave this much around each boundary unscored",
+    )
+    add("--report", type=Path, metavar="FILE.html", help="also write a self-contained report")
+    shared.figures(parser)
+    shared.preset(parser)
+    shared.seed(parser)
+    shared.scheduler(parser)
+    shared.layer(parser)
+    shared.datasets(parser)
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from dashboard.workflows.evaluate import evaluate
+    from dashboard.workflows.results import Comparison
+
+    for path in filter(None, (options.json, options.report)):
+        check_output(path)
+    protocol = options.protocol or ("cross-dataset" if options.test_dataset else "folds")
+    if options.test_dataset and protocol != "cross-dataset":
+        raise WorkbenchError("--test-dataset goes with the cross-dataset protocol only.")
+    project = open_project(options)
+    settings = {name: getattr(options, name) for name in ("preset", "collar", "seed")}
+    with filling_cache(project, workers) as work:
+        runs = evaluate(
+            project,
+            work,
+            options.method,
+            options.dataset,
+            protocol=protocol,
+            test_datasets=options.test_dataset,
+            **settings,
+        )
+    comparison = Comparison(project, runs, options.level)
+    table = comparison.leaderboard()[["Method", "ROC AUC", "Balanced accuracy", "Accuracy", "Segment F1"]]
+    table["Method"] = list(comparison.results)
+    table["tn fp fn tp"] = [
+        "{} {} {} {}".format(*r["confusion"][0], *r["confusion"][1]) for r in comparison.results.values()
+    ]
+    print(comparison.caption, table.to_string(index=False), sep="\n\n")
+    if len(apart := comparison.apart()):
+        print("", apart.to_string(index=False), sep="\n")
+    if options.json:
+        results = {run.method: run.results[options.level] for run in runs}
+        document = {
+            "level": options.level,
+            "seed": options.seed,
+            "protocol": runs[0].protocol,
+            "methods": results,
+        }
+        write_text(options.json, json.dumps(document, indent=2) + "\n")
+    if options.report:
+        from dashboard.report import html_report
+
+        write_text(options.report, html_report(comparison))
+    return work.problems

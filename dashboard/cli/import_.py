@@ -1,0 +1,112 @@
+"""`vvad import`: reading labels, boxes or scores from files."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dashboard.cli import option_values as values
+from dashboard.cli import shared_options as shared
+from dashboard.cli.opening import open_project
+from dashboard.cli.terminal import terminal_work
+from dashboard.workflows.workers import Workers
+from vvad.errors import WorkbenchError, printable
+from vvad.formats.registry import READABLE
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="FILE", help="files, or folders of them")
+    add(
+        "--format",
+        type=str.lower,
+        choices=READABLE,
+        metavar="NAME",
+        help=f"recognised unless given: {', '.join(READABLE)}",
+    )
+    add("--video", metavar="NAME", help="the video that the files are about")
+    add("--skip-missing", action="store_true", help="leave out videos that the project does not have")
+    add(
+        "--face",
+        type=values.face,
+        metavar="FACE",
+        help="the face that the labels are about: a number, or off-screen",
+    )
+    add(
+        "--tier",
+        type=values.tier,
+        action="append",
+        default=[],
+        metavar="NAME[=FACE]",
+        help="take this tier; repeatable",
+    )
+    add("--speech-text", action="store_true", help="any text means speaking, as in a transcript")
+    add(
+        "--map",
+        type=values.word_and_label,
+        action="append",
+        default=[],
+        metavar="WORD=LABEL",
+        help="a word's label; repeatable",
+    )
+    add(
+        "--gaps-silent",
+        action="store_true",
+        help="time that the file does not mark is silent, not unlabelled",
+    )
+    add(
+        "--offset",
+        type=values.seconds,
+        default=0,
+        metavar="TIME",
+        help="the file's time at the video's first frame",
+    )
+    add(
+        "--frame-rate",
+        type=values.positive,
+        metavar="N",
+        help="the rate that Label Studio was configured with",
+    )
+    add("--name", help="of the method that a score table becomes (default: the file's)")
+    add("--score-column", default="score", metavar="NAME", help="the column that holds the scores")
+    add("--logits", action="store_true", help="the scores are logits, not from 0 to 1")
+    existing = parser.add_mutually_exclusive_group()
+    for flag, how in (("--replace", "replace"), ("--keep-existing", "keep")):
+        existing.add_argument(
+            flag, dest="existing", action="store_const", const=how, help=f"{how} labels that differ"
+        )
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+    instead.add_argument("--undo", action="store_true", help="take back the latest import")
+    shared.layer(parser)
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from dashboard.workflows import importing
+    from dashboard.workflows.imports.choices import Choices
+
+    if bool(options.paths) == options.undo:
+        raise WorkbenchError("Name the files to import, or pass --undo alone.")
+    project = open_project(options)
+    given = {name: value for name, value in vars(options).items() if name in Choices.__dataclass_fields__}
+    choices = Choices(**given, tiers=dict(options.tier), words=dict(options.map))
+    if options.undo:
+        print(importing.undo_import(project))
+    elif options.dry_run:
+        import pandas as pd
+
+        files = importing.read_files(options.paths, choices)
+        found = importing.preview(project, files, choices)
+        words = [
+            f"{printable(word[:40])} → {meaning or '?'} ({count:,})"
+            for word, meaning, count in found.words[:20]
+        ]
+        lines = [
+            f"Read as {', '.join(files.formats)}. Nothing is changed. {found.summary}",
+            pd.DataFrame(found.videos).to_string(index=False, max_rows=40) if found.videos else "",
+            *words,
+            *(f"{question.text} {question.flags}" for question in found.questions[:100]),
+        ]
+        print(*filter(None, lines), sep="\n")
+    else:
+        with terminal_work(workers) as work:
+            print(importing.import_files(project, work, options.paths, choices))
+    return []

@@ -1,0 +1,51 @@
+"""The project and the method that a command's options name."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from dashboard.cli.terminal import terminal_work
+from dashboard.workflows.work import Work
+from dashboard.workflows.workers import Workers
+from vvad.errors import BadFileError
+
+if TYPE_CHECKING:
+    from dashboard.workflows.project import Project
+    from vvad.methods.method import Method
+
+
+def open_project(options: Namespace, *, create: bool = False) -> "Project":
+    from dashboard.workflows.project import Project
+
+    return Project(options.project, create=create, database=options.database).on_layer(options.layer)
+
+
+@contextmanager
+def filling_cache(project: "Project", workers: Workers) -> Iterator[Work]:
+    from dashboard.workflows.tidying import trim_cache
+
+    with terminal_work(workers) as work:
+        yield work
+    if workers.used:
+        trim_cache(project)
+
+
+def trained_method(options: Namespace, workers: Workers) -> tuple["Method", list[str]]:
+    """The named method, trained on the project's labels if it learns, and the problems met on the way."""
+    from vvad.methods.registry import create
+
+    method = create(options.method, options.preset)
+    if not method.needs_labels:
+        return method, []
+    from dashboard.workflows.training import train
+
+    try:
+        project = open_project(options)
+    except BadFileError as error:
+        raise BadFileError(
+            error.path, f"{options.method} learns from a project's labels: {error.reason}"
+        ) from None
+    with filling_cache(project, workers) as work:
+        trained = train(project, work, method, getattr(options, "dataset", None), seed=options.seed)
+    return trained, work.problems

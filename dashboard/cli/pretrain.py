@@ -1,0 +1,38 @@
+"""`vvad pretrain`: training the encoders of `lips`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dashboard.cli import option_values as values
+from dashboard.cli import shared_options as shared
+from dashboard.cli.outputs import check_output
+from dashboard.cli.terminal import terminal_work
+from dashboard.workflows.workers import Workers
+from vvad.wording import many
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="videos, some with labels beside them")
+    add("--teacher", type=Path, metavar="FILE.csv", help="a score table, for videos without labels")
+    add(
+        "--batches",
+        type=values.whole(10, 10**6),
+        default=5000,
+        metavar="N",
+        help="for each encoder (default: 5000)",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="a folder for VVAD_LIPS_MODEL")
+    shared.seed(parser)
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from dashboard.workflows.pretraining import pretrain
+
+    check_output(options.out / "folds.json")
+    with terminal_work(workers) as work:
+        videos = pretrain(
+            work, options.paths, options.teacher, options.out, batches=options.batches, seed=options.seed
+        )
+    print(f"Trained on {many(videos, 'video')}. To use the encoders, set VVAD_LIPS_MODEL={options.out}")
+    return work.problems

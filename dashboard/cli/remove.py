@@ -1,0 +1,28 @@
+"""`vvad remove`: taking videos out of the project."""
+
+from argparse import ArgumentParser, Namespace
+
+from dashboard.cli.opening import open_project
+from dashboard.workflows.workers import Workers
+from vvad.errors import WorkbenchError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    chosen = parser.add_argument_group("which videos, by at least one of")
+    chosen.add_argument("--dataset", metavar="NAME", help="those of this dataset")
+    chosen.add_argument(
+        "--match", default="", metavar="TEXT", help="those whose name or speaker has these words"
+    )
+    add("--with-labels", action="store_true", help="also if they have labels, which are deleted")
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from dashboard.workflows.removing import remove_videos
+    from db.catalogue import matching
+
+    if not (options.dataset or options.match.strip()):
+        raise WorkbenchError("Say which videos: --dataset NAME, --match TEXT, or both.")
+    chosen = matching(text=options.match, dataset=options.dataset)
+    print(remove_videos(open_project(options), chosen, with_labels=options.with_labels))
+    return []

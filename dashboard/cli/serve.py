@@ -1,0 +1,43 @@
+"""`vvad serve` and `vvad demo`: opening the dashboard."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dashboard.cli import option_values as values
+from dashboard.cli.opening import open_project
+from dashboard.workflows.workers import Workers
+from vvad.errors import BadFileError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", nargs="?", type=Path, metavar="FOLDER", help="videos to add in the background")
+    add_server_arguments(parser)
+
+
+def add_server_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--port", type=values.whole(1, 65535), metavar="N", help="default: 8501, or the next that is free")
+    add("--no-browser", action="store_true", help="do not open a browser")
+    add("--host", metavar="ADDRESS", help="listen here, such as 0.0.0.0; everyone then needs a link")
+    add("--public-url", type=values.origin, metavar="URL", help="a reverse proxy's address; likewise")
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from dashboard.server import serve
+
+    folder: Path | None = getattr(options, "folder", None)
+    if folder is not None and not folder.exists():
+        raise BadFileError(folder, "no such file or folder")
+    demo = options.command == "demo"
+    serve(
+        open_project(options, create=True),
+        workers,
+        folder=folder,
+        demo=demo,
+        port=options.port,
+        browser=not options.no_browser,
+        host=options.host,
+        public_url=options.public_url,
+    )
+    return []

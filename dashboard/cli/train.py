@@ -1,0 +1,30 @@
+"""`vvad train`: fitting a method on the project's labels."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from dashboard.cli import shared_options as shared
+from dashboard.cli.opening import trained_method
+from dashboard.cli.outputs import check_output
+from dashboard.workflows.workers import Workers
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--method", **shared.METHOD, required=True, help=shared.METHOD_NAMES)
+    add("--out", type=Path, required=True, metavar="FILE")
+    shared.preset(parser)
+    shared.seed(parser)
+    shared.scheduler(parser)
+    shared.layer(parser)
+    shared.datasets(parser)
+
+
+def run(options: Namespace, workers: Workers) -> list[str]:
+    from vvad.methods.model_file import save_model
+
+    check_output(options.out)
+    method, problems = trained_method(options, workers)
+    save_model(options.method, method, options.out)
+    print(options.out)
+    return problems
