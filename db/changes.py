@@ -1,8 +1,9 @@
 """The change log: edits that arrive once, and undo and redo for each author in each video."""
 
+import json
 from collections.abc import Iterable
 
-from sqlalchemy import exists, select, update
+from sqlalchemy import Text, cast, exists, select, update
 from sqlalchemy.orm import Session, undefer
 
 from db.models import Change, ChangeState, SegmentRow, Track, TrackKind, Video
@@ -22,13 +23,25 @@ def recorded(session: Session, key: str) -> Change | None:
 
 
 def commit(
-    session: Session, video: Video, operations: Iterable[Operation], *, key: str, author: str, summary: str
+    session: Session,
+    video: Video,
+    operations: Iterable[Operation],
+    *,
+    key: str,
+    author: str,
+    summary: str,
+    assisted_by: Iterable[str | None] = (),
 ) -> Change:
-    """Apply and log the operations. They are drawn one by one, so each may read what the last one wrote."""
+    """Apply and log the operations. They are drawn one by one, so each may read what the last one wrote.
+
+    If they change anything, the video counts as assisted by the methods in `assisted_by` until they are undone.
+    """
     change = _apply(session, video, operations, key=key, author=author, summary=summary, undoable=True)
     if change.operations:
+        change.assisted_by = sorted(set(filter(None, assisted_by)))
+        video.assisted_by = sorted({*video.assisted_by, *change.assisted_by})
         undone = (Change.video_id == video.id, Change.author == author, Change.state == ChangeState.UNDONE)
-        session.execute(update(Change).where(*undone).values(state=ChangeState.FINAL))
+        session.execute(update(Change).where(*undone).values(state=ChangeState.FINAL, assisted_by=[]))
     return change
 
 
@@ -75,7 +88,16 @@ def step(
     )
     session.execute(update(Track).where(*in_use, Track.removed).values(removed=False))
     target.state = ChangeState.UNDONE if back else ChangeState.DONE
+    if target.assisted_by:
+        recount_assistance(session, video)
     return change
+
+
+def recount_assistance(session: Session, video: Video) -> None:
+    """Set `video.assisted_by` from its changes, after one of them was undone or redone."""
+    standing = (Change.video_id == video.id, Change.state != ChangeState.UNDONE)
+    lists = session.scalars(select(cast(Change.assisted_by, Text)).where(*standing).distinct())
+    video.assisted_by = sorted({method for text in lists for method in json.loads(text)})
 
 
 def label_patches(session: Session, video: Video, since: int) -> list[SetSegments] | None:

@@ -121,7 +121,7 @@ class Video(Base):
     labels_imported: Mapped[bool] = mapped_column(default=False)
     """Whether labels from beside the file have been read. They are read once, so that erasing them lasts."""
     assisted_by: Mapped[list[Any]] = mapped_column(default=list)
-    """The methods whose suggestions were in view during an edit."""
+    """The methods that assisted any change that stands. `db.changes` keeps it up to date."""
     revision: Mapped[int] = mapped_column(default=0)
     """Rises with each change to the video's frames, tracks or labels."""
     boxes_revision: Mapped[int] = mapped_column(default=0)
@@ -152,6 +152,8 @@ class Track(Base):
     removed: Mapped[bool] = mapped_column(default=False)
     """A removed track keeps its boxes and labels, out of sight, so that it can come back."""
     merged_into: Mapped[int | None] = mapped_column(ForeignKey("tracks.id", ondelete="SET NULL"), index=True)
+    split_from: Mapped[int | None]
+    """The id of the track whose later frames this one took. The two are only ever deleted together."""
 
     speaker: Mapped[Speaker | None] = relationship(lazy="joined")
 
@@ -264,6 +266,8 @@ class Change(Base):
     state: Mapped[ChangeState]
     operations: Mapped[list[Any]] = mapped_column(deferred=True)
     inverse: Mapped[list[Any]] = mapped_column(deferred=True)
+    assisted_by: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    """The methods whose suggestions, scores or features were in view when it was made."""
     made: Mapped[datetime] = mapped_column(default=now)
 
 

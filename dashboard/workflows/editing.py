@@ -163,7 +163,9 @@ def _apply(session: Session, edit: Edit, author: str) -> Change:
             # Work on a face that another tab has removed is not lost with it.
             summary += "" if track.kind == TrackKind.OFF_SCREEN else f", bringing back face {track.number}"
             operations = _restoring(track, operations)
-    return changes.commit(session, video, operations, key=edit.key, author=author, summary=summary)
+    return changes.commit(
+        session, video, operations, key=edit.key, author=author, summary=summary, assisted_by=_in_view(edit)
+    )
 
 
 def _on_track(
@@ -182,7 +184,6 @@ def _on_track(
         case Review():
             _check_range(video, edit.start, edit.stop)
             strokes = [Segment(edit.start, edit.stop, edit.label, author)] if edit.label else []
-            _note_assistance(video, edit.methods if strokes else ())
             looked = SetReviewed(track.id, edit.start, edit.stop, True)
             return f"Review {face}: {edit.label or 'unchanged'}", [
                 *edits.paint(session, track.id, strokes),
@@ -226,11 +227,12 @@ def _paint(session: Session, video: Video, track: Track, edit: Paint, author: st
         else:
             strokes.append(Segment(start, stop, label, author, origin, edit.accepted_from))
     yield from edits.paint(session, track.id, strokes, keep=keep)
-    _note_assistance(video, (edit.in_view, edit.accepted_from))
 
 
-def _note_assistance(video: Video, shown: Iterable[str | None]) -> None:
-    video.assisted_by = sorted({*video.assisted_by, *filter(None, shown)})
+def _in_view(edit: Edit) -> list[str | None]:
+    if isinstance(edit, Paint):
+        return [edit.in_view, edit.accepted_from]
+    return [*edit.methods] if isinstance(edit, Review) and edit.label else []
 
 
 def _track(session: Session, video: Video, wanted: int) -> Track:
