@@ -230,6 +230,8 @@ class Import(Base):
     title: Mapped[str]
     summary: Mapped[str]
     undone: Mapped[bool] = mapped_column(default=False)
+    statement: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    """By video, what the files said, new or not, so that it outlasts the undoing of an earlier import."""
     made: Mapped[datetime] = mapped_column(default=now)
 
 

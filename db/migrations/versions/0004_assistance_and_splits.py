@@ -1,4 +1,4 @@
-"""Each change records the methods that assisted it, and a track knows the one that it was split from."""
+"""A change records the methods that assisted it, a track what it was split from, and an import what it said."""
 
 from datetime import UTC, datetime
 from uuid import uuid4
@@ -13,6 +13,7 @@ down_revision = "0003"
 def upgrade() -> None:
     op.add_column("changes", sa.Column("assisted_by", sa.JSON(), server_default="[]", nullable=False))
     op.add_column("tracks", sa.Column("split_from", sa.Integer(), nullable=True))
+    op.add_column("imports", sa.Column("statement", sa.JSON(), nullable=True))
 
     # Which edits the earlier marks came from is not known, so they go into a change that cannot be undone.
     videos = sa.table("videos", sa.column("id"), sa.column("assisted_by", sa.JSON()))
