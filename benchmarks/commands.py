@@ -32,7 +32,7 @@ def first_page(project: Path) -> float:
     with chromium() as browser:
         page, began = browser.new_page(), time.perf_counter()
         with Server(project) as server:
-            page.goto(server.url, wait_until="commit")
+            page.goto(server.entrance, wait_until="commit")
             page.get_by_test_id("stDataFrame").element_handle()
             return time.perf_counter() - began
 

@@ -87,7 +87,7 @@ def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
         yield title, took, f"{took:.1f} s, {peak[0]:,.0f} MB"
     with Server(project) as server, chromium() as browser, peak_megabytes(server.process.pid) as peak:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.goto(server.url)
+        page.goto(server.entrance)
         page.wait_for_timeout(20_000)  # The server loads the other pages' libraries meanwhile.
         rounds = [[visit(page, title) for title in PAGES] for _ in range(4)]
         visit(page, "Compare")

@@ -39,6 +39,7 @@ def crowded_project(folder: Path, points: int) -> None:
 def timings(folder: Path) -> Iterator[float]:
     with Server(folder) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
+        server.let_in(page.context)
         page.goto(f"{server.url}/features")
         last = page.locator(".js-plotly-plot").nth(1)
         last.get_by_text("speaking (").wait_for()

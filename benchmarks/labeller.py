@@ -113,6 +113,7 @@ def measure(folder: Path) -> list[list[object]]:
     rows: list[list[object]] = []
     with Server(folder / "project") as server, chromium() as browser:
         page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
+        server.let_in(page.context)
         page.add_init_script('addEventListener("keydown", (event) => window.pressed?.(event), true)')
         process = psutil.Process(server.process.pid)
         labeller = Labeller(page, server, "hour.mp4", frame=45_000)

@@ -36,7 +36,7 @@ def full_hd(path: Path) -> Path:
 def measure(video: Path, project: Path) -> list[str]:
     with Server(project) as server, chromium() as browser, peak_megabytes(server.process.pid) as peak:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.goto(server.url)
+        page.goto(server.entrance)
         page.get_by_label("Folder or file on this machine").fill(str(video))
         began = time.perf_counter()
         page.get_by_role("button", name="Add", exact=False).first.click()

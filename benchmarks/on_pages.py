@@ -56,7 +56,7 @@ def page_times(project: Path, videos: Path, elan: Path) -> Iterator[tuple[str, f
     with Server(project) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         visitor = Visitor(page, server)
-        page.goto(server.url)
+        page.goto(server.entrance)
         page.get_by_label("Folder or file").fill(str(videos))
         yield "add", visitor.time(visitor.press("Add"), "text=min in all")
         visitor.open("Compare")

@@ -6,7 +6,7 @@ import os
 import socket
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from dashboard.guard import Guard
-from dashboard.workflows.credentials import Credentials, link
+from dashboard.workflows.credentials import Credentials, forwarding_page, link
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.loading import load
 from dashboard.workflows.project import Project
@@ -59,14 +59,14 @@ def serve(
     host: str | None = None,
     public_url: str | None = None,
 ) -> None:
-    """Beyond the loopback address, or behind a proxy, everyone needs a credential."""
+    """Runs until it is stopped. It prints the owner's link, and opens it if `browser` is set."""
     host = host or _HOST
-    with sole_server(project.root), _listen(host, port) as listener:
+    with sole_server(project.root), _listen(host, port) as listener, ExitStack() as stack:
         port = listener.getsockname()[1]
         shared = bool(public_url) or not ip_address(listener.getsockname()[0]).is_loopback
-        credentials = Credentials(project) if shared else None
+        credentials = Credentials(project)
         address = public_url or _address(host, port)
-        entrance = link(address, credentials.owner_secret()) if credentials else address
+        entrance = link(address, credentials.owner_secret)
         if shared:
             project.set_setting("address", address)
         os.environ.update(
@@ -98,11 +98,14 @@ def serve(
             keeper.start()
             Thread(target=keep_tidy, args=(project, over), daemon=True).start()
             print(
-                f"VVAD Workbench is at {entrance} with the project in {project.root}. Ctrl+C stops it.",
+                f"VVAD Workbench is at {entrance} with the project in {project.root}.",
+                "That link makes a browser the project's owner, so keep it to yourself. Ctrl+C stops the server.",
+                sep="\n",
                 flush=True,
             )
             if browser:
-                Thread(target=webbrowser.open, args=(entrance,), daemon=True).start()
+                page = stack.enter_context(forwarding_page(project, entrance))
+                Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
             try:
                 yield
             finally:
@@ -117,7 +120,7 @@ def serve(
             on_script_error=on_fault,
         )
         config = uvicorn.Config(
-            Guard(app, credentials, public_url),
+            Guard(app, credentials, shared=shared, public_url=public_url),
             log_level="error",
             proxy_headers=False,
             timeout_graceful_shutdown=2,

@@ -19,8 +19,8 @@ def add_server_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--port", type=values.whole(1, 65535), metavar="N", help="default: 8501, or the next that is free")
     add("--no-browser", action="store_true", help="do not open a browser")
-    add("--host", metavar="ADDRESS", help="listen here, such as 0.0.0.0; everyone then needs a link")
-    add("--public-url", type=values.origin, metavar="URL", help="a reverse proxy's address; likewise")
+    add("--host", metavar="ADDRESS", help="listen here, such as 0.0.0.0, so that other machines can connect")
+    add("--public-url", type=values.origin, metavar="URL", help="the address of a reverse proxy in front")
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:

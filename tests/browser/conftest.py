@@ -12,11 +12,25 @@ NO_SUGGESTIONS = """if (location.port) localStorage["vvad/source"] ??= '""'"""
 
 @pytest.fixture(scope="session")
 def browser():
+    """Each of its contexts is the owner's on every server. One from `new_strangers_context` is nobody's."""
     if find_chromium() is None:
         pytest.skip("needs Chromium or Chrome on the PATH, or named by VVAD_TEST_BROWSER")
     expect.set_options(timeout=15_000)
     with chromium() as launched:
+        owners = []
+
+        def new_context(**options):
+            context = launched.new_strangers_context(**options)
+            owners.append(context)
+            context.on("close", lambda _: owners.remove(context))
+            for server in Server.running:
+                server.let_in(context)
+            return context
+
+        launched.new_strangers_context, launched.new_context = launched.new_context, new_context
+        Server.on_start.append(lambda server: [server.let_in(context) for context in list(owners)])
         yield launched
+        Server.on_start.pop()
 
 
 @contextmanager

@@ -5,15 +5,13 @@ import re
 from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
-from dashboard.workflows.credentials import Credentials
-from dashboard.workflows.project import Project
 from tests.support.labeller import INSECURE_NAME, Labeller
 from tests.support.running import Server, eventually, query, vvad
 
 
 def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(demo, browser, page):
     with Server(demo, "serve", "--host", "0.0.0.0") as server:
-        page.goto(f"{server.url}/join/{Credentials(Project(demo)).owner_secret()}")
+        page.goto(server.entrance)
         page.get_by_role("link", name="Team").click()
         page.get_by_label("Annotator's name").fill("first")
         page.get_by_role("button", name="Invite").click()

@@ -67,8 +67,8 @@ def test_every_route_refuses_a_missing_wrong_revoked_or_replaced_credential(serv
     revoke(project, ["gone"])
     invited(project, "renewed")
     for headers in (
-        {},
-        {"X-Vvad-Layer": "1"},
+        {"Cookie": ""},
+        {"Cookie": "", "X-Vvad-Layer": "1"},
         *(carrying(project, s) for s in ("", "wrong", revoked, replaced)),
     ):
         for path in (*paths(project), *PAGES, f"/join/{revoked}"):
@@ -108,7 +108,7 @@ def test_an_annotator_cannot_do_or_pose_as_the_owner(server, project):
     ):
         assert server.http.request(method, path, headers=headers).status_code == 403, path
     owners = server.http.get(
-        "/api/videos/2", headers=carrying(project, Credentials(project).owner_secret())
+        "/api/videos/2", headers=carrying(project, Credentials(project).owner_secret)
     ).json()
     theirs = server.http.get("/api/videos/2", headers=headers).json()
     assert [bool(state["lanes"][0]["segments"]) for state in (owners, theirs)] == [True, False]
@@ -132,7 +132,7 @@ def test_suggestions_are_kept_from_the_blind_and_never_come_from_others_labels(s
 
 
 def test_no_path_leaves_the_registered_media(server, project):
-    headers = carrying(project, Credentials(project).owner_secret())
+    headers = carrying(project, Credentials(project).owner_secret)
     for prefix in ("/api/web", "/api/exports", "/api/videos/1/playback", "/static", "/media", "/app/static"):
         for way in (
             "..%2f" * 4,

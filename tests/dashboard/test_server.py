@@ -41,6 +41,7 @@ def test_the_websocket_takes_only_its_own_pages(server, headers, status):
     own = {
         "Host": f"127.0.0.1:{server.port}",
         "Origin": server.url,
+        "Cookie": "; ".join(map("=".join, server.cookies.items())),
         "Upgrade": "websocket",
         "Connection": "Upgrade",
     }

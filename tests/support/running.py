@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import signal
 import socket
 import sqlite3
@@ -10,6 +11,8 @@ import sysconfig
 import time
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import ClassVar
 
 import httpx
 import psycopg
@@ -77,20 +80,44 @@ def eventually(condition, seconds=60):
 
 
 class Server:
+    """`http` carries the owner's credential. A browser gets it by visiting `entrance`, or from `let_in`."""
+
+    running: ClassVar[list] = []
+    on_start: ClassVar[list] = []
+    """Each is called with every server that has started."""
+
     def __init__(self, project, *command, program=VVAD, env=None):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.project, self.url, self.program = project, f"http://127.0.0.1:{self.port}", program
         self.environment = os.environ | (env or {})
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
+        self._scratch = TemporaryDirectory()
         self.start(*command)
+        Server.running.append(self)
 
     def start(self, *command):
         arguments = [*(command or ["serve"]), "--project", self.project, "--port", self.port, "--no-browser"]
-        self.process = subprocess.Popen(
-            [self.program, *map(str, arguments)], env=self.environment, cwd=self.project.parent
-        )
+        output = Path(self._scratch.name, "output")
+        with output.open("wb") as file:
+            self.process = subprocess.Popen(
+                [self.program, *map(str, arguments)],
+                env=self.environment,
+                cwd=self.project.parent,
+                stdout=file,
+            )
         eventually(self._answers)
+        self.entrance = self.url + re.search(rb"is at \w+://[^/ ]+(\S*)", output.read_bytes())[1].decode()
+        self.cookies = dict(self.http.get(self.entrance).cookies)
+        self.http.cookies = self.cookies
+        for listener in Server.on_start:
+            listener(self)
+
+    def let_in(self, context):
+        """Makes a Playwright context the owner's without loading a page."""
+        context.add_cookies(
+            [{"name": name, "value": value, "url": self.url} for name, value in self.cookies.items()]
+        )
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
@@ -117,6 +144,8 @@ class Server:
         return self
 
     def __exit__(self, *_):
+        Server.running.remove(self)
         self.http.close()
         if self.process.poll() is None:
             self.stop()
+        self._scratch.cleanup()
