@@ -1,0 +1,134 @@
+"""A project that version 0.1.0 made opens whole. The expected values are what that version itself gave."""
+
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+from dashboard.report import html_report
+from dashboard.workflows.add import add
+from dashboard.workflows.credentials import Credentials
+from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.export import export
+from dashboard.workflows.importing import import_files, standing_imports, undo_import
+from dashboard.workflows.learning_curve import curve_table, latest_curve
+from dashboard.workflows.project import Project
+from dashboard.workflows.results import Comparison
+from dashboard.workflows.review import stored_queue
+from dashboard.workflows.selection import Selection
+from dashboard.workflows.snapshots import snapshot
+from db.runs import comparisons
+from tests.support.running import query, table
+from vvad.methods.model_file import load_model
+from vvad.tracked import TrackedVideo
+
+RELEASED = Path(__file__).parent / "0.1.0"
+EXPECTED = json.loads((RELEASED / "expected.json").read_bytes())
+
+
+@pytest.fixture
+def old(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "owner")
+    project = Project(shutil.copytree(RELEASED / "project", tmp_path / "project"))
+    with closing(project.store):
+        yield project
+
+
+@pytest.fixture
+def exported(work, tmp_path):
+    def write(project, format_name):
+        export(project, work, format_name, folder := tmp_path / uuid4().hex, Selection())
+        return folder
+
+    return write
+
+
+@pytest.fixture
+def labels(exported):
+    """In the columns that the release wrote, which include each label's author, origin and method."""
+    header = EXPECTED["labels"]["reference"][0]
+
+    def read(project):
+        rows = table(exported(project, "csv") / "segments.csv")
+        return [header, *(",".join(row[column] for column in header.split(",")) for row in rows)]
+
+    return read
+
+
+def as_far_as(released, today):
+    """Today's document, less the fields that have been added since."""
+    if isinstance(released, dict):
+        return {key: as_far_as(value, today[key]) for key, value in released.items()}
+    if isinstance(released, list):
+        return [as_far_as(*pair) for pair in zip(released, today, strict=True)]
+    return today
+
+
+def test_every_label_box_and_name_is_there(old, labels, exported):
+    assert {layer: labels(old.on_layer(layer)) for layer in EXPECTED["labels"]} == EXPECTED["labels"]
+    released = json.loads((RELEASED / "dataset.json").read_bytes())["videos"]
+    today = json.loads((exported(old, "json") / "dataset.json").read_bytes())["videos"]
+    assert as_far_as(released, today) == released
+    assert today[0]["assisted_by"] == ["lips", "luminance"]
+
+
+def test_the_team_and_the_review_go_on(old):
+    assert [Credentials(old).layer_of(f"link-of-annotator-{letter}") for letter in "abc"] == [2, 3, None]
+    assert query(old.root, "SELECT layer_id, assigned, done FROM assignments") == [(2, 1, 1), (3, 1, 1)]
+    assert query(old.root, "SELECT start, stop FROM reviews") == [(40, 50)]
+    queue = [[e["name"], e["face"], e["start"], e["stop"]] for e in stored_queue(old)["entries"]]
+    assert queue == EXPECTED["queue"] != []
+
+
+@pytest.mark.parametrize(("kind", "face"), [("undo", 1), ("redo", 1), ("restore", 2)])
+def test_the_history_of_edits_still_works(old, labels, kind, face):
+    place = "SELECT v.id, t.id FROM videos v JOIN tracks t ON t.video_id = v.id WHERE name = 'pair.mp4' AND number = ?"
+    ((video, track),) = query(old.root, place, face)
+    (answer,) = apply_edits(old, [{"key": "new", "type": kind, "video": video, "track": track}])
+    assert answer["saved"], answer
+    assert labels(old) == EXPECTED["after"][kind]
+
+
+@pytest.mark.parametrize(
+    ("title", "outcome"),
+    [("labels.csv", "undo import"), ("the annotators' undisputed labels", "undo adoption")],
+)
+def test_an_import_can_still_be_undone(old, labels, title, outcome):
+    assert {record.title: record.id for record in standing_imports(old)} == EXPECTED["imports"]
+    undo_import(old, EXPECTED["imports"][title])
+    assert labels(old) == EXPECTED["after"][outcome]
+
+
+@pytest.mark.parametrize("level", ["frame", "clip"])
+def test_the_run_shows_its_figures(old, level):
+    with old.store.read() as session:
+        (key,) = comparisons(session)
+        run = Comparison.load(old, key, level)
+        assert run.runs[0].snapshot == snapshot(old, session, ["clips"])
+    assert run.leaderboard().set_index("Method").to_dict("index") == EXPECTED["tables"][level]
+    assert len(run.stretches_in("lips", 1, 1, 0.5))
+    assert "rival" in html_report(run)
+
+
+def test_the_learning_curve_shows(old):
+    stored = json.loads((RELEASED / "project/cache/learning-curve.json").read_bytes())
+    shown = curve_table(latest_curve(old))
+    for name, curve in stored["methods"].items():
+        assert [cell[:5] for cell in shown[name]] == [f"{mean:.3f}" for mean, *_ in curve["roc_auc"]]
+
+
+def test_the_model_file_scores():
+    clip = TrackedVideo.track(RELEASED / "project/media/clips/s4/adopted.mp4", None)
+    scores = clip.score(load_model(RELEASED / "model.vvad"))[1].values
+    assert scores == pytest.approx(EXPECTED["model scores"], abs=0.02)
+
+
+def test_the_exported_dataset_imports(tmp_path, work, labels):
+    project = Project(tmp_path / "new")
+    with closing(project.store):
+        add(project, work, [RELEASED / "project/media/clips"], cascades=True)
+        import_files(project, work, [RELEASED / "dataset.json"])
+        assert labels(project) == EXPECTED["labels"]["reference"]
