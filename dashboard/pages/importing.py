@@ -21,6 +21,7 @@ from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db.catalogue import project_revision
+from db.models import Import
 from vvad.atomic import replacing
 from vvad.errors import WorkbenchError
 from vvad.formats.registry import FORMATS
@@ -173,17 +174,24 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
 
 
 def _history(project: Project) -> None:
-    def undo(number: int) -> None:
-        try:
-            importing.undo_import(project, number)
-            st.session_state["import-job"] = -number
-        except WorkbenchError as error:
-            st.session_state["import-refused"] = str(error)
+    @st.dialog("Undo this import?")
+    def confirm(record: Import) -> None:
+        st.write(literal(f"{record.title}. {record.summary}"))
+        st.write("What only this import brought is deleted. What later imports also brought stays.")
+        if st.button("Undo the import", type="primary", key=f"confirm-undo-{record.id}"):
+            try:
+                st.session_state["import-undone"] = importing.undo_import(project, record.id)
+            except WorkbenchError as error:
+                st.error(literal(str(error)))
+            else:
+                st.session_state["import-job"] = -record.id
+                st.rerun()
 
-    if refusal := st.session_state.pop("import-refused", None):
-        st.error(literal(refusal))
+    if outcome := st.session_state.pop("import-undone", None):
+        st.toast(literal(outcome))
     for record in importing.standing_imports(project)[:20]:
         made = record.made.replace(tzinfo=UTC).astimezone()
         with st.container(horizontal=True, wrap=False, vertical_alignment="center", border=True):
             st.caption(literal(f"{record.title}, {made:%Y-%m-%d %H:%M}. {record.summary}"), width="stretch")
-            st.button("Undo", key=f"undo-import-{record.id}", on_click=undo, args=(record.id,))
+            if st.button("Undo…", key=f"undo-import-{record.id}"):
+                confirm(record)

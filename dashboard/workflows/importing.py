@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from dashboard.workflows.imports import storing
+from dashboard.workflows.imports import storing, undoing
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError, Question
 from dashboard.workflows.imports.planning import Plan, make_plan
 from dashboard.workflows.project import Project, layer_title
@@ -92,8 +92,8 @@ def import_files(
         summary = _summary(plan)
         if project.for_annotator:
             summary += f" Labels: {layer_title(project.layer_name)}."
-        record = storing.store(session, plan, files.title, summary, work.check)
-    return summary if record else "Nothing changed: the project has all of this already."
+        changed = storing.store(session, plan, files.title, summary, work.check)
+    return summary if changed else "Nothing changed: the project has all of this already."
 
 
 def import_job(project: Project, work: Work, paths: list[str], choices: dict[str, Any]) -> str:
@@ -107,13 +107,13 @@ def standing_imports(project: Project) -> list[Import]:
 
 
 def undo_import(project: Project, number: int | None = None) -> str:
-    """By default the latest."""
+    """Undo the import of this number, or else the latest. What later imports also brought stays."""
     with project.store.write() as session:
         standing = select(Import).where(~Import.undone).order_by(Import.id.desc())
         record = session.scalars(standing if number is None else standing.where(Import.id == number)).first()
         if record is None:
             raise WorkbenchError("There is no import to undo.")
-        storing.undo(session, record)
+        undoing.undo(session, record)
     return f"Undid the import of {record.title}."
 
 

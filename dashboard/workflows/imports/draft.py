@@ -37,6 +37,9 @@ class Face:
     """Columns of its track that change."""
     restored: bool = False
     """Whether the strokes are all of its labels, as they are."""
+    given_speaker: str | None = None
+    given_boxes: list[tuple[int, int]] = field(default_factory=list)
+    """The name that the files give it, and the frames in which they give it a box, new or not."""
 
     def said(self, author: str) -> list[Segment]:
         quiet: list[Segment] = []
@@ -48,6 +51,7 @@ class Face:
     def fill(self, more: list[Span], start: int, stop: int) -> None:
         """Take these boxes in the frames of the range in which it has none."""
         own, theirs = rasterise(self.spans, start, stop), rasterise(more, start, stop)
+        self.given_boxes += [(span.start, span.stop) for span in spans_of(theirs, start)]
         if gained := spans_of(np.where(np.isnan(own), theirs, np.nan), start):
             self.spans = join(sorted(self.spans + gained, key=lambda span: span.start))
 

@@ -30,6 +30,8 @@ class Outcome:
     """Of one face. The counts are of frames."""
 
     segments: list[Segment]
+    accepted: list[Segment]
+    """What the files say, less what gives way to the project's labels."""
     added: int
     differing: int
     agreeing: int
@@ -111,7 +113,9 @@ def _lay(plan: Plan, draft: Draft, recording: Recording) -> None:
             kind = TrackKind.WHOLE_FRAME if tier.hint.kind == TrackKind.WHOLE_FRAME else TrackKind.FACE
             for start, stop, face in parts:
                 face.fill(content.spans, start, stop)
-            parts = parts or [(0, 0, draft.add(kind, content.spans, tier.detector or "imported"))]
+            if not parts:
+                parts = [(0, 0, draft.add(kind, content.spans, tier.detector or "imported"))]
+                draft.faces[-1].given_boxes = [(span.start, span.stop) for span in content.spans]
             # Labels before the first box and after the last go with the nearest face.
             starts = [0, *(start for start, _, _ in parts[1:]), video.frame_count]
             _paint(
@@ -150,6 +154,7 @@ def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tupl
             name: value for name, value in wanted.items() if getattr(face, name) != value or face.fields
         }
         vars(face).update(wanted)
+        face.given_speaker, face.given_boxes = face.speaker, [(s.start, s.stop) for s in content.spans]
         face.spans, face.strokes, face.restored = (
             content.spans,
             _segments(plan, recording, content.marks, ""),
@@ -181,8 +186,10 @@ def _paint(
         face.quiet += [
             (max(a, c, start), min(b, d, stop)) for a, b in examined for c, d in in_view if a < d and c < b
         ]
-        if tier.hint.speaker and not face.speaker:
-            face.speaker = face.fields["speaker"] = tier.hint.speaker[:200]
+        if tier.hint.speaker and not face.given_speaker:
+            face.given_speaker = tier.hint.speaker[:200]
+            if not face.speaker:
+                face.speaker = face.fields["speaker"] = face.given_speaker
 
 
 def _segments(plan: Plan, recording: Recording, marks: list[Mark], author: str) -> list[Segment]:
@@ -256,6 +263,10 @@ def _settle(plan: Plan) -> None:
         laid = sorted(fresh + clashes[face]) if existing == "replace" else fresh
         segments = strokes if face.restored or not old else timeline.paint(old, laid)
         added, differing = timeline.length(fresh), timeline.length(clashes[face])
+        yielded = [] if existing == "replace" or face.restored else clashes[face]
+        accepted = (
+            timeline.intersect(strokes, timeline.gaps(yielded, 0, strokes[-1].stop)) if yielded else strokes
+        )
         plan.outcomes[face] = Outcome(
-            segments, added, differing, timeline.length(strokes) - added - differing
+            segments, accepted, added, differing, timeline.length(strokes) - added - differing
         )

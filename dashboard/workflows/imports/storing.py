@@ -1,27 +1,24 @@
-"""Carrying out a plan, and taking an import back."""
+"""Carrying out a plan."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from uuid import uuid4
 
 import numpy as np
-from sqlalchemy import delete, insert, select
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
 
 from dashboard.workflows.imports.draft import Draft, Face
 from dashboard.workflows.imports.planning import Plan
-from db import changes, edits, given_scores
-from db.changes import RefusedEditError
-from db.models import (
-    BoxRun,
-    Change,
-    ChangeState,
-    GivenScores,
-    Import,
-    SegmentRow,
-    Track,
-    Video,
+from dashboard.workflows.imports.statements import (
+    FaceStatement,
+    Statement,
+    VideoStatement,
+    as_json,
+    statement_of,
 )
+from db import changes, edits, given_scores
+from db.models import BoxRun, GivenScores, Import, SegmentRow, Track
 from db.operations import RUN_FRAMES, Operation, SetBoxes, SetRemoved, SetTrack, speaker_id
 from db.store import layer_of
 from vvad.timeline import Origin, Segment, runs
@@ -31,57 +28,76 @@ _ROUNDING = 0.011
 """Of the boxes in our own files, in pixels."""
 
 
-def store(session: Session, plan: Plan, title: str, summary: str, check: Callable[[], None]) -> Import | None:
-    """None if the project had it all already."""
+def store(session: Session, plan: Plan, title: str, summary: str, check: Callable[[], None]) -> bool:
+    """Carry out the plan, and return whether that changed anything.
+
+    An import that changed nothing is listed too, since it keeps what it says when an earlier one is undone.
+    Only a repeat of a listed one is not.
+    """
     record, changed = Import(title=title, summary=summary), False
     session.add(record)
     session.flush()
     speakers = cache(partial(speaker_id, session))
+    statement, scores = Statement(), list[GivenScores]()
     for draft in plan.drafts.values():
         check()
-        if operations := list(_operations(session, plan, draft, speakers)):
-            author, video = author_of(record), draft.video
+        video, operations = draft.video, list(_operations(session, plan, draft, speakers))
+        said = statement[video.id] = _statement(session, plan, draft)
+        if operations:
             changes.commit(
-                session, video, operations, key=uuid4().hex, author=author, summary=f"Import {title}"
+                session,
+                video,
+                operations,
+                key=uuid4().hex,
+                author=author_of(record),
+                summary=f"Import {title}",
+                assisted_by=said.assisted_by,
             )
-            accepted = {
-                s.method for f in draft.faces for s in f.strokes if s.origin == Origin.ACCEPTED and s.method
-            }
-            video.assisted_by = sorted({*video.assisted_by, *accepted, *draft.facts.get("assisted_by", ())})
-            video.split = video.split or draft.facts.get("split")
-        changed |= _store_scores(session, record, draft) or bool(operations)
-    if not changed:
+        if said.split and not video.split:
+            video.split, said.gave_split = said.split, True
+        changed |= bool(operations) or said.gave_split
+        for method in said.scored_by:
+            rows = _score_rows(record, draft, method)
+            stored = given_scores.of_video(session, method, video.id)
+            changed |= list(map(_content, rows)) != list(map(_content, stored))
+            scores += rows
+    if not changed and _repeats(session, record, statement):
         session.delete(record)
-    return record if changed else None
-
-
-def undo(session: Session, record: Import) -> None:
-    """All of it, or nothing if somebody has since worked on what it brought."""
-    author = author_of(record)
-    own = select(Change).where(Change.author == author, Change.state == ChangeState.DONE)
-    for change in session.scalars(own.options(undefer(Change.operations))).all():
-        video = session.get_one(Video, change.video_id)
-        made = {track for stored in change.operations if stored[0] == "removed" for track in stored[2]}
-        later = select(Change.operations).where(
-            Change.video_id == video.id, Change.revision > change.revision, Change.state == ChangeState.DONE
-        )
-        try:
-            if any(
-                op[0] != "removed" and op[1] in made for stored in session.scalars(later) for op in stored
-            ):
-                raise RefusedEditError
-            changes.step(session, video, back=True, key=uuid4().hex, author=author)
-        except RefusedEditError:
-            raise RefusedEditError(
-                f"The import of {record.title} cannot be undone: what it brought to {video.name} has been edited "
-                "since. Undo those edits first."
-            ) from None
-    session.execute(delete(GivenScores).where(GivenScores.import_id == record.id))
-    record.undone = True
+    else:
+        record.statement = as_json(statement)
+        session.add_all(scores)
+    return changed
 
 
 def author_of(record: Import) -> str:
+    """Return the author of an import's changes, which no person's undo reaches."""
     return f"import {record.id}"
+
+
+def _statement(session: Session, plan: Plan, draft: Draft) -> VideoStatement:
+    scored = {given.track for given in draft.given}
+    faces = [
+        FaceStatement(face.track, plan.outcomes[face].accepted, face.given_speaker, face.given_boxes)
+        for face in draft.faces
+        if face.track
+        and (plan.outcomes[face].accepted or face.given_speaker or face.given_boxes or face.track in scored)
+    ]
+    methods = {s.method for face in faces for s in face.labels if s.origin == Origin.ACCEPTED and s.method}
+    return VideoStatement(
+        layer_of(session),
+        faces,
+        sorted({*methods, *draft.facts.get("assisted_by", ())}),
+        sorted({given.method for given in draft.given}),
+        draft.facts.get("split"),
+    )
+
+
+def _repeats(session: Session, record: Import, statement: Statement) -> bool:
+    namesakes = select(Import).where(~Import.undone, Import.title == record.title, Import.id < record.id)
+    return any(
+        earlier and all(video in earlier and earlier[video].covers(said) for video, said in statement.items())
+        for earlier in map(statement_of, session.scalars(namesakes).all())
+    )
 
 
 def _operations(
@@ -143,32 +159,26 @@ def _insert_hidden(
     for table, rows in ((BoxRun, boxes), (SegmentRow, segments)):
         if rows:
             session.execute(insert(table).execution_options(render_nulls=True), rows)
+    for face in faces:
+        face.track = ids[face.number]
     return sorted(ids[face.number] for face in faces)
 
 
-def _store_scores(session: Session, record: Import, draft: Draft) -> bool:
+def _score_rows(record: Import, draft: Draft, method: str) -> list[GivenScores]:
     """Scores under a name that the video has already take the place of those, until the import is undone."""
-    changed = False
-    for method in {given.method for given in draft.given}:
-        rows = [
-            GivenScores(
-                import_id=record.id,
-                method=method,
-                video_id=draft.video.id,
-                track_id=given.track,
-                start=given.scores.start,
-                scores=given.scores.values,
-                boxes=rasterise(given.spans, given.scores.start, given.scores.stop) if given.spans else None,
-            )
-            for given in draft.given
-            if given.method == method
-        ]
-        if list(map(_content, rows)) != list(
-            map(_content, given_scores.of_video(session, method, draft.video.id))
-        ):
-            session.add_all(rows)
-            changed = True
-    return changed
+    return [
+        GivenScores(
+            import_id=record.id,
+            method=method,
+            video_id=draft.video.id,
+            track_id=given.track,
+            start=given.scores.start,
+            scores=given.scores.values,
+            boxes=rasterise(given.spans, given.scores.start, given.scores.stop) if given.spans else None,
+        )
+        for given in draft.given
+        if given.method == method
+    ]
 
 
 def _content(row: GivenScores) -> tuple[object, ...]:

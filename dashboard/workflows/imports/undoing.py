@@ -1,0 +1,149 @@
+"""Taking an import back, so that the project is as if only the others had been made.
+
+Later imports onto the same faces are taken back with it, and then made again from their statements.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import numpy as np
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session, undefer
+
+from dashboard.workflows.imports.statements import FaceStatement, VideoStatement, as_json, statement_of
+from dashboard.workflows.imports.storing import author_of
+from db import changes, edits
+from db.changes import RefusedEditError
+from db.lanes import segments_near, spans
+from db.models import Change, ChangeState, GivenScores, Import, SegmentRow, Track, Video
+from db.operations import Operation, SetBoxes, SetRemoved, SetSegments, SetTrack, from_json
+from vvad import timeline
+from vvad.tracks import Span, rasterise, spans_of
+
+
+@dataclass
+class _Footprint:
+    """Where some changes were made. If they can be taken back, nobody has edited there since."""
+
+    tracks: set[int] = field(default_factory=set)
+    made: set[int] = field(default_factory=set)
+    """The tracks that they brought into sight."""
+    named: set[int] = field(default_factory=set)
+    labelled: dict[tuple[int, int], list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
+    """Ranges of frames, by track and layer."""
+
+    def add(self, more: list[Change]) -> "_Footprint":
+        for operation in (from_json(stored) for change in more for stored in change.operations):
+            if isinstance(operation, SetRemoved):
+                self.made.update(() if operation.removed else operation.tracks)
+                self.tracks.update(operation.tracks)
+                continue
+            self.tracks.add(operation.track)
+            if isinstance(operation, SetSegments):
+                self.labelled[operation.track, operation.layer].append((operation.start, operation.stop))
+            elif isinstance(operation, SetTrack):
+                self.made.update([operation.track] if operation.fields.get("removed") is False else ())
+                self.named.update([operation.track] if "speaker_id" in operation.fields else ())
+        return self
+
+
+def undo(session: Session, record: Import) -> None:
+    """Take back all that only this import brought, or nothing if somebody has since worked on it."""
+    standing = select(Import).where(~Import.undone, Import.id > record.id).order_by(Import.id)
+    later = {other: statement_of(other) for other in session.scalars(standing).all()}
+    own = statement_of(record) or {}
+    changed = select(Change.video_id).filter_by(author=author_of(record), state=ChangeState.DONE)
+    videos = {*session.scalars(changed), *(video for video, said in own.items() if said.gave_split)}
+    for video in filter(None, (session.get(Video, number) for number in sorted(videos))):
+        heirs = {other: said[video.id] for other, said in later.items() if said and video.id in said}
+        _take_back(session, video, record, heirs, [other for other, said in later.items() if said is None])
+        if video.id in own and own[video.id].gave_split and video.split == own[video.id].split:
+            heir = next((said for said in heirs.values() if said.split), None)
+            video.split = heir.split if heir else None
+            if heir:
+                heir.gave_split = True
+    for other, statement in later.items():
+        if statement and statement.keys() & videos:
+            other.statement = as_json(statement)
+    session.execute(delete(GivenScores).where(GivenScores.import_id == record.id))
+    record.undone = True
+
+
+def _take_back(
+    session: Session,
+    video: Video,
+    record: Import,
+    heirs: dict[Import, VideoStatement],
+    unstated: list[Import],
+) -> None:
+    """`heirs` are the later imports onto this video, and `unstated` those of which only the changes are known."""
+    done = select(Change).filter_by(video_id=video.id, state=ChangeState.DONE).order_by(Change.revision)
+    log: dict[str, list[Change]] = defaultdict(list)
+    for change in session.scalars(done.options(undefer(Change.operations))):
+        log[change.author].append(change)
+    refusal = f"The import of {record.title} cannot be undone"
+    if blocking := [other for other in unstated if log[author_of(other)]]:
+        raise RefusedEditError(
+            f"{refusal} before the later one of {blocking[-1].title}, which may have brought some of the same "
+            f"to {video.name}. Undo that first."
+        )
+    footprint = _Footprint().add(log[author_of(record)])
+    if not any(face.track in footprint.tracks for said in heirs.values() for face in said.faces):
+        heirs = {}
+    boxes = spans(session, Video.id == video.id) if heirs else {}
+    going = sorted(
+        (change for one in (record, *heirs) for change in log[author_of(one)]), key=lambda c: -c.revision
+    )
+    staying = [change for own in log.values() for change in own if change not in going]
+    try:
+        for change in going:
+            made = _Footprint().add([change]).made
+            if made and made & _Footprint().add([c for c in staying if c.revision > change.revision]).tracks:
+                raise RefusedEditError
+            changes.step(session, video, back=True, key=uuid4().hex, author=change.author)
+    except RefusedEditError:
+        raise RefusedEditError(
+            f"{refusal}: what it brought to {video.name} has been edited since. Undo those edits first."
+        ) from None
+    for other, said in heirs.items():
+        footprint.add(log[author_of(other)])
+        operations = (
+            operation
+            for face in said.faces
+            for operation in _again(session, video, face, said.layer, footprint, boxes[face.track])
+        )
+        changes.commit(
+            session,
+            video,
+            operations,
+            key=uuid4().hex,
+            author=author_of(other),
+            summary=f"Import {other.title}",
+            assisted_by=said.assisted_by,
+        )
+
+
+def _again(
+    session: Session, video: Video, face: FaceStatement, layer: int, taken: _Footprint, boxes: list[Span]
+) -> Iterator[Operation]:
+    """What was said of a face, wherever taking imports back has removed it. `boxes` are those that it had before."""
+    track, frames = session.get_one(Track, face.track), video.frame_count
+    if track.id in taken.made and track.removed:
+        # It went out of sight whole, with the name and labels of the import that made it.
+        yield SetRemoved(video.id, [track.id], False)
+        yield SetTrack(track.id, {"speaker_id": None, "merged_into": None})
+        for used in set(session.scalars(select(SegmentRow.layer_id).filter_by(track_id=track.id))):
+            yield from edits.rewrite(track.id, used, segments_near(session, track.id, used, 0, frames), [])
+    if face.speaker and track.speaker_id is None and track.id in taken.made | taken.named:
+        yield from edits.name_speaker(session, track.id, face.speaker)
+    remaining = spans(session, Track.id == track.id)[track.id]
+    for start, stop in face.boxes:
+        lost = np.where(np.isnan(rasterise(remaining, start, stop)), rasterise(boxes, start, stop), np.nan)
+        yield from (SetBoxes(track.id, span.start, span.boxes) for span in spans_of(lost, start))
+    places = [(0, frames)] if track.id in taken.made else taken.labelled[track.id, layer]
+    labels = timeline.intersect(face.labels, timeline.outside(timeline.outside(places, 0, frames), 0, frames))
+    old = segments_near(session, track.id, layer, 0, frames)
+    missing = timeline.intersect(labels, timeline.gaps(old, 0, frames)) + timeline.clashes(labels, old)
+    yield from edits.rewrite(track.id, layer, old, timeline.paint(old, sorted(missing)))
