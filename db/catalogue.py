@@ -1,6 +1,7 @@
 """Lists of videos and datasets, for choosing among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select
@@ -94,6 +95,26 @@ def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
             )
         )
     return found
+
+
+@dataclass(frozen=True)
+class VideoFile:
+    """What the project knows of a video's file. It is far lighter to load than the video's row."""
+
+    id: int
+    name: str
+    state: VideoState
+    problem: str | None
+    path: Path
+    size: int
+    modified_ns: int
+    fingerprint: str
+
+
+def video_files(session: Session, *where: ColumnElement[bool]) -> list[VideoFile]:
+    """List the files of the videos that meet the conditions, oldest video first."""
+    columns = select(*(getattr(Video, field.name) for field in fields(VideoFile)))
+    return [VideoFile(*row) for row in session.execute(columns.where(*where).order_by(Video.id))]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """What differs between SQLite and PostgreSQL. On both, readers see one moment and writers take turns."""
 
 import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from vvad.errors import WorkbenchError
@@ -39,6 +40,15 @@ def open_engine(place: Path | URL) -> Engine:
     event.listen(engine, "connect", _configure_sqlite)
     event.listen(engine, "begin", _begin_on_sqlite)
     return engine
+
+
+def close_engine(engine: Engine) -> None:
+    """Close the connections. A SQLite file then holds all that was written, even if another program has it open."""
+    if engine.name == "sqlite" and isinstance(engine.pool, QueuePool) and engine.pool.checkedin():
+        # On a full disk the log stays, and the next program to open the database takes it in.
+        with suppress(sqlite3.Error), closing(engine.raw_connection()) as connection:
+            connection.cursor().execute("PRAGMA wal_checkpoint(PASSIVE)")
+    engine.dispose()
 
 
 def _writes(connection: Connection) -> bool:

@@ -1,6 +1,7 @@
 """Opening a project's database, migrating it, and transactions on it."""
 
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -13,7 +14,7 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
 from db.backups import back_up
-from db.engines import open_engine
+from db.engines import close_engine, open_engine
 from db.models import REFERENCE_LAYER
 from vvad.errors import BadFileError, StoreUnavailableError, printable
 
@@ -26,22 +27,34 @@ def layer_of(session: Session) -> int:
 
 
 class Store:
-    def __init__(self, place: Path | URL, backups: Path, *, migrations: Path = MIGRATIONS) -> None:
+    """A database, which is closed once nothing uses it, or at the latest as the program ends.
+
+    One that is a `copy_of` a read-only file goes by that file's name, and refuses to be written to.
+    """
+
+    def __init__(
+        self, place: Path | URL, backups: Path, *, migrations: Path = MIGRATIONS, copy_of: Path | None = None
+    ) -> None:
         self.path = place if isinstance(place, Path) else None
         """Of the SQLite file, if that is what it is."""
         self.name = (
-            str(place) if isinstance(place, Path) else f"the database {place.database or place.username}"
+            str(copy_of or place)
+            if isinstance(place, Path)
+            else f"the database {place.database or place.username}"
         )
         self.layer = REFERENCE_LAYER
         self._engine = open_engine(place)
         self._writer = self._engine.execution_options(writes=True)
+        # The writer is shared by the views of other layers, which may outlive this one.
+        weakref.finalize(self._writer, close_engine, self._engine)
+        self._read_only = copy_of is not None
         # SQLite's waiters poll and can starve; this process's writers queue here instead.
         self._turn = Lock()
         try:
             with self._reporting():
                 self._migrate(backups, migrations)
         except DatabaseError as error:
-            advice = f"; restore a copy from {backups}" if self.path else ""
+            advice = f"; restore a copy from {backups}" if self.path and not copy_of else ""
             raise BadFileError(self.name, f"not a usable project ({_first_line(error)}){advice}") from error
 
     def on_layer(self, layer: int) -> Self:
@@ -59,6 +72,8 @@ class Store:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, on disk when the block ends."""
+        if self._read_only:
+            raise StoreUnavailableError(f"{printable(self.name)}: this project is read-only")
         with (
             self._reporting(),
             self._turn,
@@ -68,7 +83,8 @@ class Store:
             yield session
 
     def close(self) -> None:
-        self._engine.dispose()
+        """Leave all work in the database's own file, and let go of it."""
+        close_engine(self._engine)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

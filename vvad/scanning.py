@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.faces.choice import load_detector
@@ -15,9 +16,10 @@ from vvad.faces.shots import Scene
 from vvad.faces.tracking import ChunkFaces, Tracklet, track_faces
 from vvad.tracks import Span
 from vvad.video.decoding import decode_chunk
+from vvad.video.fingerprint import KnownFile, fingerprint
 from vvad.video.indexed import IndexedVideo
 from vvad.video.pictures import Display, Picture
-from vvad.video.playback import PLAYBACK_PIXELS, encode_part
+from vvad.video.playback import PLAYBACK_PIXELS, encode_part, is_whole
 from vvad.video.source import Source
 from vvad.video.stamps import clock_from_stamps, first_stamp
 
@@ -74,12 +76,13 @@ def scan_chunk(source: Source, chunk: int, face_model: Path | None, part: Path |
     return ChunkScan(np.array(stamps, np.float64), replace(faces, tracklets=tracklets), detector.name)
 
 
-def scan_into(source: Source, chunk: int, face_model: Path | None, part: Path) -> ChunkScan:
-    """Scan a chunk into `part` and a file beside it, unless that was done before."""
+def scan_into(file: KnownFile, source: Source, chunk: int, face_model: Path | None, part: Path) -> ChunkScan:
+    """Scan a chunk into `part` and a file beside it, unless that was done before or the video has changed."""
     saved = part.with_suffix(".npz")
-    if not (saved.exists() and part.exists()):
+    if not (is_intact(saved) and is_whole(part)):
         with replacing(part) as draft:
             scan = scan_chunk(source, chunk, face_model, draft)
+            file.check()
         scan.save(saved)
     return ChunkScan.load(saved)
 
@@ -90,4 +93,10 @@ def index_video(source: Source, stamps: list[NDArray[np.float64]]) -> IndexedVid
     if not len(joined):
         raise BadFileError(source.path, "no picture in it can be decoded")
     starts = (0, *accumulate(map(len, stamps[:-1])))
-    return IndexedVideo(source, clock_from_stamps(joined, source), starts, first_stamp(joined, source))
+    return IndexedVideo(
+        source,
+        clock_from_stamps(joined, source),
+        starts,
+        first_stamp(joined, source),
+        fingerprint(source.path),
+    )

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from dashboard.cli.outputs import check_output
+from dashboard.cli.outputs import DESCRIPTORS, check_output
 from dashboard.cli.terminal import terminal_work
 from dashboard.workflows.work import Stage
 from dashboard.workflows.workers import Workers
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, workers: Workers) -> list[str]:
     from vvad.describing import describe, save_batches
 
-    check_output(options.out, options.video)
+    check_output(options.out, DESCRIPTORS)
     with terminal_work(workers) as work:
         work.stage = Stage("Describing")
         rows = save_batches(

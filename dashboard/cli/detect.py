@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import trained_method
-from dashboard.cli.outputs import check_output
+from dashboard.cli.outputs import SCORE_TABLE, check_output
 from dashboard.cli.terminal import complain, terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
@@ -43,7 +43,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     if not (options.out or options.render):
         raise WorkbenchError("Say what to write: --out FILE.csv, --render OUT.mp4, or both.")
     if options.out:
-        check_output(options.out, options.model)
+        check_output(options.out, SCORE_TABLE)
     if options.model:
         from vvad.methods.model_file import load_model
 

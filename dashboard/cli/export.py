@@ -87,4 +87,4 @@ def run(options: Namespace, workers: Workers) -> list[str]:
             f"Synthetic data is left out: {', '.join(sorted(left_out))}. Name it with --dataset to have it.",
             file=sys.stderr,
         )
-    return []
+    return work.problems

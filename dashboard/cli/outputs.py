@@ -1,19 +1,82 @@
-"""The files that commands write."""
+"""The files that commands write. A command replaces only a file of the kind that it writes itself."""
 
+import json
 import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 
+_OPENING_BYTES = 4096
+_MOST_JSON_BYTES = 64 << 20
 
-def write_text(path: Path, text: str) -> None:
+
+@dataclass(frozen=True)
+class OutputKind:
+    """What a command writes, and how to know such a file by its content."""
+
+    title: str
+    recognises: Callable[[Path], bool]
+    """It may raise an error for a file of another kind."""
+
+
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_OPENING_BYTES)
+
+
+def _is_score_table(path: Path) -> bool:
+    from vvad.formats.scores_csv import COLUMNS
+
+    return _opening(path).splitlines()[0] == ",".join(COLUMNS).encode()
+
+
+def _is_model(path: Path) -> bool:
+    with ZipFile(path) as archive, archive.open("header.npy") as header:
+        return "vvad-workbench model".encode("utf-32-le") in header.read(_OPENING_BYTES)
+
+
+def _is_descriptors(path: Path) -> bool:
+    with ZipFile(path) as archive:
+        arrays = {name.removesuffix(".npy") for name in archive.namelist()}
+    return arrays in ({"points", "hog", "hof"}, {"points", "shape", "hog", "hof", "mbhx", "mbhy"})
+
+
+def _is_report(path: Path) -> bool:
+    return b"<title>VVAD Workbench: comparison</title>" in _opening(path)
+
+
+def _has_keys(keys: set[str], path: Path) -> bool:
+    document = json.loads(path.read_bytes()) if path.stat().st_size <= _MOST_JSON_BYTES else None
+    return isinstance(document, dict) and keys <= document.keys()
+
+
+SCORE_TABLE = OutputKind("a score table from “vvad detect”", _is_score_table)
+MODEL = OutputKind("a model from “vvad train”", _is_model)
+DESCRIPTORS = OutputKind("a file of descriptors from “vvad describe”", _is_descriptors)
+REPORT = OutputKind("a report from “vvad evaluate”", _is_report)
+FIGURES = OutputKind(
+    "a file of figures from “vvad evaluate”", partial(_has_keys, {"level", "seed", "protocol", "methods"})
+)
+CURVES = OutputKind("a file of curves from “vvad curve”", partial(_has_keys, {"sizes", "draws", "methods"}))
+ENCODERS = OutputKind(
+    "a list of encoders from “vvad pretrain”", partial(_has_keys, {"version", "folds", "videos"})
+)
+
+
+def write_text(path: Path, text: str, kind: OutputKind | None = None) -> None:
+    """Write the file whole, unless one of another kind has come to lie there meanwhile."""
+    check_output(path, kind)
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
 
 
-def check_output(path: Path, source: Path | None = None) -> None:
-    """Before the long work, and so that a slip of the hand cannot cost a video or a project."""
+def check_output(path: Path, kind: OutputKind | None = None) -> None:
+    """Refuse a path before the long work, so that a slip of the hand cannot cost labels, a video or a project."""
     from vvad.video.container import SUFFIXES
 
     if path.is_dir():
@@ -22,8 +85,18 @@ def check_output(path: Path, source: Path | None = None) -> None:
         raise BadFileError(
             path, "refusing to write results under the name of a video, an alignment or a database"
         )
-    if source is not None and path.resolve() == source.resolve():
-        raise BadFileError(path, "refusing to write over the input")
+    if kind and path.exists() and not _may_replace(path, kind):
+        raise BadFileError(
+            path, f"refusing to write over it, since it is not {kind.title}; choose another name"
+        )
     folder = next(above for above in path.absolute().parents if above.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise BadFileError(path, "cannot write there")
+
+
+def _may_replace(path: Path, kind: OutputKind) -> bool:
+    """An empty file, such as `mktemp` makes, holds nothing to lose."""
+    try:
+        return path.is_file() and (path.stat().st_size == 0 or kind.recognises(path))
+    except (BadZipFile, KeyError, OSError, RuntimeError, ValueError):
+        return False

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.cli.outputs import check_output
+from dashboard.cli.outputs import ENCODERS, check_output
 from dashboard.cli.terminal import terminal_work
 from dashboard.workflows.workers import Workers
+from vvad.errors import BadFileError
 from vvad.wording import many
 
 
@@ -29,7 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.pretraining import pretrain
 
-    check_output(options.out / "folds.json")
+    listing = options.out / "folds.json"
+    check_output(listing, ENCODERS)
+    if not listing.exists() and (stranger := next(options.out.glob("fold-*.onnx"), None)):
+        raise BadFileError(
+            stranger,
+            "refusing to write over networks that “vvad pretrain” has not listed; choose another folder",
+        )
     with terminal_work(workers) as work:
         videos = pretrain(
             work, options.paths, options.teacher, options.out, batches=options.batches, seed=options.seed

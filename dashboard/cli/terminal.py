@@ -19,6 +19,10 @@ def complain(line: str) -> None:
     tqdm.write(f"vvad: {line}", file=sys.stderr)
 
 
+def _tell(line: str) -> None:
+    tqdm.write(line, file=sys.stderr)
+
+
 class Notices(logging.Handler):
     """The product's warnings as single lines. Tracebacks show only if VVAD_DEBUG is set."""
 
@@ -33,7 +37,7 @@ class Notices(logging.Handler):
 
 @contextmanager
 def terminal_work(workers: Workers) -> Iterator[Work]:
-    work, over = Work(workers, on_problem=complain), Event()
+    work, over = Work(workers, on_problem=complain, on_note=_tell), Event()
     watcher = Thread(target=_show if sys.stderr.isatty() else _log, args=(work, over), daemon=True)
     watcher.start()
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import trained_method
-from dashboard.cli.outputs import check_output
+from dashboard.cli.outputs import MODEL, check_output
 from dashboard.workflows.workers import Workers
 
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, workers: Workers) -> list[str]:
     from vvad.methods.model_file import save_model
 
-    check_output(options.out)
+    check_output(options.out, MODEL)
     method, problems = trained_method(options, workers)
     save_model(options.method, method, options.out)
     print(options.out)

@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from dashboard.labeller.endpoints import failure
 from dashboard.workflows.project import Project
+from db.catalogue import video_files
 from vvad.errors import printable
 from vvad.formats import grid
 from vvad.video.container import SUFFIXES
@@ -42,13 +43,37 @@ async def receive_upload(project: Project, request: Request) -> Response:
         async with await anyio.open_file(draft, "wb") as file:
             async for part in request.stream():
                 await file.write(part)
-        return JSONResponse({"name": await anyio.to_thread.run_sync(_settle, draft, name)})
+        settled = await anyio.to_thread.run_sync(_settle, draft, name)
+        _arrivals(project).mkdir(parents=True, exist_ok=True)
+        (_arrivals(project) / settled).touch()
+        return JSONResponse({"name": settled})
     except ClientDisconnect:
         return Response(status_code=400)
     except (HTTPException, OSError) as error:
         return failure(error)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def take_arrivals(project: Project) -> list[str]:
+    """Return the paths of the videos that were uploaded, or whose alignments were, since the last call.
+
+    The folder may also hold videos that have been removed from the project, and those stay out.
+    """
+    folder, marks = upload_folder(project), list(_arrivals(project).glob("*"))
+    videos = {folder / mark.name for mark in marks if mark.suffix.lower() != grid.SUFFIX}
+    if aligned := {mark.stem.casefold() for mark in marks if mark.suffix.lower() == grid.SUFFIX}:
+        with project.store.read() as session:
+            paths = [project.root / video.path for video in video_files(session)]
+        videos |= {path for path in paths if path.parent == folder and path.stem.casefold() in aligned}
+    for mark in marks:
+        mark.unlink(missing_ok=True)
+    return sorted(map(str, videos))
+
+
+def _arrivals(project: Project) -> Path:
+    """An empty file here, under an upload's name, says that it has yet to be added."""
+    return project.cache / "arrivals"
 
 
 def _settle(draft: Path, name: Path) -> str:

@@ -14,6 +14,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from dashboard.workflows.export_sources import SourceFiles
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection, records
 from dashboard.workflows.work import Stage, Work
@@ -33,7 +34,7 @@ _KEPT_DOWNLOADS = 3
 class Exported:
     files: list[Path]
     notes: list[str]
-    """What the format could not hold."""
+    """What was left out, and why."""
 
 
 def export(
@@ -66,12 +67,15 @@ def export(
         stage = work.stage = Stage("Exporting")
         target = Target(Path(scratch), options, folder if staying else None, work.map, stage.report)
         videos = records(project, session, selection or Selection(), boxes=FORMATS[name].needs_boxes)
+        files = SourceFiles(project, work, session, name, options)
         import_module(f"vvad.formats.{FORMATS[name].module}").write(
-            _prepared(project, work, session, videos, name, options), target
+            _scored(project, work, session, files.usable(videos), options), target
         )
+        files.check_those_read()
         written = sorted(path.relative_to(scratch) for path in target.folder.rglob("*") if path.is_file())
         if not written:
-            raise NotEnoughLabelsError("No label matches what was chosen, so there is nothing to write.")
+            nothing = "No label matches what was chosen, so there is nothing to write."
+            raise NotEnoughLabelsError(" ".join([nothing, *files.notes()]))
         sources = {(project.root / path).resolve() for path in session.scalars(select(Video.path))}
         _put_in_place(
             target.folder, folder, written, listing if options.reads_video(name) else None, sources, overwrite
@@ -79,7 +83,7 @@ def export(
     notes = [
         f"{many(count, 'labelled frame')} left out: {why}." for why, count in target.left_out.items() if count
     ]
-    return Exported([folder / file for file in written], notes)
+    return Exported([folder / file for file in written], files.notes() + notes)
 
 
 def export_job(
@@ -118,13 +122,8 @@ def _downloads(project: Project) -> Path:
     return project.cache / "exports"
 
 
-def _prepared(
-    project: Project,
-    work: Work,
-    session: Session,
-    videos: Iterable[VideoRecord],
-    name: str,
-    options: WriteOptions,
+def _scored(
+    project: Project, work: Work, session: Session, videos: Iterable[VideoRecord], options: WriteOptions
 ) -> Iterator[VideoRecord]:
     scorer = None
     if options.scores:
@@ -133,15 +132,11 @@ def _prepared(
         scorer = face_scorer(project, work, session, options.scores)
     for video in videos:
         work.check()
-        if video.labelled and (scorer or options.reads_video(name)):
-            row = session.scalars(select(Video).where(Video.name == video.name)).one()
-            if options.reads_video(name):
-                project.check_source(row)
-            if scorer:
-                curves = scorer(row)
-                video = replace(
-                    video, faces=[replace(face, scores=curves.get(face.number)) for face in video.faces]
-                )
+        if video.labelled and scorer:
+            curves = scorer(session.scalars(select(Video).where(Video.name == video.name)).one())
+            video = replace(
+                video, faces=[replace(face, scores=curves.get(face.number)) for face in video.faces]
+            )
         yield video
 
 

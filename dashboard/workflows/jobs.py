@@ -145,7 +145,7 @@ class Jobs:
         except Exception as error:  # noqa: BLE001 - The page shows it.
             state = JobState.FAILED
             job.work.problem(explain(error))
-        messages = job.work.problems[-_MOST_MESSAGES:]
+        messages = [*job.work.notes, *job.work.problems][-_MOST_MESSAGES:]
         outcome = {
             "state": state,
             "messages": messages,

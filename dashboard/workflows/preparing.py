@@ -22,15 +22,15 @@ from vvad.video.source import Source, probe
 
 
 def prepare(project: Project, video_id: int, face_model: Path | None, work: Work, report: Report) -> None:
-    """Also rebuilds a playback copy that was deleted with the cache. Tracks that are stored stay as they are."""
+    """Also rebuilds a playback copy that is deleted or damaged. Tracks that are stored stay as they are."""
     with project.store.read() as session:
         folder = project.video_cache(session.get_one(Video, video_id))
     with _claim(folder, work):
         with project.store.read() as session:
             video = session.get_one(Video, video_id)
             source = project.indexed(video).source if video.frame_count else None
-        if video.state == VideoState.READY and project.playback(video).exists():
-            return
+            if video.state == VideoState.READY and project.playable(video):
+                return
         try:
             path = project.check_source(video)
             source = source or work.run(partial(probe, opening=True), path)
@@ -40,11 +40,15 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
             _build(project, video, source, face_model, work, report)
             shutil.rmtree(folder / "chunks", ignore_errors=True)
         except (BadFileError, WorkerLostError) as error:
+            # A file that changes while it is read also makes the decoder fail, in any of several ways.
+            reason = project.file_of(video).problem() or (
+                error.reason if isinstance(error, BadFileError) else str(error)
+            )
             with project.store.write() as session:
                 video = session.get_one(Video, video_id)
-                video.problem = error.reason if isinstance(error, BadFileError) else str(error)
+                video.problem = reason
                 video.state = video.state if video.frame_count else VideoState.FAILED
-            raise
+            raise BadFileError(project.root / video.path, reason) from error
 
 
 def _build(
@@ -54,7 +58,9 @@ def _build(
     chunks = range(len(source.entries) - (not source.whole))
     parts = [project.video_cache(video) / "chunks" / f"{chunk}.mp4" for chunk in chunks]
     scans: list[ChunkScan] = []
-    for scan in work.map(scan_into, ((source, chunk, face_model, part) for chunk, part in enumerate(parts))):
+    file = project.file_of(video)
+    calls = ((file, source, chunk, face_model, part) for chunk, part in enumerate(parts))
+    for scan in work.map(scan_into, calls):
         scans.append(scan)
         report(0.95 * len(scans) / len(parts))
         # Publishing after 1, 2, 4, 8… chunks lets labelling start at once, for at most twice the joining.
@@ -66,6 +72,9 @@ def _build(
         playback = project.playback(video, len(indexed.clock))
         filled = [part for part, scan in zip(parts, scans, strict=False) if len(scan.stamps)]
         work.run(assemble, indexed, filled, playback)
+        if problem := file.problem():  # The copy's sound may be the other file's.
+            playback.unlink()
+            raise BadFileError(file.path, problem)
         with project.store.write() as session:
             video = session.get_one(Video, video.id)
             _publish(session, video, indexed, scans)

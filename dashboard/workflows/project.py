@@ -11,15 +11,17 @@ from typing import Any, Self
 from sqlalchemy import select
 
 from dashboard.workflows.finding import is_project
-from dashboard.workflows.stores import open_store
+from dashboard.workflows.stores import is_read_only, open_store, scratch_folder
 from db import team
+from db.catalogue import VideoFile
 from db.models import REFERENCE_LAYER, Identity, Layer, Video
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.features.cache import FeatureCache
 from vvad.timeline import FrameClock
-from vvad.video.fingerprint import fingerprint
+from vvad.video.fingerprint import KnownFile
 from vvad.video.indexed import IndexedVideo
+from vvad.video.playback import is_playable
 from vvad.video.source import Source
 
 REFERENCE = "reference"
@@ -30,7 +32,6 @@ class Project:
         self.root = root.expanduser().resolve()
         self.media = self.root / "media"
         self.backups = self.root / "backups"
-        self.cache = self.root / "cache"
         if not create and not (database or is_project(self.root)):
             raise BadFileError(
                 root, "no project here yet; start one with “vvad add” or “vvad serve”, or pass --project"
@@ -39,6 +40,7 @@ class Project:
             self.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise BadFileError(root, f"cannot make a project folder here ({error.strerror})") from error
+        self.cache = (scratch_folder() if is_read_only(self.root) else self.root) / "cache"
         self.store = open_store(self.root, self.backups, database)
         self.layer_name = REFERENCE
         self._views: dict[int, Self] = {}
@@ -105,28 +107,36 @@ class Project:
         """The copy of the video's first `frames`, by default all that are prepared. Its waveform lies beside it."""
         return self.video_cache(video) / f"playback-{frames or video.frame_count}.mp4"
 
+    def playable(self, video: Video) -> bool:
+        """Whether its playback copy and waveform are there and whole. Call it while the row's session is open."""
+        has_sound = (video.layout or {}).get("has_sound", False)
+        return video.frame_count > 0 and is_playable(
+            self.playback(video), video.duration, has_sound=has_sound
+        )
+
     def features(self, video: Video) -> FeatureCache:
-        return FeatureCache(self.cache / "features" / video.fingerprint)
+        return FeatureCache(self.cache / "features" / video.fingerprint, self.file_of(video))
 
     def indexed(self, video: Video) -> IndexedVideo:
         """Call it while the row's session is open."""
         layout = dict(video.layout or {})
         starts, origin = layout.pop("chunk_starts"), layout.pop("origin")
         return IndexedVideo(
-            Source.from_json(self.root / video.path, layout), clock_of(video), tuple(starts), origin
+            Source.from_json(self.root / video.path, layout),
+            clock_of(video),
+            tuple(starts),
+            origin,
+            video.fingerprint,
         )
+
+    def file_of(self, video: Video | VideoFile) -> KnownFile:
+        """The video's file as it was when it was added."""
+        return KnownFile(self.root / video.path, video.size, video.modified_ns, video.fingerprint)
 
     def check_source(self, video: Video) -> Path:
         """The video's file, if it is still the one that was added."""
-        path = self.root / video.path
-        if not path.is_file():
-            raise BadFileError(path, "the file is gone; if it has moved, add its new folder to link it again")
-        found = path.stat()
-        if (found.st_size, found.st_mtime_ns) != (video.size, video.modified_ns) and fingerprint(
-            path
-        ) != video.fingerprint:
-            raise BadFileError(path, "another file has replaced the one that was added")
-        return path
+        self.file_of(video).check()
+        return self.root / video.path
 
 
 def layer_title(name: str) -> str:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, joinedload, undefer
 from dashboard.workflows.project import Project
 from db.catalogue import OPENABLE, chosen_datasets, in_datasets
 from db.lanes import lanes, spans
-from db.models import SegmentRow, Speaker, Track, Video
+from db.models import SegmentRow, Speaker, Track, Video, VideoState
 from db.store import layer_of
 from vvad.errors import WorkbenchError
 from vvad.formats.naming import file_names, identifiers
@@ -85,7 +85,9 @@ def records(
     """Other speakers' faces stay in the records, without labels or names, so that their time counts as unlabelled."""
     on_tracks, on_segments = conditions(session, selection)
     names = session.scalars(select(Video.name)).all()
-    stems, words = file_names(names), identifiers(names)
+    # A replaced video has the stem of the one that took its place, which must keep its plain name.
+    current = session.scalars(select(Video.name).where(Video.state != VideoState.REPLACED)).all()
+    stems, words = file_names(names) | file_names(current), identifiers(names) | identifiers(current)
     wanted = set(session.scalars(select(Track.id).join(Video).where(~Track.removed, *on_tracks)))
     videos = select(Video.id).where(OPENABLE, on_tracks[0]).order_by(Video.name)
     if selection.speakers:

@@ -59,12 +59,20 @@ class Stage:
 
 
 class Work:
-    def __init__(self, workers: Workers, *, on_problem: Callable[[str], None] = lambda line: None) -> None:
+    def __init__(
+        self,
+        workers: Workers,
+        *,
+        on_problem: Callable[[str], None] = lambda line: None,
+        on_note: Callable[[str], None] = lambda line: None,
+    ) -> None:
         self.workers = workers
         self.stage = Stage("Waiting")
         self.started = False
         self.problems: list[str] = []
+        self.notes: list[str] = []
         self._on_problem = on_problem
+        self._on_note = on_note
         self._cancelled = Event()
         self._lock = Lock()
 
@@ -79,6 +87,11 @@ class Work:
         """Something that went wrong without stopping the rest."""
         self.problems.append(line)
         self._on_problem(line)
+
+    def note(self, line: str) -> None:
+        """Tell the user of something that is no fault, but that they would not otherwise know."""
+        self.notes.append(line)
+        self._on_note(line)
 
     def run(self, function: Callable[..., T], *arguments: Any) -> T:
         return next(self.map(function, [arguments]))

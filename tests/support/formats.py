@@ -37,7 +37,7 @@ def video_record(clock, faces):
         False,
         None,
         "print",
-        IndexedVideo(source, clock, (0,), 0),
+        IndexedVideo(source, clock, (0,), 0, ""),
         [],
         faces,
     )

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.features.stretches import Stretch, cut_clips
+from vvad.video.fingerprint import KnownFile
 from vvad.video.indexed import IndexedVideo
 
 _SECONDS = "extraction_seconds"
@@ -36,6 +38,8 @@ class FeatureCache:
     """The features of one video, whose content `folder` must stand for."""
 
     folder: Path
+    file: KnownFile | None = None
+    """With this, nothing is stored once the video's file has changed."""
 
     def path(self, stretch: Stretch, features: FeatureSet) -> Path:
         content = (
@@ -48,9 +52,13 @@ class FeatureCache:
     def missing(
         self, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]
     ) -> list[tuple[Stretch, FeatureSet]]:
+        """List the features that are not on disk, or are damaged there."""
         mark_used(self.folder)
         return [
-            (stretch, kind) for stretch in stretches for kind in sets if not self.path(stretch, kind).exists()
+            (stretch, kind)
+            for stretch in stretches
+            for kind in sets
+            if not is_intact(self.path(stretch, kind))
         ]
 
     def fill(self, video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]]) -> None:
@@ -58,6 +66,8 @@ class FeatureCache:
             _warm_up(features)
             began = time.process_time()
             found = features.extract(clip)
+            if self.file:
+                self.file.check()
             with replacing(self.path(stretch, features)) as draft:
                 np.savez(
                     draft, allow_pickle=False, **found, **{_SECONDS: np.array(time.process_time() - began)}

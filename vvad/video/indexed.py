@@ -22,6 +22,8 @@ class IndexedVideo:
     """The number of each chunk's first frame."""
     origin: float
     """The first frame's time on the file's own clock, in seconds."""
+    fingerprint: str
+    """Of its file. A pretrained method knows by this which videos it was trained on."""
 
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Frames `start` to `stop - 1` with their numbers."""

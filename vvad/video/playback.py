@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -70,6 +71,32 @@ def assemble(video: IndexedVideo, parts: list[Path], path: Path, comment: str = 
 def waveform_of(playback: Path) -> Path:
     """A byte for each peak: the square root of the amplitude, from 0 to 255."""
     return playback.with_suffix(".peaks")
+
+
+def is_whole(copy: Path) -> bool:
+    """Say whether a copy, or a part of one, is there to its end: its boxes fill it, and the last is the index."""
+    try:
+        size, position, kind = copy.stat().st_size, 0, b""
+        with copy.open("rb") as file:
+            while position < size:
+                file.seek(position)
+                length, kind, long_length = struct.unpack(">I4sQ", file.read(16))
+                length = long_length if length == 1 else length
+                if length < 8:
+                    return False
+                position += length
+    except (OSError, struct.error):
+        return False
+    return position == size and kind == b"moov"
+
+
+def is_playable(playback: Path, seconds: float, *, has_sound: bool) -> bool:
+    """Say whether the copy and the waveform of a video of this length are both whole."""
+    peaks = -(-round(seconds * _SOUND_RATE) // (_SOUND_RATE // WAVEFORM_RATE)) if has_sound else 0
+    try:
+        return waveform_of(playback).stat().st_size == peaks and is_whole(playback)
+    except OSError:
+        return False
 
 
 def picture_at(playback: Path, seconds: float) -> Picture:

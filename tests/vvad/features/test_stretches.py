@@ -17,7 +17,9 @@ from vvad.video.source import probe
 
 @given(st.lists(st.integers(0, 9000), min_size=2, max_size=8, unique=True), st.integers(50, 5000))
 def test_every_frame_of_a_track_is_in_exactly_one_short_stretch(edges, chunk):
-    video = IndexedVideo(None, FrameClock(np.arange(9001), Fraction(1, 30)), tuple(range(0, 9000, chunk)), 0)
+    video = IndexedVideo(
+        None, FrameClock(np.arange(9001), Fraction(1, 30)), tuple(range(0, 9000, chunk)), 0, ""
+    )
     edges.sort()
     spans = [Span(a, np.ones((b - a, 4), np.float32)) for a, b in zip(edges[::2], edges[1::2], strict=False)]
     stretches = [stretch for group in pieces(video, {1: spans}) for stretch in group]

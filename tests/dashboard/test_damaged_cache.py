@@ -1,0 +1,81 @@
+"""Whatever is damaged in the cache is made again."""
+
+import numpy as np
+import pytest
+
+from dashboard.workflows.add import open_videos
+from dashboard.workflows.corpus import items_where
+from dashboard.workflows.project import Project
+from db.models import Video
+from vvad.errors import BadFileError
+from vvad.methods.registry import create
+from vvad.scanning import scan_into
+
+DAMAGE = {
+    "emptied": lambda content: b"",
+    "halved": lambda content: content[: len(content) // 2],
+    "a byte short": lambda content: content[:-1],
+}
+FLIPPED = {"a bit flipped": lambda content: content[:200] + bytes([content[200] ^ 1]) + content[201:]}
+
+
+def first_item(project):
+    with project.store.read() as session:
+        return items_where(project, session, Video.name == "s1/clip-1.mp4")[0]
+
+
+def test_damaged_features_are_extracted_again(demo):
+    project, (kind,) = Project(demo), create("luminance").feature_sets
+    item = first_item(project)
+    cache = project.features(item.video)
+
+    def features():
+        cache.complete(item.indexed, [item.stretch], [kind])
+        return cache.stored(item.stretch, [kind])[kind.name]
+
+    expected, path = features(), cache.path(item.stretch, kind)
+    for damage in (DAMAGE | FLIPPED).values():
+        path.write_bytes(damage(path.read_bytes()))
+        np.testing.assert_equal(features(), expected)
+
+
+def test_no_features_are_kept_from_a_file_that_has_changed(demo):
+    project, sets = Project(demo), create("luminance").feature_sets
+    item = first_item(project)
+    with item.indexed.source.path.open("ab") as file:
+        file.write(bytes(8))
+    with pytest.raises(BadFileError, match="another file has replaced"):
+        project.features(item.video).complete(item.indexed, [item.stretch], sets)
+    assert list(project.cache.glob("features/*/*")) == []
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".peaks"])
+def test_a_damaged_playback_copy_or_waveform_is_made_again(demo, work, suffix):
+    project = Project(demo)
+    video = first_item(project).video
+    path = project.playback(video).with_suffix(suffix)
+    whole = path.read_bytes()
+    for damage in DAMAGE.values():
+        path.write_bytes(damage(whole))
+        with project.store.read() as session:
+            assert not project.playable(session.get_one(Video, video.id))
+    open_videos(project, work, [video.id])
+    assert path.read_bytes() == whole
+
+
+def test_every_sound_copy_counts_as_playable(awkward_project):
+    project = Project(awkward_project)
+    with project.store.read() as session:
+        assert {project.playable(video) for video in session.query(Video)} == {True}
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".npz"])
+def test_a_damaged_chunk_of_an_unfinished_video_is_scanned_again(demo, tmp_path, suffix):
+    project, part = Project(demo), tmp_path / "0.mp4"
+    item = first_item(project)
+    arguments = (project.file_of(item.video), item.indexed.source, 0, None, part)
+    scan_into(*arguments)
+    path = part.with_suffix(suffix)
+    size = path.stat().st_size
+    path.write_bytes(path.read_bytes()[: size // 2])
+    assert (len(scan_into(*arguments).stamps), path.stat().st_size) == (100, size)

@@ -1,0 +1,60 @@
+"""A command replaces only a file of the kind that it writes."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dashboard.cli import main, outputs
+from tests.support.clips import numbered, steady, write_clip
+from vvad.errors import BadFileError
+from vvad.lips.encoders import SHIPPED
+
+LABELS = "video,face,start,end,label\nclip.mp4,1,0.0,1.0,speaking\n"
+COMMANDS = {
+    "detect": ["detect", "clip.mp4", "--out"],
+    "describe": ["describe", "clip.mp4", "--kind", "dt", "--out"],
+    "train": ["train", "--method", "luminance", "--out"],
+}
+
+
+@pytest.fixture
+def run(monkeypatch, tmp_path):
+    """Runs a command in this process, in the test's folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: main(list(map(str, arguments)))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_file_of_labels_is_never_written_over(run, command, capsys):
+    Path("segments.csv").write_text(LABELS)
+    assert run(*COMMANDS[command], "segments.csv") == 1
+    assert "segments.csv: refusing to write over it" in capsys.readouterr().err
+    assert Path("segments.csv").read_text() == LABELS
+
+
+@pytest.mark.parametrize("name", ["folds.json", "fold-0-time.onnx"])
+def test_pretraining_leaves_other_peoples_files_alone(run, name, capsys):
+    Path(name).write_text('{"folds": [[1, 2], [3]]}')
+    assert run("pretrain", "clip.mp4", "--out", ".") == 1
+    assert f"{name}: refusing to write over" in capsys.readouterr().err
+
+
+def test_each_kind_of_output_is_replaced_by_its_own_kind_alone(run):
+    write_clip(Path("clip.mp4"), [numbered(n, (96, 72)) for n in range(3)], steady(3))
+    written = {outputs.ENCODERS: shutil.copy(SHIPPED / "folds.json", "encoders")}
+    for command, kind in (
+        ("detect", outputs.SCORE_TABLE),
+        ("describe", outputs.DESCRIPTORS),
+        ("train", outputs.MODEL),
+    ):
+        Path(command).touch()
+        assert run(*COMMANDS[command], command) == 0
+        written[kind] = command
+    np.savez("mine.npz", points=[1], header="notes")
+    for kind, name in written.items():
+        outputs.check_output(Path(name), kind)
+        for other in {*written.values(), "mine.npz"} - {name}:
+            with pytest.raises(BadFileError, match="refusing to write over"):
+                outputs.check_output(Path(other), kind)
