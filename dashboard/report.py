@@ -28,7 +28,7 @@ tr > :first-child { text-align: left; }
 <h1>Visual voice activity detection: comparison</h1>
 <p>{{ caption }}</p>
 <p>Run on {{ run.made.strftime("%Y-%m-%d %H:%M") }} UTC with seed {{ run.seed }},
-on labels <code>{{ run.snapshot }}</code>.{% if stale %} <b>The labels have changed since.</b>{% endif %}</p>
+on labels <code>{{ run.snapshot }}</code>.{% if stale %} <b>{{ stale }}</b>{% endif %}</p>
 {% for title, table in tables %}<h2>{{ title }}</h2>{{ table | safe }}{% endfor %}
 <h2>Confusion matrices</h2>
 <div class="matrices">{% for matrix in matrices %}{{ matrix | safe }}{% endfor %}</div>
@@ -40,9 +40,10 @@ on labels <code>{{ run.snapshot }}</code>.{% if stale %} <b>The labels have chan
 )
 
 
-def html_report(comparison: Comparison, *, stale: bool = False) -> str:
+def html_report(comparison: Comparison, *, stale: str = "") -> str:
+    """The whole page. `stale` says what has changed since the run, if anything has."""
     results = comparison.results
-    best = next(iter(results))
+    best, styles = next(iter(results)), colours.of_methods(results)
     tables = [
         ("Leaderboard", comparison.leaderboard().set_index("Method").T.rename_axis(columns=None).to_html()),
         (f"{title_of(best)} against the others", comparison.gaps(best).to_html(index=False)),
@@ -62,8 +63,7 @@ def html_report(comparison: Comparison, *, stale: bool = False) -> str:
         stale=stale,
         tables=tables,
         matrices=[
-            _html(confusion_matrix(r["confusion"], title_of(n), colours.of_method(n)))
-            for n, r in results.items()
+            _html(confusion_matrix(r["confusion"], title_of(n), styles[n].colour)) for n, r in results.items()
         ],
         charts=[(title, _html(figure)) for title, figure in charts],
         methods=[(title_of(run.method), json.dumps(run.parameters, indent=2)) for run in comparison.runs],

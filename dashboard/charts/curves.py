@@ -7,8 +7,9 @@ from plotly.subplots import make_subplots
 from scipy.special import ndtri
 
 from dashboard import colours
+from dashboard.charts.text import literal
 from vvad.evaluation.metrics import rates
-from vvad.methods.registry import CONTROLS, title_of
+from vvad.methods.registry import title_of
 
 _PANELS = {
     "ROC": ("false_alarm_rate", "recall", "False-alarm rate", "Recall"),
@@ -21,6 +22,7 @@ _DET_TICKS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8])
 def curves(sweeps: dict[str, NDArray[np.int64]], chosen: dict[str, NDArray[np.int64]]) -> go.Figure:
     """By method: confusion matrices over all thresholds, and the one at the threshold in use."""
     figure = make_subplots(cols=len(_PANELS), subplot_titles=list(_PANELS), horizontal_spacing=0.07)
+    styles = colours.of_methods(sweeps)
     for column, (panel, (across, up, x_title, y_title)) in enumerate(_PANELS.items(), 1):
         for name in sweeps:
             for counts, mode in ((sweeps[name], "lines"), (chosen[name][None], "markers")):
@@ -31,11 +33,11 @@ def curves(sweeps: dict[str, NDArray[np.int64]], chosen: dict[str, NDArray[np.in
                     y=y,
                     customdata=shares,
                     mode=mode,
-                    name=title_of(name),
+                    name=literal(title_of(name)),
                     legendgroup=name,
                     showlegend=column == 1 and mode == "lines",
-                    line={"color": colours.of_method(name), "dash": "dot" if name in CONTROLS else "solid"},
-                    marker={"color": colours.of_method(name), "size": 10},
+                    line={"color": styles[name].colour, "dash": styles[name].dash},
+                    marker={"color": styles[name].colour, "symbol": styles[name].symbol, "size": 10},
                     hovertemplate=f"{x_title} %{{customdata[0]:.3f}}<br>{y_title} %{{customdata[1]:.3f}}",
                     row=1,
                     col=column,

@@ -1,12 +1,12 @@
 """Learning curves with their bands, and accuracy against the units that pruning keeps."""
 
-from html import escape
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from dashboard import colours
+from dashboard.charts.text import literal
 from vvad.evaluation.names import FIGURES
 from vvad.methods.registry import title_of
 
@@ -15,9 +15,10 @@ _LAYOUT: dict[str, Any] = {"height": 380, "margin": {"l": 0, "r": 0, "t": 28, "b
 
 def learning_curves(curve: dict[str, Any], figure_name: str) -> go.Figure:
     figure, sizes = go.Figure(), curve["sizes"]
+    styles = colours.of_methods(curve["methods"])
     for name, found in curve["methods"].items():
-        mean, low, high = np.array([own or [np.nan] * 3 for own in found[figure_name]]).T
-        style = {"line_color": colours.of_method(name), "legendgroup": name}
+        mean, low, high = np.array([own or [np.nan] * 3 for own in found[figure_name]], float).T
+        style = {"line_color": styles[name].colour, "line_dash": styles[name].dash, "legendgroup": name}
         outline = {
             "x": sizes + sizes[::-1],
             "y": np.append(high, low[::-1]),
@@ -25,7 +26,7 @@ def learning_curves(curve: dict[str, Any], figure_name: str) -> go.Figure:
             "line_width": 0,
         }
         figure.add_scatter(**outline, **style, fill="toself", opacity=0.3, showlegend=False, hoverinfo="skip")
-        figure.add_scatter(x=sizes, y=mean, name=escape(title_of(name)), mode="lines+markers", **style)
+        figure.add_scatter(x=sizes, y=mean, name=literal(title_of(name)), mode="lines+markers", **style)
     return figure.update_layout(
         _LAYOUT,
         xaxis_title="Labelled segments of each class",
@@ -36,7 +37,7 @@ def learning_curves(curve: dict[str, Any], figure_name: str) -> go.Figure:
 
 def pruning_curves(method: str, folds: list[dict[str, Any]]) -> go.Figure:
     """A faint line for each fold, and their mean."""
-    figure, units, colour = go.Figure(), folds[0]["units"], colours.of_method(method)
+    figure, units, colour = go.Figure(), folds[0]["units"], colours.of_methods([method])[method].colour
     for fold in folds:
         figure.add_scatter(
             x=units, y=fold["accuracy"], mode="lines", line_color=colour, opacity=0.25, hoverinfo="skip"

@@ -69,7 +69,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
             **settings,
         )
     comparison = Comparison(project, runs, options.level)
-    table = comparison.leaderboard()[["Method", "ROC AUC", "Balanced accuracy", "Accuracy", "Segment F1"]]
+    table = comparison.leaderboard()[["Method", "ROC AUC", "Balanced accuracy", "Accuracy", "Boundary F1"]]
     table["Method"] = list(comparison.results)
     table["tn fp fn tp"] = [
         "{} {} {} {}".format(*r["confusion"][0], *r["confusion"][1]) for r in comparison.results.values()

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.pages.places import next_step
 from dashboard.pages.progress import job_panel
 from dashboard.workflows.jobs import ADDING, Jobs
-from dashboard.workflows.project import Project
+from dashboard.workflows.project import REFERENCE, Project
 from dashboard.workflows.snapshots import snapshot
 from db import catalogue, team
 
@@ -39,11 +39,11 @@ def labelled_datasets(
     return labelled, [dataset.name for dataset in labelled if dataset.name in default]
 
 
-def choose_datasets(names: list[str], default: list[str]) -> list[str]:
-    return sorted(st.multiselect("Datasets", names, default)) if len(names) > 1 else names
+def choose_datasets(names: list[str], default: list[str], key: str | None = None) -> list[str]:
+    return sorted(st.multiselect("Datasets", names, default, key=key)) if len(names) > 1 else names
 
 
-def choose_layer(project: Project) -> Project:
+def choose_layer(project: Project, default: str = REFERENCE, key: str | None = None) -> Project:
     """Asks only if annotators have layers."""
     with project.store.read() as session:
         names = team.layer_names(session)
@@ -53,6 +53,8 @@ def choose_layer(project: Project) -> Project:
         st.selectbox(
             "Labels of",
             names,
+            names.index(default),
+            key=key,
             format_func=lambda name: f"Labels: {name}",
             label_visibility="collapsed",
             width=220,

@@ -4,6 +4,7 @@ from datetime import UTC
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import colours
 from dashboard.charts import toolbar
@@ -11,69 +12,83 @@ from dashboard.charts.confusion import CLASSES, confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
 from dashboard.pages import few_labels
-from dashboard.pages.choosing import choose_datasets, choose_layer, current_snapshot, labelled_datasets
+from dashboard.pages.choosing import choose_layer, current_snapshot, labelled_datasets
+from dashboard.pages.comparison_form import comparison_form, first_experiment, start_comparison
 from dashboard.pages.literal import literal
 from dashboard.pages.one_video import one_video
 from dashboard.pages.playing import score_row, stretch_browser
 from dashboard.pages.progress import job_panel
 from dashboard.report import html_report
+from dashboard.workflows.experiments import Experiment, changed_scores, unrepeatable
 from dashboard.workflows.jobs import Jobs
-from dashboard.workflows.project import Project
+from dashboard.workflows.project import REFERENCE, Project
+from dashboard.workflows.protocol_text import tested_on
 from dashboard.workflows.results import Comparison
 from db import given_scores
 from db import runs as stored
-from db.catalogue import DatasetSummary, project_revision
+from db.catalogue import project_revision
 from db.models import Run
-from vvad.evaluation.names import FIGURES, PROTOCOLS
+from vvad.evaluation.names import FIGURES
 from vvad.evaluation.scoring import LEVELS
 from vvad.methods.method import DECISION
-from vvad.methods.registry import CONTROLS, DEFAULT_METHOD, DETECTORS, PRESETS, title_of
+from vvad.methods.registry import title_of
 
 _VIEWS = ("Confusion matrices", "Curves", "Speakers", "Gaps", "One video", "Learning curve")
 _SPEAKER_FIGURES = ("balanced_accuracy", "roc_auc", "accuracy", "f1", "miss_rate", "false_alarm_rate")
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    top = st.container(horizontal=True, vertical_alignment="center")
-    with top:
-        owners, project = project, choose_layer(project)
-    known, default = labelled_datasets(
-        project, jobs, "Here detectors are scored against your labels, side by side."
-    )
+    top, notices = st.container(horizontal=True, vertical_alignment="center"), st.container()
     with project.store.read() as session:
-        imported = given_scores.methods(session)
-    if known:
-        with top:
-            _new_comparison(jobs, project.layer_name, known, default, imported)
-    job_panel(jobs, "evaluate")
-    with project.store.read() as session:
-        comparisons = stored.comparisons(session)
-    if not comparisons:
-        if known and not jobs.active("evaluate"):
-            st.info(
-                "Run a comparison to see figures here. Each method is tested only on people it was not trained on."
-            )
-        return
+        imported, comparisons = given_scores.methods(session), stored.comparisons(session)
     row = st.container(horizontal=True, vertical_alignment="center")
-    key = row.selectbox(
-        "Stored run",
-        comparisons,
-        format_func=lambda key: _describe(comparisons[key]),
-        label_visibility="collapsed",
-    )
+    key = ""
+    if comparisons:
+        key = row.selectbox(
+            "Stored run",
+            comparisons,
+            format_func=lambda key: _describe(comparisons[key]),
+            key=f"run-{next(iter(comparisons))}",  # The choice lasts until there is a newer run.
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+    shown = Experiment.of(comparisons[key]) if key else None
+    with top:
+        chosen = choose_layer(project, shown.layer if shown else REFERENCE, f"layer-{key}")
+    with notices:
+        known, default = labelled_datasets(
+            chosen, jobs, "Here detectors are scored against your labels, side by side."
+        )
+    if known:
+        layer, names = chosen.layer_name, [dataset.name for dataset in known]
+        start = shown or first_experiment(layer, known, default)
+        with top:
+            comparison_form(jobs, start, f"{key}-{layer}", layer=layer, names=names, imported=imported)
+    with notices:
+        job_panel(jobs, "evaluate")
+    if shown:
+        _stored_run(project.on_layer(shown.layer), jobs, key, row, imported)
+    elif known and not jobs.active("evaluate"):
+        st.info(
+            "Run a comparison to see figures here. Each method is tested only on people it was not trained on."
+        )
+
+
+def _stored_run(project: Project, jobs: Jobs, key: str, row: DeltaGenerator, imported: list[str]) -> None:
     level = row.segmented_control(
         "Count",
         LEVELS,
         default="frame",
         required=True,
         format_func=lambda word: f"{word.capitalize()}s",
+        key="level",
+        persist_state="session",
         label_visibility="collapsed",
     )
-    project = owners.on_layer(comparisons[key][0].protocol["layer"])
     with project.store.read() as session:
         videos, _ = project_revision(session)
     comparison = _load(project, key, level or "frame", videos)
-    stale = comparison.runs[0].snapshot != current_snapshot(project, comparison.protocol["datasets"])
+    stale = _changes_since(comparison)
     with row.popover("Download", icon=":material/download:"):
         st.download_button("Table as CSV", comparison.to_csv, "comparison.csv", on_click="ignore")
         st.download_button("Table as LaTeX", comparison.to_latex, "comparison.tex", on_click="ignore")
@@ -85,52 +100,35 @@ def show(project: Project, jobs: Jobs) -> None:
         )
     with st.container():
         if stale:
-            st.warning("Labels, faces or speakers have changed since this run.", icon=":material/history:")
+            _offer_again(jobs, comparison.runs, stale, imported)
         _leaderboard(comparison)
     _details(comparison, jobs)
 
 
-def _new_comparison(
-    jobs: Jobs, layer: str, known: list[DatasetSummary], default: list[str], imported: list[str]
-) -> None:
-    names = [dataset.name for dataset in known]
-    # One video cannot be both learned from and tested on.
-    alone = sum(dataset.labelled_videos for dataset in known if dataset.name in default) < 2
-    methods = st.multiselect(
-        "Methods",
-        DETECTORS + imported,
-        [DEFAULT_METHOD, "luminance", *([] if alone else ["dt-svm"]), *imported],
-        title_of,
-        label_visibility="collapsed",
-        placeholder="Choose methods",
-    )
-    with st.popover("Options", icon=":material/tune:"):
-        protocol = st.selectbox(
-            "Protocol",
-            PROTOCOLS,
-            list(PROTOCOLS).index("untrained" if alone else "folds"),
-            PROTOCOLS.__getitem__,
-        )
-        datasets = choose_datasets(names, default)
-        tested = (
-            st.multiselect("Test on", names, help="The other datasets are trained on.")
-            if protocol == "cross-dataset"
-            else []
-        )
-        preset = st.selectbox(
-            "Parameters",
-            PRESETS,
-            format_func=PRESETS.__getitem__,
-            help="The published ones are many times slower.",
-        )
-        collar = st.number_input(
-            "Collar, in seconds", 0.0, 5.0, 0.0, 0.04, help="This much around each boundary is not scored."
-        )
-    if st.button(
-        "Run comparison", type="primary", icon=":material/play_arrow:", disabled=not (methods and datasets)
-    ):
-        options = {"protocol": protocol, "test_datasets": tested, "preset": preset, "collar": collar}
-        jobs.submit("evaluate", "Comparing", methods=methods, datasets=datasets, layer=layer, **options)
+def _changes_since(comparison: Comparison) -> str:
+    """In words, or empty if the run still stands."""
+    project, run = comparison.project, comparison.runs[0]
+    with project.store.read() as session:
+        changes = [
+            f"The scores of {name} have changed since this run." for name in changed_scores(session, run)
+        ]
+    if run.snapshot != current_snapshot(project, run.protocol["datasets"]):
+        changes.insert(0, "Labels, faces or speakers have changed since this run.")
+    return " ".join(changes)
+
+
+def _offer_again(jobs: Jobs, runs: list[Run], stale: str, imported: list[str]) -> None:
+    if lost := unrepeatable(runs, imported):
+        stale += f" It cannot be repeated here, since {' and '.join(lost)} had other parameters or scores than now."
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        st.warning(literal(stale), icon=":material/history:")
+        if not lost:
+            st.button(
+                "Run this again",
+                icon=":material/replay:",
+                on_click=start_comparison,
+                args=(jobs, Experiment.of(runs)),
+            )
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -195,9 +193,7 @@ def _details(comparison: Comparison, jobs: Jobs) -> None:
         if comparison.has_intervals:
             st.caption("Paired 95% intervals. A gap whose interval holds 0 may be chance.")
     elif view == "Learning curve":
-        few_labels.learning_curve(
-            comparison.project, jobs, comparison.protocol["datasets"], methods, comparison.level
-        )
+        few_labels.learning_curve(comparison, jobs)
     elif view == "Pruning":
         few_labels.pruning(comparison.runs)
     elif view == "One video":
@@ -212,17 +208,15 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
         st.session_state["cell"] = (method, *divmod(points[0], 2)) if points else None
 
     cell = st.session_state.get("cell")
-    grid = st.grid(min_column_width=210)
+    grid, styles = st.grid(min_column_width=210), colours.of_methods(comparison.results)
     for name in comparison.results:
         # A new key clears a matrix's selection once another's cell is chosen.
         key = f"matrix-{name}-{cell}"
-        figure = confusion_matrix(
-            comparison.confusion(name, threshold), title_of(name), colours.of_method(name)
-        )
+        figure = confusion_matrix(comparison.confusion(name, threshold), title_of(name), styles[name].colour)
         if cell and cell[0] == name:
             figure.update_traces(
                 marker_line_width=[3 * (n == 2 * cell[1] + cell[2]) for n in range(4)],
-                marker_line_color=colours.of_method(name),
+                marker_line_color=styles[name].colour,
             )
         grid.plotly_chart(
             figure,
@@ -247,5 +241,7 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
 
 def _describe(runs: list[Run]) -> str:
     made, protocol = runs[0].made.replace(tzinfo=UTC).astimezone(), runs[0].protocol
-    methods = ", ".join(run.method for run in runs if run.method not in CONTROLS) or "controls"
-    return f"Run of {made:%Y-%m-%d %H:%M:%S} · {methods} · {', '.join(protocol['datasets'])} · {protocol['name']}"
+    methods = ", ".join(Experiment.of(runs).methods) or "controls"
+    return (
+        f"Run of {made:%Y-%m-%d %H:%M:%S} · {methods} · {', '.join(tested_on(protocol))} · {protocol['name']}"
+    )

@@ -13,8 +13,9 @@ from dashboard.pages.choosing import current_snapshot
 from dashboard.pages.literal import literal
 from dashboard.pages.progress import job_panel
 from dashboard.workflows.jobs import Jobs
-from dashboard.workflows.learning_curve import curve_table, describe_curve, latest_curve
+from dashboard.workflows.learning_curve import curve_for, curve_table, describe_curve
 from dashboard.workflows.project import Project
+from dashboard.workflows.results import Comparison
 from db.models import Run
 from vvad.evaluation import learning_curves as curves
 from vvad.evaluation.names import FIGURES
@@ -23,33 +24,41 @@ from vvad.methods.registry import CONTROLS, METHODS, title_of
 _EXPANSION = "expansion"
 
 
-def learning_curve(
-    project: Project, jobs: Jobs, datasets: list[str], first_methods: list[str], level: str
-) -> None:
+def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
+    """The curves of the run that is shown, on its datasets and with its parameters."""
+    project, run, level = comparison.project, comparison.runs[0], comparison.level
+    curve = curve_for(project, run, level)
     names = [name for name in METHODS if name not in CONTROLS]
+    drawn = [name for name in (curve["methods"] if curve else comparison.results) if name in names]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        methods = st.multiselect("Methods to draw", names, [n for n in first_methods if n in names], title_of)
-        draws = st.number_input("Draws", 2, 100, 10, width=140)
+        methods = st.multiselect("Methods to draw", names, drawn, title_of)
+        draws = st.number_input("Draws", 1, 1000, curve["draws"] if curve else 10, width=140)
         figure = st.selectbox("Figure", curves.FIGURES, format_func=FIGURES.__getitem__, width=200)
         if st.button("Draw the curves", disabled=not methods):
             jobs.submit(
                 "curve",
                 "Learning curves",
                 methods=methods,
-                datasets=datasets,
                 draws=draws,
                 level=level,
-                layer=project.layer_name,
+                seed=run.seed,
+                comparison=run.comparison,
+                **{key: run.protocol[key] for key in ("datasets", "layer", "preset")},
             )
     job_panel(jobs, "curve")
-    if (curve := latest_curve(project)) is None:
+    if curve is None:
         st.caption(
             "Each method is trained on 1, 5, 10, … labelled segments of each class, to see whether more would help."
         )
         return
     st.plotly_chart(learning_curves(curve, figure), config=toolbar.FULL)
-    stale = curve["snapshot"] != current_snapshot(project.on_layer(curve["layer"]), curve["datasets"])
-    st.caption(literal(describe_curve(curve) + stale * " The labels have changed since."))
+    notes = [
+        describe_curve(curve),
+        not curve["comparison"] and "They were drawn apart from this run, on the same datasets.",
+        curve["snapshot"] != current_snapshot(project, curve["datasets"])
+        and "The labels have changed since.",
+    ]
+    st.caption(literal(" ".join(filter(None, notes))))
     for name, found in curve["methods"].items():
         st.markdown(f"**{literal(title_of(name))}.** {found['outlook']}")
     st.download_button(
@@ -74,8 +83,8 @@ def pruning(runs: list[Run]) -> None:
         st.plotly_chart(pruning_curves(method, folds), config=toolbar.FULL)
         kept = np.median([count for fold in folds for count in fold["kept"]])
         st.caption(
-            f"{title_of(method)} drops its least sensitive units and refits. Accuracy is on speakers held out within "
-            f"each training fold. It kept a median of {kept:.0f} units."
+            f"{literal(title_of(method))} drops its least sensitive units and refits. "
+            f"Accuracy is on speakers held out within each training fold. It kept a median of {kept:.0f} units."
         )
 
 
@@ -100,7 +109,6 @@ def generations(project: Project, jobs: Jobs, datasets: list[str]) -> None:
         right.caption(
             f"The discriminator rejected {shown['rejected']}. The mean feature moved by {shown['offset']:.2f}."
         )
-    matrix = confusion_matrix(
-        shown["confusion"], f"{generation_title(shown)}, as classified", colours.of_method(_EXPANSION)
-    )
+    colour = colours.of_methods([_EXPANSION])[_EXPANSION].colour
+    matrix = confusion_matrix(shown["confusion"], f"{generation_title(shown)}, as classified", colour)
     right.plotly_chart(matrix, config=toolbar.SAVING_ONLY, width=300)

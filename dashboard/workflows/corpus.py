@@ -1,6 +1,6 @@
 """A project's tracks as the samples that methods learn from and are judged on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -104,6 +104,11 @@ def with_features(project: Project, work: Work, items: list[Item], sets: Sequenc
     videos = [list(own) for _, own in groupby(items, lambda item: item.video.id)]
     weighted = [(own, own[0].video.name, float(sum(len(item.truth) for item in own))) for own in videos]
     return [item for own in work.each("Measuring faces", fill, weighted) for item in own or ()]
+
+
+def datasets_of(items: Iterable[Item]) -> list[str]:
+    """The names of the datasets that these items come from, in order."""
+    return sorted({item.video.dataset.name for item in items})
 
 
 def groups_of(items: list[Item]) -> NDArray[np.intp]:

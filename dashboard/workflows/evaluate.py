@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from itertools import product
+from itertools import compress, product
 from typing import Any
 from uuid import uuid4
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import insert
 
-from dashboard.workflows.corpus import Item, groups_of, labelled_items, with_features
+from dashboard.workflows.corpus import Item, datasets_of, groups_of, labelled_items, with_features
 from dashboard.workflows.dividing import unit_of, with_unlabelled
 from dashboard.workflows.given import given_for
 from dashboard.workflows.project import Project
@@ -24,11 +24,13 @@ from db.lanes import scorable_frames
 from db.models import Run, RunScores
 from vvad.errors import NotEnoughLabelsError, WorkbenchError
 from vvad.evaluation.boundaries import Judged, outside_collar
-from vvad.evaluation.protocols import Fold, divide, independence
+from vvad.evaluation.protocols import Fold, divide, independence, may_be_tested
 from vvad.evaluation.scoring import LEVELS, held_out_scores, joined, results_of
 from vvad.methods import registry
+from vvad.methods.frame_rates import has_low_rate
 from vvad.methods.method import Method
 from vvad.timeline import UNSCORED
+from vvad.wording import many
 
 _MOST_INSIGHTS = 5
 
@@ -65,13 +67,23 @@ def evaluate(
         datasets = chosen_datasets(session, [*chosen_datasets(session, datasets), *test_datasets])
         items, labels_seen = labelled_items(project, session, datasets), snapshot(project, session, datasets)
         labelled_in = scorable_frames(session, in_datasets(datasets))
+        score_imports = {
+            name: [record.id for record in given_scores.imports_in_use(session, name, in_datasets(datasets))]
+            for name in covered
+        }
     if not items:
         raise NotEnoughLabelsError("No face is labelled speaking or silent yet. Label some videos first.")
-    # Every method is judged on the same videos, so those that a score table does not have are left out for all.
-    unscored = {item.video.id for item in items for videos in covered.values() if item.video.id not in videos}
-    if not (items := [item for item in items if item.video.id not in unscored]):
-        raise NotEnoughLabelsError(f"No labelled video has scores from {' and '.join(covered)}.")
-    divide(protocol, [unit_of(item, test_datasets) for item in items])  # Fail before the long part.
+    unscored = _lacking_scores(
+        [i for i in items if may_be_tested(protocol, unit_of(i, test_datasets))], covered
+    )
+    items = [item for item in items if item.video.id not in unscored]
+    try:
+        divide(protocol, [unit_of(item, test_datasets) for item in items])  # Fail before the long part.
+    except NotEnoughLabelsError as error:
+        if not unscored:
+            raise
+        left_out = f"{many(len(unscored), 'labelled video')} had to be left out, for lack of scores from"
+        raise NotEnoughLabelsError(f"{left_out} {' or '.join(covered)}. Of the rest: {error}") from None
 
     sets = list(dict.fromkeys(kind for method in created.values() for kind in method.feature_sets))
     if not (items := with_features(project, work, items, sets)):
@@ -110,6 +122,9 @@ def evaluate(
         "datasets": datasets,
         "layer": project.layer_name,
         "test_datasets": list(test_datasets),
+        "tested_on": datasets_of(tested),
+        "trained_on": datasets_of(compress(items, np.any([fold.train for fold in folds], axis=0))),
+        "score_imports": score_imports,
         "independence": independence(units, folds),
         "preset": preset,
         "collar": collar,
@@ -120,6 +135,7 @@ def evaluate(
         "frames_left_out": labelled - sum(unit.silent + unit.speaking for unit in units),
         "videos_without_scores": len(unscored),
         "frames_without_scores": missed,
+        "videos_at_low_rates": len({item.video.id for item in tested if has_low_rate(item.indexed.clock)}),
     }
     common = {"comparison": uuid4().hex, "seed": seed, "protocol": description, "snapshot": labels_seen}
     runs = [
@@ -154,6 +170,20 @@ def _entrants(
             f"{learners[0]} learns from labels. Leave it out, or choose a protocol that trains."
         )
     return created, covered
+
+
+def _lacking_scores(testable: list[Item], covered: dict[str, set[int]]) -> set[int]:
+    """The videos that a score table lacks. Every method is tested on the same videos, so these are left out for all."""
+    videos = {item.video.id for item in testable}
+    lacking = {name: videos - scored for name, scored in covered.items() if videos - scored}
+    unscored = set[int]().union(*lacking.values())
+    if videos and unscored == videos:
+        names = [name for name in lacking if lacking[name] == videos] or list(lacking)
+        raise NotEnoughLabelsError(
+            f"No labelled video to test on, in {', '.join(datasets_of(testable))}, has scores from "
+            f"{' and '.join(names)}. Import scores for them, or leave {'it' if len(names) == 1 else 'those'} out."
+        )
+    return unscored
 
 
 def _cross_validate(

@@ -4,19 +4,22 @@ from typing import Any
 
 from dashboard.workflows.project import layer_title
 from vvad.evaluation.names import PROTOCOLS
+from vvad.methods.frame_rates import low_rate_notice
 from vvad.methods.registry import DEFAULT_PRESET
 from vvad.wording import many
 
 
-def describe_protocol(protocol: dict[str, Any]) -> str:
-    tested_on = protocol["test_datasets"] or protocol["datasets"]
+def describe_protocol(protocol: dict[str, Any], *, clips: int | None = None) -> str:
+    """The sentences are about frames, or about `clips` if their number is given."""
+    counted = many(protocol["frames"], "frame") if clips is None else many(clips, "clip")
+    collar = protocol["collar"] if clips is None else 0
     people = f", {many(protocol['speakers'], 'speaker')}" if protocol["speakers"] else ""
     sentences = [
         f"{_division(protocol)}: {many(protocol['videos'], 'video')}{people}, "
-        f"{many(protocol['frames'], 'frame')} from {', '.join(tested_on)}.",
+        f"{counted} from {', '.join(tested_on(protocol))}.",
         f"Labels: {layer_title(protocol['layer'])}.",
         protocol["preset"] != DEFAULT_PRESET and f"With the {protocol['preset']} preset.",
-        protocol["collar"] and f"A collar of {protocol['collar']:g} s around each boundary is not scored.",
+        collar and f"A collar of {collar:g} s around each boundary is not scored.",
         protocol["frames_left_out"]
         and f"{many(protocol['frames_left_out'], 'labelled frame')} with no face box or no readable video: not scored.",
         protocol.get("videos_without_scores")
@@ -26,15 +29,22 @@ def describe_protocol(protocol: dict[str, Any]) -> str:
             for name, count in protocol.get("frames_without_scores", {}).items()
             if count
         ),
+        protocol.get("videos_at_low_rates")
+        and low_rate_notice(many(protocol["videos_at_low_rates"], "tested video")),
     ]
     return " ".join(filter(None, sentences))
+
+
+def tested_on(protocol: dict[str, Any]) -> list[str]:
+    """The datasets that gave frames to test on. Runs of version 0.1 recorded only those that were chosen."""
+    return protocol.get("tested_on") or protocol["test_datasets"] or protocol["datasets"]
 
 
 def _division(protocol: dict[str, Any]) -> str:
     if protocol["name"] == "untrained":
         return "Nothing is trained, so there are no folds and no controls"
     folds = many(protocol["folds"], "fold")
-    trained_on = [name for name in protocol["datasets"] if name not in protocol["test_datasets"]]
+    trained_on = protocol.get("trained_on") or sorted({*protocol["datasets"]} - {*protocol["test_datasets"]})
     ways = {
         "folds": folds,
         "speaker-dependent": folds,

@@ -63,15 +63,21 @@ class Comparison:
             if self.has_intervals
             else "One speaker or one video is too few for intervals."
         )
-        return f"{describe_protocol(self.protocol)} Counted in {self.level}s. {intervals}"
+        counted = int(np.sum(self.runs[0].results[self.level]["confusion"]))
+        protocol = describe_protocol(self.protocol, clips=counted if self.level == "clip" else None)
+        return f"{protocol} Counted in {self.level}s. {intervals}"
 
     def leaderboard(self) -> pd.DataFrame:
-        """Ready to read: a figure that has an interval is text such as “0.950 (0.931–0.968)”."""
+        """Ready to read: a figure that has an interval is text such as “0.950 (0.931–0.968)”.
+
+        A run that was stored before a figure existed has no column for it.
+        """
         return pd.DataFrame(
             {"Method": title_of(name)}
             | {
                 title: _with_interval(found[key], found["intervals"].get(key), key)
                 for key, title in FIGURES.items()
+                if key in found
             }
             for name, found in self.results.items()
         )
@@ -110,7 +116,8 @@ class Comparison:
     def to_csv(self) -> str:
         rows = []
         for name, found in self.results.items():
-            row = {"method": inert(name), "level": self.level} | {key: found[key] for key in FIGURES}
+            figures = {key: found.get(key) for key in (*FIGURES, "segment_f1")}
+            row = {"method": inert(name), "level": self.level} | figures
             for key, ends in found["intervals"].items():
                 row[f"{key}_low"], row[f"{key}_high"] = ends or (None, None)
             rows.append(

@@ -30,6 +30,7 @@ def server(demo_template, tmp_path_factory, workers):
         {"type": "paint", "strokes": [(0, 2, "ignore")], "in_view": "luminance"},
     ]
     apply_edits(project, [edit | {"key": edit["type"], "video": video, "track": track} for edit in edits])
+    evaluate(project, Work(workers), ["luminance"], protocol="untrained", collar=0.2)
     runs = evaluate(project, Work(workers), ["luminance", "dt-svm"])
     with Server(project.root) as running:
         running.comparison = Comparison(project, runs, "frame")
@@ -84,6 +85,21 @@ def test_a_matrix_cell_plays_its_stretches_and_leads_to_the_labeller(server, pag
 
     page.get_by_role("slider", name="Threshold").press("Home")
     expect(matrix).to_contain_text(re.compile(r"00%\d+100%00%\d+100%"))
+
+
+def test_the_run_and_its_form_are_as_they_were_after_a_visit_to_the_labeller(server, page):
+    page.goto(f"{server.url}/compare")
+    page.get_by_role("combobox", name="Stored run").click()
+    page.get_by_role("option", name="untrained").click()
+    caption = page.get_by_text(re.compile(r"Nothing is trained.*collar of 0\.2 s"))
+    expect(caption).to_be_visible()
+    page.get_by_role("link", name="Label", exact=False).first.click()
+    expect(page.locator("#frame")).to_be_visible()
+    page.get_by_role("link", name="Compare").click()
+    expect(caption).to_be_visible()
+    expect(page.get_by_role("button", name=re.compile("^Remove "))).to_have_count(1)
+    page.get_by_role("button", name="Options").click()
+    expect(page.get_by_role("spinbutton", name="Collar")).to_have_value("0.20")
 
 
 def test_each_view_shows_and_overlays_follow_their_parameters(server, page):

@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 
 from dashboard.workflows.corpus import labelled_items
 from dashboard.workflows.dividing import unit_of, with_unlabelled
+from dashboard.workflows.evaluate import evaluate
+from dashboard.workflows.learning_curve import curve_for, curve_table, learning_curve
 from dashboard.workflows.project import Project
+from db.models import Run
 from tests.support.running import query, vvad
 from vvad.evaluation.learning_curves import band, outlook, segments_by_class, with_few_labels
 from vvad.evaluation.protocols import divide
@@ -29,9 +32,42 @@ def test_a_draw_keeps_whole_segments_and_a_larger_one_only_adds(truths, size, se
 
 
 def test_bands_and_the_outlook():
-    assert band([0.4, 0.5, 0.6, None]) == pytest.approx([0.5, 0.5 - 0.2484, 0.5 + 0.2484], abs=1e-4)
+    assert band([0.4, 0.5, 0.6, None], 4) == pytest.approx([0.5, 0.5 - 0.2484, 0.5 + 0.2484], abs=1e-4)
     assert outlook([1, 5, 10, 20], {"roc_auc": [[0.7], [0.9], [0.9], [0.9]]}).startswith("Level from 5")
     assert "gained 0.100" in outlook([1, 5, 10, 20], {"roc_auc": [[0.6], [0.7], [0.8], [0.9]]})
+
+
+def test_the_band_holds_the_mean_over_all_people_however_many_draws_there_are():
+    random = np.random.default_rng(0)
+    people = random.normal(0.7, 0.05, (400, 5))
+    for repeats in (2, 20):
+        draws = np.tile(people, repeats) + random.normal(0, 0.01, (400, 5 * repeats))
+        held = [low <= 0.7 <= high for _, low, high in (band(list(own), 5) for own in draws)]
+        assert np.mean(held) == pytest.approx(0.95, abs=0.03)
+    assert band([0.6, None, 0.8, None], 2) == [pytest.approx(0.7), None, None]
+
+
+def test_a_curve_shows_only_under_the_run_that_it_was_drawn_for(demo, work):
+    project = Project(demo)
+    first, second = (evaluate(project, work, ["luminance"], protocol="untrained")[0] for _ in range(2))
+    few, many = (
+        learning_curve(project, work, ["luminance"], sizes=[1], draws=draws, comparison=first.comparison)
+        for draws in (4, 12)
+    )
+    assert few["methods"]["luminance"]["roc_auc"] == [
+        pytest.approx(many["methods"]["luminance"]["roc_auc"][0])
+    ]
+    shown = [curve_for(project, *place) for place in ((first, "frame"), (first, "clip"), (second, "frame"))]
+    assert shown == [many, None, None]
+
+    loose = learning_curve(project, work, ["luminance"], sizes=[1], draws=1)
+    assert [curve_for(project, run, "frame") for run in (first, second)] == [many, loose]
+    assert "(" not in curve_table(loose)["luminance"][0], "one fold gives no interval"
+    for key, other in (("datasets", ["other"]), ("layer", "other"), ("preset", "thesis")):
+        assert (
+            curve_for(project, Run(comparison="third", protocol=second.protocol | {key: other}), "frame")
+            is None
+        )
 
 
 def test_no_fold_trains_on_a_tested_speakers_unlabelled_video(demo, work):

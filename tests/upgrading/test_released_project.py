@@ -3,9 +3,11 @@
 import json
 import shutil
 from contextlib import closing
+from io import StringIO
 from pathlib import Path
 from uuid import uuid4
 
+import pandas as pd
 import pytest
 
 from dashboard.report import html_report
@@ -14,7 +16,7 @@ from dashboard.workflows.credentials import Credentials
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, standing_imports, undo_import
-from dashboard.workflows.learning_curve import curve_table, latest_curve
+from dashboard.workflows.learning_curve import curve_for, curve_table
 from dashboard.workflows.project import Project
 from dashboard.workflows.results import Comparison
 from dashboard.workflows.review import stored_queue
@@ -108,16 +110,22 @@ def test_the_run_shows_its_figures(old, level):
         (key,) = comparisons(session)
         run = Comparison.load(old, key, level)
         assert run.runs[0].snapshot == snapshot(old, session, ["clips"])
-    assert run.leaderboard().set_index("Method").to_dict("index") == EXPECTED["tables"][level]
+    # Segment F1 has left the table for the CSV, and its values must not turn up under another title.
+    released = pd.DataFrame(EXPECTED["tables"][level]).T
+    assert run.leaderboard().set_index("Method").to_dict() == released.drop(columns="Segment F1").to_dict()
+    downloaded = pd.read_csv(StringIO(run.to_csv()))
+    assert downloaded["segment_f1"].map("{:.3f}".format).tolist() == released["Segment F1"].tolist()
     assert len(run.stretches_in("lips", 1, 1, 0.5))
     assert "rival" in html_report(run)
 
 
-def test_the_learning_curve_shows(old):
+def test_the_learning_curve_shows_without_its_band_which_was_too_narrow(old):
     stored = json.loads((RELEASED / "project/cache/learning-curve.json").read_bytes())
-    shown = curve_table(latest_curve(old))
+    with old.store.read() as session:
+        (runs,) = comparisons(session).values()
+    shown = curve_table(curve_for(old, runs[0], "frame"))
     for name, curve in stored["methods"].items():
-        assert [cell[:5] for cell in shown[name]] == [f"{mean:.3f}" for mean, *_ in curve["roc_auc"]]
+        assert shown[name].tolist() == [f"{mean:.3f}" for mean, *_ in curve["roc_auc"]]
 
 
 def test_the_model_file_scores():

@@ -1,5 +1,6 @@
 """How well a method finds where speech begins and ends."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from vvad.methods.decisions import decide
 from vvad.methods.method import DECISION
 from vvad.timeline import UNSCORED, runs
+
+TOLERANCE_SECONDS = 0.2
 
 _LEAST_OVERLAP = 0.5
 
@@ -41,6 +44,40 @@ def outside_collar(truth: NDArray[np.int8], edges: NDArray[np.float64], collar: 
         changes, middles - collar / 2 + 1e-9
     )
     return np.where(near, np.int8(UNSCORED), truth)
+
+
+def boundary_f1(judged: Iterable[Judged]) -> float | None:
+    """F1 over the moments at which speech begins or ends, after smoothing. None if the labels have no such moment.
+
+    An onset is found by a predicted onset within `TOLERANCE_SECONDS`, and an offset by an offset; each prediction
+    finds one at most. A method that never changes its answer gets 0, however short the clips are.
+    """
+    true = predicted = found = 0
+    for part in judged:
+        speaking, labelled = decide(part.scores, part.edges), part.truth != UNSCORED
+        inside, times = labelled[:-1] & labelled[1:], part.edges[1:-1]
+        for direction in (1, -1):
+            wanted, called = (
+                times[inside & (np.diff(answers) == direction)].tolist()
+                for answers in (part.truth, speaking.astype(np.int8))
+            )
+            true, predicted, found = (
+                true + len(wanted),
+                predicted + len(called),
+                found + _pairs(wanted, called),
+            )
+    return 2 * found / (true + predicted) if true else None
+
+
+def _pairs(wanted: list[float], called: list[float]) -> int:
+    """The most pairs within the tolerance. Both lists are in order, so pairing the earliest first is best."""
+    pairs = place = 0
+    reach = TOLERANCE_SECONDS + 1e-9
+    for time in wanted:
+        place = bisect_left(called, time - reach, place)
+        if place < len(called) and called[place] <= time + reach:
+            pairs, place = pairs + 1, place + 1
+    return pairs
 
 
 def boundary_figures(judged: Iterable[Judged], *, smoothed: bool = True) -> dict[str, Any]:

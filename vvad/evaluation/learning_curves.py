@@ -55,15 +55,18 @@ def one_draw(
     return {figure: found[figure] for figure in FIGURES}
 
 
-def band(values: Sequence[float | None]) -> list[float] | None:
-    """The mean over draws, and the ends of its 95% interval. A draw whose test side has one class does not count."""
-    known = np.array([value for value in values if value is not None])
-    if not len(known):
-        return None
-    reach = (
-        stats.t.ppf(0.975, len(known) - 1) * known.std(ddof=1) / len(known) ** 0.5 if len(known) > 1 else 0
-    )
-    return np.clip(known.mean() + np.array([0, -reach, reach]), 0, 1).tolist()
+def band(values: Sequence[float | None], folds: int) -> list[float | None] | None:
+    """The mean over folds and the ends of its 95% interval, from draws that took the folds in turn.
+
+    Draws of one fold are tested on the same people, so they are averaged first: more of them say nothing more about
+    other people. A fold with one class does not count, and a single fold gives no interval.
+    """
+    by_fold = ([value for value in values[fold::folds] if value is not None] for fold in range(folds))
+    means = np.array([np.mean(own) for own in by_fold if own])
+    if len(means) < 2:
+        return [float(means[0]), None, None] if len(means) else None
+    reach = stats.t.ppf(0.975, len(means) - 1) * stats.sem(means)
+    return np.clip(means.mean() + np.array([0, -reach, reach]), 0, 1).tolist()
 
 
 def outlook(sizes: Sequence[int], curve: dict[str, Any]) -> str:

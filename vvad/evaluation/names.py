@@ -20,7 +20,7 @@ FIGURES = {
     "false_alarm_rate": "False-alarm rate",
     "average_precision": "Average precision",
     "equal_error_rate": "Equal error rate",
-    "segment_f1": "Segment F1",
+    "boundary_f1": "Boundary F1",
     "onset_error": "Onset error (s)",
     "offset_error": "Offset error (s)",
     "frames_per_second": "Frames a second",

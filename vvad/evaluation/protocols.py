@@ -46,6 +46,11 @@ def divide(protocol: str, units: Sequence[Unit], seed: int = 0) -> list[Fold]:
         raise NotEnoughLabelsError(f"{error}{offer}") from None
 
 
+def may_be_tested(protocol: str, unit: Unit) -> bool:
+    """Whether the protocol can put this unit on a tested side. If not, it serves for training at most."""
+    return {"split": unit.split == "test", "cross-dataset": unit.held_out}.get(protocol, True)
+
+
 def independence(units: Sequence[Unit], folds: Sequence[Fold]) -> str:
     """What is true of these folds, whatever the protocol is called."""
     speakers = np.array([unit.speaker for unit in units])

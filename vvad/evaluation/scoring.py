@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.evaluation.boundaries import Judged, boundary_figures, outside_collar
+from vvad.evaluation.boundaries import Judged, boundary_f1, boundary_figures, outside_collar
 from vvad.evaluation.intervals import FIGURES, bootstrap, interval
 from vvad.evaluation.metrics import measure, operating_points
 from vvad.evaluation.protocols import Fold
@@ -41,7 +41,9 @@ def results_of(
         name: [replace(p, truth=outside_collar(p.truth, p.edges, collar)) for p in parts]
         for name, parts in whole.items()
     }
-    boundaries = {name: boundary_figures(parts) for name, parts in whole.items()}
+    boundaries = {
+        name: boundary_figures(parts) | {"boundary_f1": boundary_f1(parts)} for name, parts in whole.items()
+    }
     for level in LEVELS:
         resampled = {}
         for name, parts in (trimmed if level == "frame" else whole).items():

@@ -11,10 +11,11 @@ from pyannote.metrics.detection import (
     DetectionPrecisionRecallFMeasure,
     DetectionRecall,
 )
+from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
 from vvad.errors import NotEnoughLabelsError
-from vvad.evaluation.boundaries import Judged, boundary_figures, outside_collar
+from vvad.evaluation.boundaries import Judged, boundary_f1, boundary_figures, outside_collar
 from vvad.evaluation.folds import assign_folds, group_numbers
 from vvad.evaluation.intervals import RESAMPLES, bootstrap
 from vvad.evaluation.metrics import confusion, measure, operating_points, sweep
@@ -109,6 +110,32 @@ def test_the_equal_error_rate_of_two_normals_is_their_overlap():
     random = np.random.default_rng(0)
     truth = random.integers(0, 2, 100_000)
     assert measure(truth, random.normal(2 * truth))["equal_error_rate"] == pytest.approx(0.1587, abs=0.004)
+
+
+def test_boundaries_are_found_within_a_fifth_of_a_second_and_never_by_a_constant_answer():
+    truth = "nnnnnSSSSSSSSSSSSSSSSSSnnnnnnn...SSSSS"
+    calls = "nnnnnnnSSSSSnnnSSSSSSSSSSSnnnnnSSSSSSS"
+    # The onset is found, and the offset is 0.3 s late. The pause adds two more; the unlabelled frames add none.
+    assert boundary_f1([drawn(truth, calls)]) == pytest.approx(2 * 1 / (2 + 4))
+    assert boundary_f1([drawn(truth, "S" * len(truth))]) == 0
+    assert boundary_f1([drawn(truth, truth)]) == 1
+    assert boundary_f1([drawn("nnnnSSSS", "SSSSnnnn")]) == 0, "an offset does not find an onset"
+    assert boundary_f1([drawn("SSSSSSSS", "SSSSnnnn")]) is None
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), min_size=8, max_size=30))
+def test_boundaries_are_paired_as_well_as_they_can_be(steps):
+    truth = "".join("nS"[speaking] for speaking, _ in steps)
+    # Runs of three frames or more, which smoothing leaves alone.
+    calls = "".join("nS"[n % 2] * (3 + extra) for n, (_, extra) in enumerate(steps))[: len(truth)]
+    wanted, called = (
+        [(n, text[n]) for n in range(1, len(text)) if text[n] != text[n - 1]] for text in (truth, calls)
+    )
+    near = np.array([[abs(a - b) <= 2 and x == y for b, y in called] for a, x in wanted], int)
+    near = near.reshape(len(wanted), len(called))
+    pairs = near[linear_sum_assignment(near, maximize=True)].sum()
+    expected = pytest.approx(2 * pairs / (len(wanted) + len(called))) if wanted else None
+    assert boundary_f1([drawn(truth, calls)]) == expected
 
 
 def test_segments_are_found_by_overlap_and_their_edges_measured():
