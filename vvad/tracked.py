@@ -1,5 +1,6 @@
 """A video with its faces: the way from a file to samples and scores that needs no project."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +10,12 @@ from typing import Self
 
 import numpy as np
 
+from vvad.errors import printable
 from vvad.faces.choice import face_model
 from vvad.faces.linking import Linker
 from vvad.features.cache import FeatureCache
 from vvad.features.stretches import pieces
+from vvad.methods.frame_rates import has_low_rate, low_rate_notice
 from vvad.methods.method import Method, Sample, score_piece
 from vvad.scanning import index_video, scan_chunk
 from vvad.tasks import Runner
@@ -61,7 +64,7 @@ class TrackedVideo:
             cache.complete(self.video, stretches, sets)
             for s in stretches:
                 truth = truth_of(labels[s.track], s.start, s.stop)
-                samples.append(Sample.of(s, cache.stored(s, sets), self.video.clock.duration, truth, group))
+                samples.append(Sample.of(self.video, s, cache.stored(s, sets), truth, group))
         return samples
 
     def score(
@@ -72,6 +75,8 @@ class TrackedVideo:
         report: Callable[[float], None] = lambda share: None,
     ) -> dict[int, Curve]:
         """By face. Without a cache, features are held only while they are scored."""
+        if self.tracks and has_low_rate(self.video.clock):
+            logging.getLogger("vvad").warning(low_rate_notice(printable(self.video.source.path.name)))
         curves = {
             face: Curve(spans[0].start, np.full(spans[-1].stop - spans[0].start, np.nan, np.float32))
             for face, spans in self.tracks.items()

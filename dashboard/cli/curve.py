@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import filling_cache, open_project
-from dashboard.cli.outputs import check_output, write_text
+from dashboard.cli.outputs import CURVES, check_output, write_text
 from dashboard.workflows.workers import Workers
 
 
@@ -34,7 +34,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.learning_curve import curve_table, describe_curve, learning_curve
 
     if options.json:
-        check_output(options.json)
+        check_output(options.json, CURVES)
     project = open_project(options)
     settings = {name: getattr(options, name) for name in ("sizes", "draws", "level", "seed")}
     with filling_cache(project, workers) as work:
@@ -45,5 +45,5 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     for name, own in found["methods"].items():
         print(f"{name}: {own['outlook']}")
     if options.json:
-        write_text(options.json, json.dumps(found, indent=2) + "\n")
+        write_text(options.json, json.dumps(found, indent=2) + "\n", CURVES)
     return work.problems

@@ -7,7 +7,7 @@ from pathlib import Path
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import filling_cache, open_project
-from dashboard.cli.outputs import check_output, write_text
+from dashboard.cli.outputs import FIGURES, REPORT, check_output, write_text
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
 from vvad.evaluation.names import PROTOCOLS
@@ -51,8 +51,9 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.evaluate import evaluate
     from dashboard.workflows.results import Comparison
 
-    for path in filter(None, (options.json, options.report)):
-        check_output(path)
+    for path, kind in ((options.json, FIGURES), (options.report, REPORT)):
+        if path:
+            check_output(path, kind)
     protocol = options.protocol or ("cross-dataset" if options.test_dataset else "folds")
     if options.test_dataset and protocol != "cross-dataset":
         raise WorkbenchError("--test-dataset goes with the cross-dataset protocol only.")
@@ -85,9 +86,9 @@ def run(options: Namespace, workers: Workers) -> list[str]:
             "protocol": runs[0].protocol,
             "methods": results,
         }
-        write_text(options.json, json.dumps(document, indent=2) + "\n")
+        write_text(options.json, json.dumps(document, indent=2) + "\n", FIGURES)
     if options.report:
         from dashboard.report import html_report
 
-        write_text(options.report, html_report(comparison))
+        write_text(options.report, html_report(comparison), REPORT)
     return work.problems

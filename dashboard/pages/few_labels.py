@@ -58,7 +58,7 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
         curve["snapshot"] != current_snapshot(project, curve["datasets"])
         and "The labels have changed since.",
     ]
-    st.caption(literal(" ".join(filter(None, notes))))
+    st.caption(literal(" ".join(note for note in notes if note)))
     for name, found in curve["methods"].items():
         st.markdown(f"**{literal(title_of(name))}.** {found['outlook']}")
     st.download_button(

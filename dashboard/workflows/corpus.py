@@ -13,7 +13,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.work import Report, Work
 from db.catalogue import OPENABLE, has_labels, in_datasets
 from db.lanes import Lane, lanes, spans
-from db.models import Track, Video
+from db.models import Track, Video, VideoState
 from vvad.evaluation.folds import group_numbers
 from vvad.features.feature_set import FeatureSet
 from vvad.features.stretches import Stretch, pieces
@@ -57,7 +57,7 @@ def unlabelled_items(
 
 
 def items_where(project: Project, session: Session, *where: ColumnElement[bool]) -> list[Item]:
-    """Every stretch of the videos that meet the conditions, by video and piece."""
+    """Every stretch of the videos that meet the conditions, by video and piece. A replaced video has none."""
     faces = {
         video: {lane.id: lane for lane in own}
         for video, own in groupby(lanes(session, *where), lambda lane: lane.video_id)
@@ -65,7 +65,7 @@ def items_where(project: Project, session: Session, *where: ColumnElement[bool])
     boxes = spans(session, ~Track.removed, *where)
     videos = (
         select(Video)
-        .where(OPENABLE, *where)
+        .where(OPENABLE, Video.state != VideoState.REPLACED, *where)
         .options(undefer(Video.layout), undefer(Video.ticks), joinedload(Video.dataset))
     )
     items = []
@@ -121,12 +121,11 @@ def samples_of(project: Project, items: list[Item], sets: Sequence[FeatureSet]) 
         return []
     return [
         Sample.of(
+            item.indexed,
             item.stretch,
             project.features(item.video).stored(item.stretch, sets),
-            item.video.duration,
             item.truth,
             group,
-            item.video.fingerprint,
         )
         for item, group in zip(items, groups_of(items).tolist(), strict=True)
     ]

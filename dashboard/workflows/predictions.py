@@ -20,14 +20,23 @@ from vvad.tracks import Curve
 def face_scorer(
     project: Project, work: Work, session: Session, name: str
 ) -> Callable[[Video], dict[int, Curve]]:
-    """For an imported method or one that needs no labels. The function gives a video's curves by face number."""
+    """For an imported method or one that needs no labels. The function gives a video's curves by face number.
+
+    It gives none for a video that an imported table lacks or leaves blank, since zeros would say that it is silent.
+    """
     method = None if name in given_scores.methods(session) else registry.create(name)
     if method and method.needs_labels:
         raise WorkbenchError(
             f"{name} would be scoring the labels that it learned from. Use “vvad evaluate” for it."
         )
+    covered = given_scores.videos_of(session, name)
+    lacking = f"Videos for which {name} has no scores are left out."
 
     def score(video: Video) -> dict[int, Curve]:
+        if not method and video.id not in covered:
+            if lacking not in work.notes:
+                work.note(lacking)
+            return {}
         indexed, tracks = project.indexed(video), spans(session, Video.id == video.id, ~Track.removed)
         if method:
             project.check_source(video)

@@ -32,7 +32,7 @@ def describe_protocol(protocol: dict[str, Any], *, clips: int | None = None) -> 
         protocol.get("videos_at_low_rates")
         and low_rate_notice(many(protocol["videos_at_low_rates"], "tested video")),
     ]
-    return " ".join(filter(None, sentences))
+    return " ".join(str(sentence) for sentence in sentences if sentence)
 
 
 def tested_on(protocol: dict[str, Any]) -> list[str]:

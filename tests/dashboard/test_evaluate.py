@@ -1,6 +1,5 @@
 import json
 import shutil
-from concurrent.futures import Future
 from dataclasses import replace
 
 import numpy as np
@@ -13,23 +12,13 @@ from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
 from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.work import Work
+from tests.support.in_process import InProcess
 from tests.support.running import complaints, query, stored_segments, table, video_id, vvad
 from vvad.errors import NotEnoughLabelsError, WorkbenchError
 from vvad.features.bag_of_words import Codebooks
 from vvad.methods.registry import create
 from vvad.synthetic.dataset import demo_scripts
 from vvad.tracked import TrackedVideo
-
-
-class InProcess:
-    """Stands in for the worker pool, so that a test can watch what is fitted."""
-
-    count = 1
-
-    def submit(self, function, *arguments):
-        future = Future()
-        future.set_result(function(*arguments))
-        return future
 
 
 def test_two_settings_of_one_feature_set_are_not_mixed_up(demo, work):

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from sqlalchemy import update
 from streamlit.testing.v1 import AppTest
@@ -11,12 +12,14 @@ from streamlit.testing.v1 import AppTest
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.experiments import changed_scores
+from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
 from dashboard.workflows.project import Project
 from dashboard.workflows.results import Comparison
-from db.models import Dataset, Run, Video
+from db.models import Dataset, Run, Video, VideoState
 from tests.support.running import query
 from vvad.errors import NotEnoughLabelsError
+from vvad.formats.records import WriteOptions
 from vvad.methods.registry import create
 
 
@@ -83,6 +86,21 @@ def test_videos_with_blank_scores_are_left_out_and_their_dataset_is_not_named(pr
     assert comparison.confusion("rival").sum(axis=0).tolist() == [0, 200]
     assert "2 videos, 1 speaker, 200 frames from s1. " in comparison.caption
     assert "imported scores: 2 labelled videos" in comparison.caption
+
+
+def test_an_export_invents_no_scores_for_videos_that_the_table_lacks(project, work, bring_scores, tmp_path):
+    bring_scores(s1=0.75, s2="")
+    export(project, work, "ava", tmp_path / "out", options=WriteOptions(scores="rival"))
+    assert pd.read_csv(tmp_path / "out/predictions.csv", header=None)[8].tolist() == [0.75] * 200
+    assert work.notes == ["Videos for which rival has no scores are left out."]
+
+
+def test_a_replaced_video_is_left_out_and_counted(project, work):
+    with project.store.write() as session:
+        session.execute(update(Video).where(Video.name == "s1/clip-1.mp4").values(state=VideoState.REPLACED))
+    (project.media / "demo/s1/clip-1.mp4").write_bytes(b"another file")
+    (run,) = evaluate(project, work, ["luminance"], ["s1"], protocol="untrained")
+    assert (run.protocol["frames"], run.protocol["frames_left_out"], work.problems) == (100, 100, [])
 
 
 def test_imported_scores_are_needed_only_for_the_tested_side(project, work, bring_scores):

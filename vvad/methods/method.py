@@ -32,24 +32,23 @@ class Sample:
     group: int = 0
     """Samples that share a speaker or a video share a group, and are never parted by a fold."""
     fingerprint: str = ""
-    """Its video's, given where the sample is judged, so that a pretrained method can own up to knowing it."""
+    """Its video's, so that a pretrained method can own up to knowing it. Empty only if it comes from no video."""
 
     @classmethod
     def of(
         cls,
+        video: IndexedVideo,
         stretch: Stretch,
         features: Mapping[str, Features],
-        duration: float,
         truth: NDArray[np.int8] | None = None,
         group: int = 0,
-        fingerprint: str = "",
     ) -> Self:
         """`truth` is for the stretch's own frames. Its context is left unlabelled, as it is another's own."""
         by_step = np.full(len(stretch.step_times), UNSCORED, np.int8)
         if truth is not None:
             own = (stretch.step_frames >= stretch.start) & (stretch.step_frames < stretch.stop)
             by_step[own] = truth[stretch.step_frames[own] - stretch.start]
-        return cls(features, stretch.step_times / duration, by_step, group, fingerprint)
+        return cls(features, stretch.step_times / video.clock.duration, by_step, group, video.fingerprint)
 
     def unlabelled(self) -> Self:
         return replace(self, truth=np.full_like(self.truth, UNSCORED))
@@ -113,7 +112,7 @@ def score_piece(
     else:
         cache.complete(video, stretches, sets)
         features = [cache.stored(stretch, sets) for stretch in stretches]
-    samples = (Sample.of(s, own, video.clock.duration) for s, own in zip(stretches, features, strict=True))
+    samples = (Sample.of(video, s, own) for s, own in zip(stretches, features, strict=True))
     return [s.to_frames(checked_scores(method, sample)) for s, sample in zip(stretches, samples, strict=True)]
 
 
