@@ -32,6 +32,8 @@ class Origin(StrEnum):
     DRAWN = "drawn"
     IMPORTED = "imported"
     ACCEPTED = "accepted"
+    ADOPTED = "adopted"
+    """Copied into the reference layer from the annotators, who are its author."""
 
 
 @dataclass(frozen=True, order=True, slots=True)
