@@ -67,6 +67,11 @@ def count(session: Session, query: Select[int]) -> int:
     return session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
 
 
+def newest_video(session: Session) -> int:
+    """Return the highest id so far. Ids are never used again."""
+    return session.scalar(select(func.max(Video.id))) or 0
+
+
 def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
     ids = session.scalars(query).all()
     videos = session.scalars(

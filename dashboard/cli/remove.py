@@ -14,7 +14,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     chosen.add_argument(
         "--match", default="", metavar="TEXT", help="those whose name or speaker has these words"
     )
-    add("--with-labels", action="store_true", help="also if they have labels, which are deleted")
+    add(
+        "--with-labels",
+        action="store_true",
+        help="also if they have labels or edits, which are deleted after a backup",
+    )
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:

@@ -1,5 +1,7 @@
 """The Library page: adding videos, and finding the next one to label."""
 
+from contextlib import suppress
+
 import streamlit as st
 from sqlalchemy import Select, select
 
@@ -8,6 +10,7 @@ from dashboard.pages.literal import literal
 from dashboard.pages.places import typed_path
 from dashboard.pages.progress import job_panel
 from dashboard.pages.video_table import video_table
+from dashboard.workflows.file_problems import look_at_files
 from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.removing import remove_videos
@@ -15,6 +18,8 @@ from dashboard.workflows.tidying import cache_limit, cache_use, trim_cache
 from db import catalogue
 from db.catalogue import DatasetSummary
 from db.models import Track, Video, VideoState
+from db.user_work import HOLDS_WORK
+from vvad.errors import StoreUnavailableError, WorkbenchError
 from vvad.wording import many
 
 _KINDS = (*ADDING, "open")
@@ -109,6 +114,8 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
             args=({"import": "labels"},),
         )
     query = catalogue.matching(text=text[:200], dataset=dataset, progress=_FILTERS[shown or "All"])
+    if shown == "Problems":
+        _look_at(project, catalogue.matching(text=text[:200], dataset=dataset))
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with project.store.read() as session:
         total = catalogue.count(session, query)
@@ -119,7 +126,10 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
         )
         pages = -(-total // _PAGE_ROWS)
         page = footer.pagination(pages, width=420) if pages > 1 else 1
-        videos = catalogue.summaries(session, query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS))
+    listed = query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS)
+    _look_at(project, listed)
+    with project.store.read() as session:
+        videos = catalogue.summaries(session, listed)
     with footer:
         _cache(project)
         _removing(project, query, 0 if busy else total)
@@ -132,8 +142,26 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
             st.info("No video matches.")
 
 
+def _look_at(project: Project, chosen: Select[int]) -> None:
+    with project.store.read() as session:
+        videos = catalogue.video_files(session, Video.id.in_(chosen))
+    with suppress(StoreUnavailableError):  # The list is still worth showing on a full disk.
+        look_at_files(project, videos)
+
+
 def _forget_unreadable(project: Project) -> None:
-    remove_videos(project, select(Video.id).where(Video.state == VideoState.FAILED))
+    _remove(project, select(Video.id).where(Video.state == VideoState.FAILED), with_labels=False)
+
+
+def _remove(project: Project, chosen: Select[int], *, with_labels: bool) -> None:
+    """A second press finds nothing left to remove, and leaves the first one's message."""
+    with project.store.read() as session:
+        if not catalogue.count(session, chosen):
+            return
+    try:
+        st.session_state["removed"] = remove_videos(project, chosen, with_labels=with_labels)
+    except WorkbenchError as error:
+        st.session_state["removed"] = str(error)
 
 
 def _cache(project: Project) -> None:
@@ -151,13 +179,13 @@ def _cache(project: Project) -> None:
 
 def _removing(project: Project, query: Select[int], total: int) -> None:
     @st.dialog("Remove videos")
-    def ask() -> None:
-        with project.store.read() as session:
-            labelled = catalogue.count(session, query.where(catalogue.has_labels(None)))
+    def ask(chosen: Select[int], worked_on: int) -> None:
         st.write(f"This takes the {many(total, 'listed video')} out of the project. Their files stay.")
-        agreed = bool(labelled) and st.checkbox(f"Also delete the labels on {labelled:,} of them")
-        if st.button("Remove", type="primary", disabled=bool(labelled) and not agreed):
-            st.session_state["removed"] = remove_videos(project, query, with_labels=agreed)
+        agreed = bool(worked_on) and st.checkbox(
+            f"Also delete the labels, names and edits on {worked_on:,} of them. A backup is made first."
+        )
+        if st.button("Remove", type="primary", disabled=bool(worked_on) and not agreed):
+            _remove(project, chosen, with_labels=agreed)
             st.rerun()
 
     if st.button(
@@ -166,4 +194,8 @@ def _removing(project: Project, query: Select[int], total: int) -> None:
         disabled=not total,
         help="Search or filter first, to remove only some.",
     ):
-        ask()
+        with project.store.read() as session:
+            # Videos that are added while the question is open were not listed.
+            chosen = query.where(Video.id <= catalogue.newest_video(session))
+            worked_on = catalogue.count(session, chosen.where(HOLDS_WORK))
+        ask(chosen, worked_on)

@@ -28,9 +28,9 @@ def add(
 ) -> list[int]:
     """Register and prepare the videos under the paths, with the labels beside them. Returns those that are ready."""
     files = find_videos(map(Path, paths), work)
-    return prepare_videos(
-        project, work, register(project, files, work, synthetic=synthetic), cascades=cascades
-    )
+    sidecars = Sidecars(project, {Path(path).expanduser().resolve() for path in paths})
+    videos = register(project, files, work, sidecars, synthetic=synthetic)
+    return prepare_videos(project, work, videos, cascades=cascades, sidecars=sidecars)
 
 
 def prepare_videos(
@@ -40,6 +40,7 @@ def prepare_videos(
     *,
     cascades: bool = False,
     copies: bool = False,
+    sidecars: Sidecars | None = None,
 ) -> list[int]:
     """By default, all that are unfinished. With `cascades`, those find the faces even if YuNet is at hand."""
     wanted = set(videos or ())
@@ -55,7 +56,7 @@ def prepare_videos(
         ]
     unfinished = {v.id for v in rows if v.state != VideoState.READY or copies}
     model = face_model() if unfinished and not cascades else None
-    sidecars = Sidecars(project)
+    sidecars = sidecars or Sidecars(project)
 
     def make_ready(video: int, report: Report) -> None:
         SUBJECT.set(video)
@@ -71,6 +72,8 @@ def prepare_videos(
     work.each(
         "Preparing videos", make_ready, [(v.id, v.name, v.size if v.id in unfinished else 0) for v in pending]
     )
+    for line in sidecars.notes():
+        work.note(line)
     with project.store.read() as session:
         ready = set(session.scalars(select(Video.id).where(Video.state == VideoState.READY)))
     return [video.id for video in rows if video.id in ready]

@@ -1,17 +1,36 @@
 """The video files under the paths that a user gives, and their names."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from dashboard.workflows.work import Work
 from vvad.errors import BadFileError, printable
-from vvad.video.container import SUFFIXES
+from vvad.formats import grid, registry
+from vvad.video.container import looks_like_video
+from vvad.wording import many
 
 DATABASE = "workbench.sqlite"
 DATABASE_URL = "database.url"
 """Either of these files makes a folder a project."""
+
+_COMPANIONS = {
+    grid.SUFFIX,
+    *registry.SUFFIXES,
+    ".md",
+    ".uem",
+    ".pdf",
+    ".wav",
+    ".mp3",
+    ".flac",
+    ".jpg",
+    ".jpeg",
+    ".png",
+}
+"""The endings of files that often lie among videos, and that nobody takes for one."""
+_MOST_ENDINGS = 8
 
 
 @dataclass(frozen=True)
@@ -19,6 +38,10 @@ class Found:
     root: Path
     """The folder that was given, or the one that holds the file that was."""
     path: Path
+
+    @property
+    def within_root(self) -> Path:
+        return self.path.relative_to(self.root)
 
     def names(self) -> Iterator[str]:
         """The path under the root, and then longer ones to use if that name is taken."""
@@ -33,6 +56,12 @@ class Found:
 
 def is_project(folder: Path) -> bool:
     return (folder / DATABASE).exists() or (folder / DATABASE_URL).exists()
+
+
+def is_searched(folder: Path) -> bool:
+    """Say whether a search for videos goes into this subfolder. A project's cache is full of playback copies."""
+    cache = folder.name == "cache" and is_project(folder.parent)
+    return not (folder.name.startswith(".") or folder.name == "__MACOSX" or cache or is_project(folder))
 
 
 def find_videos(paths: Iterable[Path], work: Work) -> list[Found]:
@@ -57,7 +86,7 @@ def find_videos(paths: Iterable[Path], work: Work) -> list[Found]:
 
 
 def _walk(root: Path, work: Work) -> list[Path]:
-    files = []
+    files, skipped = [], Counter[str]()
     visited = {root}
     for folder, folders, names in os.walk(
         root,
@@ -68,17 +97,19 @@ def _walk(root: Path, work: Work) -> list[Path]:
         entered = []
         for name in sorted(folders):
             real = Path(folder, name).resolve()
-            # A project's cache is full of playback copies, and a link may lead in a circle.
-            cache = name == "cache" and not {DATABASE, DATABASE_URL}.isdisjoint(names)
-            if not (
-                name.startswith(".") or name == "__MACOSX" or cache or real in visited or is_project(real)
-            ):
+            if real not in visited and is_searched(Path(folder, name)):  # A link may lead in a circle.
                 visited.add(real)
                 entered.append(name)
         folders[:] = entered
-        files += [
-            Path(folder, name)
-            for name in names
-            if not name.startswith(".") and Path(name).suffix.lower() in SUFFIXES
-        ]
+        for path in (Path(folder, name) for name in names if not name.startswith(".")):
+            if looks_like_video(path):
+                files.append(path)
+            elif path.suffix.lower() not in _COMPANIONS:
+                skipped[printable(path.suffix.lower()) or "none"] += 1
+    if skipped:
+        endings = ", ".join(ending for ending, _ in skipped.most_common(_MOST_ENDINGS))
+        work.note(
+            f"{printable(root.name)}: {many(skipped.total(), 'file')} skipped as not video "
+            f"(endings: {endings}{', …' * (len(skipped) > _MOST_ENDINGS)}). To take such a file, give its own path."
+        )
     return sorted(files)

@@ -1,14 +1,13 @@
 """Preparing one video: its clock, tracks and playback copy, a chunk at a time, resuming where it stopped."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from sqlalchemy.orm import Session
 
+from dashboard.workflows.file_problems import CUT_SHORT, lasting_problem
 from dashboard.workflows.project import Project, store_index
 from dashboard.workflows.work import Report, Work, WorkerLostError
 from db.models import TrackKind, Video, VideoState
@@ -25,7 +24,8 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
     """Also rebuilds a playback copy that is deleted or damaged. Tracks that are stored stay as they are."""
     with project.store.read() as session:
         folder = project.video_cache(session.get_one(Video, video_id))
-    with _claim(folder, work):
+    # A command and the server may come to the same video; the second waits, and finds it done.
+    with work.holding(folder):
         with project.store.read() as session:
             video = session.get_one(Video, video_id)
             source = project.indexed(video).source if video.frame_count else None
@@ -39,6 +39,8 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
                 source = work.run(probe, path)
             _build(project, video, source, face_model, work, report)
             shutil.rmtree(folder / "chunks", ignore_errors=True)
+            if source.cut_short and video.state != VideoState.READY:
+                work.note(f"{video.name}: {CUT_SHORT}.")
         except (BadFileError, WorkerLostError) as error:
             # A file that changes while it is read also makes the decoder fail, in any of several ways.
             reason = project.file_of(video).problem() or (
@@ -105,20 +107,6 @@ def _publish(session: Session, video: Video, indexed: IndexedVideo, scans: list[
     elif len(indexed.clock) != video.frame_count:
         return
     if video.state != VideoState.REPLACED:
-        video.state, video.problem = VideoState.READY if complete else VideoState.PREPARING, None
+        video.state = VideoState.READY if complete else VideoState.PREPARING
+        video.problem = lasting_problem(video)
     video.revision += 1
-
-
-@contextmanager
-def _claim(folder: Path, work: Work) -> Iterator[None]:
-    """A command and the server may come to the same video; the second waits, and finds it done."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / "lock")
-    while not lock.is_locked:
-        work.check()
-        with suppress(Timeout):
-            lock.acquire(timeout=0.2)
-    try:
-        yield
-    finally:
-        lock.release()

@@ -100,7 +100,7 @@ class Project:
     def stored_path(self, path: Path) -> Path:
         return path.relative_to(self.root) if path.is_relative_to(self.root) else path
 
-    def video_cache(self, video: Video) -> Path:
+    def video_cache(self, video: Video | VideoFile) -> Path:
         return self.cache / "videos" / f"{video.id}-{video.fingerprint}"
 
     def playback(self, video: Video, frames: int | None = None) -> Path:

@@ -1,18 +1,29 @@
 """Giving found files their rows: new, unchanged, moved or replaced."""
 
+import shutil
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
+from typing import TypeVar
+from uuid import uuid4
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from dashboard.workflows.file_problems import lasting_problem, look_at_files
 from dashboard.workflows.finding import Found
 from dashboard.workflows.project import Project
-from dashboard.workflows.sidecars import IMPORTER
+from dashboard.workflows.relinking import Links, Sighting, link
+from dashboard.workflows.sidecars import Sidecars
 from dashboard.workflows.work import Stage, Work
-from db.catalogue import has_labels
-from db.models import Change, Dataset, Video, VideoState
-from vvad.errors import BadFileError, printable
-from vvad.video.fingerprint import fingerprint
+from db.catalogue import VideoFile, video_files
+from db.models import Dataset, Video, VideoState
+from db.user_work import HOLDS_WORK, WORKED_ON, delete_empty_datasets, delete_videos
+from vvad.errors import BadFileError, WorkbenchError, printable
+from vvad.video.fingerprint import KnownFile
+from vvad.wording import many
+
+T = TypeVar("T")
 
 _SPLITS = {
     "train": "train",
@@ -25,125 +36,223 @@ _SPLITS = {
 _BATCH = 200
 
 
-def register(project: Project, files: list[Found], work: Work, *, synthetic: bool = False) -> list[int]:
-    """The ids of the files' videos. A file whose size and date are as recorded is not read."""
-    stage = work.stage = Stage("Looking at files", len(files))
-    with project.store.read() as session:
-        rows = select(Video.path, Video.size, Video.modified_ns, Video.id).where(
-            Video.state != VideoState.REPLACED
+def register(
+    project: Project, files: list[Found], work: Work, sidecars: Sidecars, *, synthetic: bool = False
+) -> list[int]:
+    """Return the ids of the files' videos. A file whose size and date are as recorded is not read."""
+    sightings = list(_look(project, files, work))
+    with work.holding(project.cache):  # A command and the server may be adding the same files.
+        with project.store.read() as session:
+            videos, worked_on = video_files(session), set(session.scalars(select(Video.id).where(WORKED_ON)))
+            roots = {dataset.id: project.root / dataset.root for dataset in session.scalars(select(Dataset))}
+        links = link(sightings, videos, lambda video: bool(project.file_of(video).problem()), worked_on)
+        names = {video.name for video in videos}
+        new = _Registrar(project, work, sidecars, names, roots, synthetic=synthetic).carry_out(links)
+    for video, copy in links.stranded:
+        work.note(
+            f"{video.name} has lost its file, and {copy.name} is a copy of it. Both have been worked on, so both "
+            "are kept: remove the one that you do not want, and add the folder again."
         )
-        known = {(path, size, modified): video for path, size, modified, video in session.execute(rows)}
-        names = set(session.scalars(select(Video.name)))
-        gone = set(
-            session.scalars(
-                select(Video.id).where(Video.state == VideoState.READY, Video.problem.is_not(None))
-            )
-        )
-    ids = []
-    for start in range(0, len(files), _BATCH):
-        work.check()
-        changed = []
-        for file in files[start : start + _BATCH]:
-            stage.count_one()
-            try:
-                found = file.path.stat()
-                mark = (project.stored_path(file.path), found.st_size, found.st_mtime_ns)
-                if mark in known:
-                    ids.append(known[mark])
-                elif not file.path.is_file():
-                    work.problem(str(BadFileError(file.path, "not an ordinary file")))
-                else:
-                    changed.append(
-                        (
-                            file,
-                            Video(
-                                path=mark[0],
-                                size=mark[1],
-                                modified_ns=mark[2],
-                                fingerprint=fingerprint(file.path),
-                            ),
-                        )
-                    )
-            except OSError as error:
-                work.problem(str(BadFileError(file.path, f"cannot read it ({error.strerror})")))
-        with project.store.write() as session:
-            ids += [
-                _place(project, session, file, seen, names, work, synthetic=synthetic)
-                for file, seen in changed
-            ]
-    if back := gone.intersection(ids):
-        with project.store.write() as session:
-            for video in back:
-                session.get_one(Video, video).problem = None
+    ids = [*(video.id for video in links.unchanged), *(video.id for video, _ in links.moved), *new]
+    _look_at_datasets(project, work, {file.root for file in files})
     return ids
 
 
-def _place(
-    project: Project,
-    session: Session,
-    file: Found,
-    seen: Video,
-    names: set[str],
-    work: Work,
-    *,
-    synthetic: bool,
-) -> int:
-    video = session.scalar(select(Video).where(Video.path == seen.path, Video.state != VideoState.REPLACED))
-    if video is not None and video.fingerprint != seen.fingerprint:
-        _retire(session, video, names, work)
-        video = None
-    if video is None:
-        # The same content is the same video if its old file is gone, and otherwise a copy.
-        twins = session.scalars(select(Video).where(Video.fingerprint == seen.fingerprint).order_by(Video.id))
-        strays = [v for v in twins if v.state == VideoState.REPLACED or not (project.root / v.path).exists()]
-        video = max(strays, key=lambda v: _common_tail(v.path, file.path), default=None)
-    if video is None:
-        video = seen
-        video.name, video.dataset = (
-            file.unique_name(names),
-            _dataset(project, session, file.root, synthetic=synthetic),
+def _look(project: Project, files: list[Found], work: Work) -> Iterator[Sighting]:
+    stage = work.stage = Stage("Looking at files", len(files))
+    with project.store.read() as session:
+        known = {
+            (v.path, v.size, v.modified_ns): v.fingerprint
+            for v in video_files(session, Video.state != VideoState.REPLACED)
+        }
+    for file in files:
+        work.check()
+        stage.count_one()
+        try:
+            status, stored = file.path.stat(), project.stored_path(file.path)
+            if content := known.get((stored, status.st_size, status.st_mtime_ns)):
+                yield Sighting(
+                    file, KnownFile(file.path, status.st_size, status.st_mtime_ns, content), stored
+                )
+            elif file.path.is_file():
+                yield Sighting(file, KnownFile.read(file.path), stored)
+            else:
+                work.problem(str(BadFileError(file.path, "not an ordinary file")))
+        except OSError as error:
+            work.problem(str(BadFileError(file.path, f"cannot read it ({error.strerror})")))
+
+
+def _look_at_datasets(project: Project, work: Work, roots: set[Path]) -> None:
+    """Files may have gone from the folders that were added, or have come back to them."""
+    with project.store.read() as session:
+        datasets = [
+            dataset.id
+            for dataset in session.scalars(select(Dataset))
+            if any(
+                root.is_relative_to(project.root / dataset.root)
+                or (project.root / dataset.root).is_relative_to(root)
+                for root in roots
+            )
+        ]
+        videos = video_files(session, Video.dataset_id.in_(datasets))
+    if gone := look_at_files(project, videos):
+        work.note(f"The file is gone for {many(len(gone), 'video')} added earlier, such as {gone[0].name}.")
+
+
+class _Registrar:
+    """Writes the links, in transactions that are short enough for labelling to go on meanwhile."""
+
+    def __init__(
+        self,
+        project: Project,
+        work: Work,
+        sidecars: Sidecars,
+        names: set[str],
+        roots: dict[int, Path],
+        *,
+        synthetic: bool,
+    ) -> None:
+        self._project = project
+        self._work = work
+        self._sidecars = sidecars
+        self._names = names
+        self._earlier_roots = roots
+        self._synthetic = synthetic
+        self._renamed: list[str] = []
+
+    def carry_out(self, links: Links) -> list[int]:
+        """Return the ids of the new videos."""
+        store, new = self._project.store, []
+        for stand_ins in self._batches(links.stand_ins):
+            with store.write() as session:
+                ids = [video.id for video in stand_ins]
+                if session.scalar(select(Video.id).where(Video.id.in_(ids), WORKED_ON).limit(1)):
+                    raise WorkbenchError(
+                        "A video was edited just as it was being linked. Add the folder again."
+                    )
+                self._delete(session, stand_ins)
+                delete_empty_datasets(session)
+        displaced, moves = {video.id for video in links.displaced}, {v.id: seen for v, seen in links.moved}
+        with store.write() as session:  # All at once, since files may have swapped names.
+            for video in links.displaced:
+                self._names.discard(video.name)
+                session.get_one(Video, video.id).name = uuid4().hex
+            session.flush()
+            for video in links.displaced:
+                if video.id in moves:
+                    self._move(session, video, moves[video.id])
+                else:
+                    self._retire(session, video)
+        for batch in self._batches([move for move in links.moved if move[0].id not in displaced]):
+            with store.write() as session:
+                for video, seen in batch:
+                    self._names.discard(video.name)
+                    self._move(session, video, seen)
+        for sightings in self._batches(links.new):
+            with store.write() as session:
+                new += [self._insert(session, seen) for seen in sightings]
+        with store.write() as session:
+            delete_empty_datasets(session)
+        if self._renamed:
+            more = ", and so on" if len(self._renamed) > 1 else ""
+            self._work.note(
+                f"{many(len(self._renamed), 'video')} moved or renamed: {self._renamed[0]}{more}."
+            )
+        return new
+
+    def _batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+        for start in range(0, len(items), _BATCH):
+            self._work.check()
+            yield items[start : start + _BATCH]
+
+    def _insert(self, session: Session, seen: Sighting) -> int:
+        video = Video(
+            name=seen.place.unique_name(self._names),
+            dataset=self._dataset_at(session, seen.place.root) or self._new_dataset(session, seen.place.root),
+            split=_split(seen.place),
+            path=seen.stored_path,
+            size=seen.file.size,
+            modified_ns=seen.file.modified_ns,
+            fingerprint=seen.file.fingerprint,
         )
-        folders = reversed(file.path.parent.relative_to(file.root.parent).parts)
-        video.split = next((_SPLITS[name.lower()] for name in folders if name.lower() in _SPLITS), None)
         session.add(video)
-    elif video.state == VideoState.REPLACED:
-        names.discard(video.name)
-        video.name, video.state, video.problem = file.unique_name(names), VideoState.PREPARING, None
-    if video.path != seen.path and not (project.root / video.dataset.root).exists():
-        video.dataset.root = project.stored_path(file.root)
-    video.path, video.size, video.modified_ns = seen.path, seen.size, seen.modified_ns
-    session.flush()
-    return video.id
+        session.flush()
+        return video.id
 
-
-def _retire(session: Session, video: Video, names: set[str], work: Work) -> None:
-    """Labels are never carried over to other pictures, and never dropped."""
-    names.discard(video.name)
-    worked_on = exists().where(Change.video_id == video.id, Change.author != IMPORTER)
-    if not session.scalar(select(exists().where(Video.id == video.id, has_labels(None)) | worked_on)):
-        session.delete(video)
-    else:
-        old, video.name = video.name, f"{video.name} (replaced, {video.id})"
-        names.add(video.name)
-        video.state, video.problem = VideoState.REPLACED, "another file has taken its place"
-        work.problem(
-            f"{old}: the file has changed. It is added afresh, and the old labels are kept as “{video.name}”"
+    def _move(self, session: Session, earlier: VideoFile, seen: Sighting) -> None:
+        """A video takes its name, dataset and split from where its file now lies, as a new one would."""
+        video = session.get_one(Video, earlier.id)
+        path, root = self._project.root / earlier.path, self._earlier_roots[video.dataset_id]
+        old = Found(root if path.is_relative_to(root) else path.parent, path)
+        video.dataset = self._dataset_after(session, video.dataset, old, seen.place)
+        new = Found(self._project.root / video.dataset.root, seen.place.path)
+        back = earlier.state == VideoState.REPLACED
+        fits = old.within_root == new.within_root or earlier.name in new.names()
+        video.name = (
+            earlier.name
+            if fits and not back and earlier.name not in self._names
+            else new.unique_name(self._names)
         )
-    session.flush()
+        self._names.add(video.name)
+        resplit = _split(old) != _split(new)
+        if resplit:
+            video.split = _split(new)
+        if resplit or video.name != earlier.name:
+            split = f", in {f'the {video.split}' if video.split else 'no'} split" if resplit else ""
+            self._renamed.append(f"{earlier.name} is now {video.name}{split}")
+        video.path, video.modified_ns, video.problem = (
+            seen.stored_path,
+            seen.file.modified_ns,
+            lasting_problem(video),
+        )
+        video.state = VideoState.PREPARING if back else video.state
+        session.flush()
+        self._sidecars.follow(session, video, old.path)
+
+    def _dataset_after(self, session: Session, dataset: Dataset, old: Found, new: Found) -> Dataset:
+        """A dataset follows its folder, if that has moved as a whole and is not another dataset's now."""
+        root = self._project.root / dataset.root
+        if new.path.is_relative_to(root):
+            return dataset
+        if any(root.glob("[!.]*")):
+            return self._dataset_at(session, new.root) or self._new_dataset(session, new.root)
+        tail = old.within_root.parts
+        root = new.path.parents[len(tail) - 1] if new.path.parts[-len(tail) :] == tail else new.root
+        if other := self._dataset_at(session, root):
+            return other
+        dataset.root = self._project.stored_path(root)
+        return dataset
+
+    def _retire(self, session: Session, earlier: VideoFile) -> None:
+        """Labels are never carried over to other pictures, and never dropped."""
+        if not session.scalar(select(Video.id).where(Video.id == earlier.id, HOLDS_WORK)):
+            self._delete(session, [earlier])
+            return
+        video = session.get_one(Video, earlier.id)
+        video.name = f"{earlier.name} (replaced, {video.id})"
+        video.state, video.problem = VideoState.REPLACED, "another file has taken its place"
+        self._names.add(video.name)
+        session.flush()
+        self._work.problem(
+            f"{earlier.name}: the file has changed. It is added afresh, and the old labels are kept as “{video.name}”"
+        )
+
+    def _delete(self, session: Session, videos: Sequence[VideoFile]) -> None:
+        delete_videos(session, [video.id for video in videos])
+        for video in videos:
+            self._names.discard(video.name)
+            shutil.rmtree(self._project.video_cache(video), ignore_errors=True)
+
+    def _dataset_at(self, session: Session, root: Path) -> Dataset | None:
+        stored = self._project.stored_path(root)
+        return session.scalar(select(Dataset).where(Dataset.root == stored).order_by(Dataset.id).limit(1))
+
+    def _new_dataset(self, session: Session, root: Path) -> Dataset:
+        taken, stem = set(session.scalars(select(Dataset.name))), printable(root.name) or "videos"
+        name = next(name for n in count(1) if (name := stem if n == 1 else f"{stem} ({n})") not in taken)
+        return Dataset(name=name, root=self._project.stored_path(root), synthetic=self._synthetic)
 
 
-def _dataset(project: Project, session: Session, root: Path, *, synthetic: bool) -> Dataset:
-    known = session.scalars(select(Dataset)).all()
-    if existing := [dataset for dataset in known if project.root / dataset.root == root]:
-        return existing[0]
-    taken = {dataset.name for dataset in known}
-    stem = printable(root.name) or "videos"
-    name = next(
-        name for n in range(1, len(known) + 2) if (name := stem if n == 1 else f"{stem} ({n})") not in taken
-    )
-    return Dataset(name=name, root=project.stored_path(root), synthetic=synthetic)
-
-
-def _common_tail(a: Path, b: Path) -> int:
-    pairs = list(zip(reversed(a.parts), reversed(b.parts), strict=False))
-    return next((depth for depth, (x, y) in enumerate(pairs) if x != y), len(pairs))
+def _split(place: Found) -> str | None:
+    folders = reversed((place.root.name, *place.within_root.parts[:-1]))
+    return next((_SPLITS[name.lower()] for name in folders if name.lower() in _SPLITS), None)

@@ -1,14 +1,15 @@
-"""Rolling backups, and trimming the cache, while the dashboard runs."""
+"""Rolling backups, trimming the cache, and looking for missing files, while the dashboard runs."""
 
 import logging
 import sqlite3
 from contextlib import suppress
 from threading import Event
 
+from dashboard.workflows.file_problems import look_at_files
 from dashboard.workflows.project import Project
 from dashboard.workflows.tidying import trim_cache
 from db import backups
-from db.catalogue import project_revision
+from db.catalogue import project_revision, video_files
 from vvad.errors import BadFileError, StoreUnavailableError
 
 _FIRST_SECONDS = 3.0
@@ -37,3 +38,7 @@ def keep_tidy(project: Project, over: Event) -> None:
         pause = _TIDY_SECONDS
         with suppress(OSError, BadFileError):
             trim_cache(project)
+        with suppress(StoreUnavailableError):
+            with project.store.read() as session:
+                videos = video_files(session)
+            look_at_files(project, videos)

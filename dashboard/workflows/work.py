@@ -5,7 +5,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event, Lock
 from typing import Any, TypeVar
 
@@ -92,6 +94,25 @@ class Work:
         """Tell the user of something that is no fault, but that they would not otherwise know."""
         self.notes.append(line)
         self._on_note(line)
+
+    @contextmanager
+    def holding(self, folder: Path) -> Iterator[None]:
+        """Wait, unless cancelled, until no other work in any process holds this folder, and then hold it."""
+        from filelock import (
+            FileLock,
+            Timeout,
+        )  # It is slow to import, and every command starts with this module.
+
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / "lock")
+        while not lock.is_locked:
+            self.check()
+            with suppress(Timeout):
+                lock.acquire(timeout=0.2)
+        try:
+            yield
+        finally:
+            lock.release()
 
     def run(self, function: Callable[..., T], *arguments: Any) -> T:
         return next(self.map(function, [arguments]))

@@ -174,11 +174,11 @@ def test_removing_videos_asks_before_labels_go_and_leaves_the_rest_whole(demo_on
     assert query(demo_on_each, "SELECT count(*) FROM videos") == [(8,)]
     assert stored_segments(demo_on_each, "s2/clip-1.mp4") == others != []
     assert (demo_on_each / "media/demo/s1/clip-1.mp4").exists()
-    if (demo_on_each / "workbench.sqlite").exists():
-        (backup,) = demo_on_each.glob("backups/before-removing-*")
-        (demo_on_each / "restored").mkdir()
-        shutil.copy(backup, demo_on_each / "restored/workbench.sqlite")
-        assert stored_segments(demo_on_each / "restored", "s1/clip-1.mp4")
+    (backup,) = (demo_on_each / "backups").glob("*before-removing-*")
+    (restored := demo_on_each / "restored").mkdir()
+    shutil.copy(backup, restored / "workbench.sqlite")
+    assert stored_segments(restored, "s1/clip-1.mp4") == CLIP_1
+    assert Project(restored).key == Project(demo_on_each).key
 
 
 def test_a_title_that_is_not_utf_8_does_not_keep_a_video_out(demo_videos, tmp_path):

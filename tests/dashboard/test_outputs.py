@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dashboard.cli import main, outputs
-from tests.support.clips import numbered, steady, write_clip
+from tests.support.clips import tiny_clip
 from vvad.errors import BadFileError
 from vvad.lips.encoders import SHIPPED
 
@@ -42,7 +42,7 @@ def test_pretraining_leaves_other_peoples_files_alone(run, name, capsys):
 
 
 def test_each_kind_of_output_is_replaced_by_its_own_kind_alone(run):
-    write_clip(Path("clip.mp4"), [numbered(n, (96, 72)) for n in range(3)], steady(3))
+    tiny_clip(Path("clip.mp4"))
     written = {outputs.ENCODERS: shutil.copy(SHIPPED / "folds.json", "encoders")}
     for command, kind in (
         ("detect", outputs.SCORE_TABLE),

@@ -91,6 +91,11 @@ def write_clip(
     return path
 
 
+def tiny_clip(path, **options):
+    """Five small pictures without a face."""
+    return write_clip(path, [numbered(n, (96, 72)) for n in range(5)], steady(5), **options)
+
+
 def beep(seconds, at):
     times = np.arange(round(seconds * SOUND_RATE)) / SOUND_RATE
     return 0.8 * np.sin(2 * np.pi * 1000 * times) * ((times >= at) & (times < at + 0.1))

@@ -13,15 +13,29 @@ from vvad.errors import BadFileError
 
 SUFFIXES = frozenset(
     {
-        ".264", ".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".h264", ".hevc", ".m2t",
-        ".m2ts", ".m2v", ".m4v", ".mkv", ".mod", ".mov", ".mp4", ".mpe", ".mpeg", ".mpg", ".mts", ".mxf",
-        ".nut", ".ogv", ".qt", ".rm", ".rmvb", ".ts", ".vob", ".webm", ".wmv", ".y4m",
+        ".264", ".265", ".3g2", ".3gp", ".3gpp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".h264", ".h265",
+        ".hevc", ".ivf", ".m1v", ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mod", ".mov",
+        ".mp4", ".mpe", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogg", ".ogm", ".ogv", ".qt", ".rm", ".rmvb",
+        ".ts", ".vob", ".webm", ".wmv", ".wtv", ".y4m",
     }
 )  # fmt: skip
 """What counts as a video when a folder is searched. A file named directly may be called anything."""
 
 # FFmpeg also "plays" text as terminal art, pictures as one-frame films, and playlists that name other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "idf", "adf", "image2", "concat", "hls", "dash", "sdp"}
+_OGG_PICTURES = (b"\x80theora", b"OVP80", b"BBCD\0", b"\x01video")
+
+
+def looks_like_video(path: Path) -> bool:
+    """Go by the file's ending. Since `.ogg` is more often sound alone, such a file must announce a picture."""
+    if path.suffix.lower() != ".ogg" or not path.is_file():
+        return path.suffix.lower() in SUFFIXES
+    try:
+        with path.open("rb") as file:
+            opening = file.read(4096)  # Every stream's first header comes before any data.
+    except OSError:
+        return True  # Adding it will say what is wrong.
+    return not opening.startswith(b"OggS") or any(mark in opening for mark in _OGG_PICTURES)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from fractions import Fraction
@@ -24,6 +25,10 @@ MAX_FRAMES = 5_000_000
 
 _LONG_CHUNKS = 15
 _OPENING_CHUNKS = 2
+_WITHOUT_LENGTH = {"mpegts", "mpeg", "mpegvideo", "h264", "hevc"}
+"""The formats that do not say how long they are."""
+_MOST_TAIL_PACKETS = 600
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,8 @@ class Source:
     entries: tuple[Entry, ...]
     whole: bool = True
     """False if only the opening was read. The last entry then just marks where the chunk before it ends."""
+    cut_short: bool = False
+    """Whether a stream that declares no length breaks off in the middle of a packet or a picture."""
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the path, which changes when a folder moves."""
@@ -82,11 +89,12 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS, opening: bool = F
                 path,
                 f"its picture is {stream.cctx.width}×{stream.cctx.height}; the limit is {MAX_SIDE} a side",
             )
+        stream.cctx.thread_count = 1  # With more, the decoder does not report damage.
         rate = _fraction(stream.average_rate or stream.guessed_rate) or Fraction(25)
         usual = max(round(chunk_seconds * min(float(rate), 120)), 1)
         long = (container.duration or 0) / av.time_base > _LONG_CHUNKS * chunk_seconds
         sizes = chain([usual // 5 or 1] * long, repeat(usual))
-        first, packets, entries = _scan(
+        first, packets, entries, cut_short = _scan(
             container, stream, path, islice(sizes, _OPENING_CHUNKS) if long and opening else sizes
         )
         transpose, flip_x, flip_y = _orientation(first)
@@ -105,6 +113,7 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS, opening: bool = F
             packets=packets,
             entries=entries,
             whole=not (long and opening and len(entries) > _OPENING_CHUNKS),
+            cut_short=cut_short,
         )
 
 
@@ -115,13 +124,20 @@ def _fraction(ratio: AVRational) -> Fraction:
 
 def _scan(
     container: InputContainer, stream: VideoStream, path: Path, sizes: Iterator[int]
-) -> tuple[av.VideoFrame, int, tuple[Entry, ...]]:
-    """The first picture, the number of packets, and the entries of chunks of at least these sizes, while they last."""
+) -> tuple[av.VideoFrame, int, tuple[Entry, ...], bool]:
+    """The first picture, the number of packets, the chunks' entries, and whether the stream breaks off.
+
+    The chunks have at least these sizes, and the scan ends when the sizes do.
+    """
     frames: list[av.VideoFrame] = []
     entries, size = [Entry(0)], next(sizes)
     count = 0
     ends: dict[int, int] = {}
+    tail: deque[av.Packet] = deque(maxlen=_MOST_TAIL_PACKETS)
+    ends_torn: dict[int, bool] = {}
     for packet in container.demux():
+        if packet.size:
+            ends_torn[packet.stream_index] = packet.is_corrupt
         if (stamp := packet.pts if packet.pts is not None else packet.dts) is not None:
             ends[packet.stream_index] = max(ends.get(packet.stream_index, 0), stamp + (packet.duration or 0))
         if packet.stream_index != stream.index:
@@ -133,6 +149,9 @@ def _scan(
             entries.append(Entry(count, packet.pts, packet.pos, packet.size))
             if not (size := next(sizes, 0)):
                 break
+        if packet.is_keyframe:
+            tail.clear()
+        tail.append(packet)
         count += 1
         if count > MAX_FRAMES:
             raise BadFileError(path, f"it has over {MAX_FRAMES:,} frames, which is the limit")
@@ -140,7 +159,24 @@ def _scan(
         raise BadFileError(path, "no picture in it can be decoded; it is damaged or cut short")
     if size:
         _refuse_if_cut_short(container, stream, path, ends, count)
-    return frames[0], count, tuple(entries)
+    unmeasured = bool(size) and container.format.name in _WITHOUT_LENGTH
+    cut_short = unmeasured and (any(ends_torn.values()) or _breaks_off(container, stream, path, tail))
+    return frames[0], count, tuple(entries), cut_short
+
+
+def _breaks_off(container: InputContainer, stream: VideoStream, path: Path, tail: deque[av.Packet]) -> bool:
+    """Whether the last transport packet, or the last picture, is incomplete. `tail` starts at the last keyframe."""
+    if container.format.name == "mpegts" and all(
+        path.stat().st_size % size for size in _TRANSPORT_PACKET_BYTES
+    ):
+        return True
+    if not tail or not tail[0].is_keyframe:
+        return False
+    stream.cctx.flush_buffers()
+    for number, packet in enumerate(tail, 1):
+        packet.pts = packet.dts = number
+    decoded = (frame for packet in (*tail, av.Packet()) for frame in decode_packet(stream, packet))
+    return [frame.is_corrupt for frame in decoded if frame.pts == len(tail)] == [True]
 
 
 def _refuse_if_cut_short(
