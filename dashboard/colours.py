@@ -34,10 +34,7 @@ class Style:
 
 _FIXED = {
     name: Style(colour, "solid", "circle") for name, colour in zip(DETECTORS, _DETECTORS, strict=False)
-} | {
-    name: Style(colour, "dot", "x-thin-open")
-    for name, colour in zip(CONTROLS, ("#A5A5A5", "#737373"), strict=True)
-}
+} | {name: Style(colour, "dot", "x") for name, colour in zip(CONTROLS, ("#A5A5A5", "#737373"), strict=True)}
 
 
 def of_methods(names: Iterable[str]) -> dict[str, Style]:

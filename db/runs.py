@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Row, func, select
 from sqlalchemy.orm import Session, defer
 
+from db.catalogue import has_labels, in_datasets
 from db.models import Run, RunScores, Track, Video
+from db.store import layer_of
 
 
 def comparisons(session: Session, most: int = 50) -> dict[str, list[Run]]:
@@ -22,6 +24,12 @@ def comparisons(session: Session, most: int = 50) -> dict[str, list[Run]]:
 
 def runs_of(session: Session, comparison: str) -> list[Run]:
     return list(session.scalars(select(Run).where(Run.comparison == comparison).order_by(Run.id)))
+
+
+def splits(session: Session, datasets: list[str]) -> Sequence[Row]:
+    """The id and the split of each labelled video in the datasets, in order."""
+    rows = select(Video.id, Video.split).where(in_datasets(datasets), has_labels(layer_of(session)))
+    return session.execute(rows.order_by(Video.id)).all()
 
 
 def scored(session: Session, run: int, *where: ColumnElement[bool]) -> Sequence[Row]:

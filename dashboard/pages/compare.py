@@ -24,6 +24,7 @@ from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import REFERENCE, Project
 from dashboard.workflows.protocol_text import tested_on
 from dashboard.workflows.results import Comparison
+from dashboard.workflows.snapshots import split_snapshot
 from db import given_scores
 from db import runs as stored
 from db.catalogue import project_revision
@@ -107,12 +108,14 @@ def _stored_run(project: Project, jobs: Jobs, key: str, row: DeltaGenerator, imp
 
 def _changes_since(comparison: Comparison) -> str:
     """In words, or empty if the run still stands."""
-    project, run = comparison.project, comparison.runs[0]
+    project, run, datasets = comparison.project, comparison.runs[0], comparison.protocol["datasets"]
     with project.store.read() as session:
         changes = [
             f"The scores of {name} have changed since this run." for name in changed_scores(session, run)
         ]
-    if run.snapshot != current_snapshot(project, run.protocol["datasets"]):
+        if run.protocol.get("splits") and run.protocol["splits"] != split_snapshot(session, datasets):
+            changes.append("The videos in train/ and test/ have changed since this run.")
+    if run.snapshot != current_snapshot(project, datasets):
         changes.insert(0, "Labels, faces or speakers have changed since this run.")
     return " ".join(changes)
 

@@ -15,7 +15,7 @@ from dashboard.workflows.corpus import Item, datasets_of, groups_of, labelled_it
 from dashboard.workflows.dividing import unit_of, with_unlabelled
 from dashboard.workflows.given import given_for
 from dashboard.workflows.project import Project
-from dashboard.workflows.snapshots import snapshot
+from dashboard.workflows.snapshots import snapshot, split_snapshot
 from dashboard.workflows.suggestions import method_behind
 from dashboard.workflows.work import Stage, Work
 from db import given_scores
@@ -67,6 +67,7 @@ def evaluate(
         datasets = chosen_datasets(session, [*chosen_datasets(session, datasets), *test_datasets])
         items, labels_seen = labelled_items(project, session, datasets), snapshot(project, session, datasets)
         labelled_in = scorable_frames(session, in_datasets(datasets))
+        splits = split_snapshot(session, datasets) if protocol == "split" else None
         score_imports = {
             name: [record.id for record in given_scores.imports_in_use(session, name, in_datasets(datasets))]
             for name in covered
@@ -125,6 +126,7 @@ def evaluate(
         "tested_on": datasets_of(tested),
         "trained_on": datasets_of(compress(items, np.any([fold.train for fold in folds], axis=0))),
         "score_imports": score_imports,
+        "splits": splits,
         "independence": independence(units, folds),
         "preset": preset,
         "collar": collar,

@@ -12,6 +12,7 @@ from dashboard.workflows.project import Project
 from db.catalogue import in_datasets
 from db.lanes import lanes, spans
 from db.models import Change, Video
+from db.runs import splits
 from db.store import layer_of
 from vvad.atomic import replacing
 
@@ -39,6 +40,11 @@ def snapshot(project: Project, session: Session, datasets: list[str]) -> str:
         with replacing(path) as draft:
             draft.write_text(json.dumps(known))
     return _hash("".join(known[str(video)][1] for video, _ in rows).encode())
+
+
+def split_snapshot(session: Session, datasets: list[str]) -> str:
+    """A hash of which labelled videos lie in train/ and which in test/. Only the fixed split depends on that."""
+    return _hash(repr(list(map(tuple, splits(session, datasets)))).encode())
 
 
 def _digests(session: Session, videos: list[int]) -> dict[int, str]:

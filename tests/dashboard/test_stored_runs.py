@@ -158,6 +158,19 @@ def test_a_run_is_stale_while_its_imported_scores_are_others(project, work, brin
     assert changed() == [["rival"], ["rival"]]
 
 
+def test_a_run_on_a_fixed_split_is_stale_once_a_video_changes_sides(project, work):
+    def move(videos, split):
+        with project.store.write() as session:
+            session.execute(update(Video).where(Video.name.like(videos)).values(split=split))
+
+    move("s1/%", "train")
+    move("s2/%", "test")
+    evaluate(project, work, ["majority"], protocol="split")
+    assert not compare_page(project)[0].warning
+    move("s2/clip-1.mp4", "train")
+    assert "Run this again" in compare_page(project)[1]
+
+
 def test_the_form_and_run_this_again_both_repeat_the_run_that_is_shown(project, work):
     asked = {
         "methods": ["luminance"],
