@@ -67,6 +67,7 @@ def serve(
         credentials = Credentials(project)
         address = public_url or _address(host, port)
         entrance = link(address, credentials.owner_secret)
+        project.set_setting("local_address", None if shared else address)
         if shared:
             project.set_setting("address", address)
         os.environ.update(

@@ -127,6 +127,14 @@ def demo_on_each(request, demo):
 
 
 @pytest.fixture
+def owner(demo_on_each):
+    """That project, open."""
+    project = Project(demo_on_each)
+    yield project
+    project.store.close()
+
+
+@pytest.fixture
 def server(demo):
     with Server(demo) as running:
         yield running

@@ -5,25 +5,37 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from dashboard.workflows import adopting, assigning, credentials
 from dashboard.workflows import agreement as agreeing
-from dashboard.workflows import assigning
-from dashboard.workflows.credentials import invitation
 from dashboard.workflows.project import Project
 from db import team
 
 
 def invite(project: Project, options: Namespace) -> str:
-    return invitation(project, options.name, blind=not options.suggestions)
+    return credentials.invitation(project, options.name, blind=not options.suggestions)
+
+
+def renew(project: Project, options: Namespace) -> str:
+    return credentials.renewal(project, options.name)
 
 
 def revoke(project: Project, options: Namespace) -> str:
-    return assigning.revoke(project, [options.name])
+    return credentials.revoke(project, options.name)
+
+
+def suggestions(project: Project, options: Namespace) -> str:
+    return credentials.show_suggestions(project, options.name, shown=options.setting == "show")
 
 
 def assign(project: Project, options: Namespace) -> str:
-    return assigning.assign(
-        project, options.names, options.dataset, options.match, each=options.each, withdraw=options.withdraw
-    )
+    if options.withdraw:
+        return assigning.withdraw(project, options.names, options.dataset, options.match)
+    return assigning.assign(project, options.names, options.dataset, options.match, each=options.each)
+
+
+def videos(project: Project, options: Namespace) -> str:
+    rows = assigning.who_has_what(project, options.dataset, options.match)
+    return assigning.holders_table(rows).to_string(index=False) if rows else "No video matches."
 
 
 def progress(project: Project, options: Namespace) -> str:
@@ -33,13 +45,17 @@ def progress(project: Project, options: Namespace) -> str:
 
 
 def agreement(project: Project, options: Namespace) -> str:
-    figures = agreeing.agreement(project)
-    table = agreeing.pairs_table(figures).to_string(index=False) if figures["pairs"] else ""
-    return f"{agreeing.describe_agreement(figures)}\n\n{table}".strip()
+    findings = agreeing.agreement(project)
+    table = [agreeing.pairs_table(findings).to_string(index=False)] if findings.pairs else []
+    copies = f"{findings.copies.prospect()} {findings.copies.waiting()}".strip()
+    return "\n\n".join([agreeing.describe_agreement(findings), *table, copies])
 
 
 def adopt(project: Project, options: Namespace) -> str:
-    return agreeing.adopt_undisputed(project)
+    return adopting.remove_copies(project) if options.undo else adopting.adopt_undisputed(project)
 
 
-ACTIONS = {action.__name__: action for action in (invite, revoke, assign, progress, agreement, adopt)}
+ACTIONS = {
+    action.__name__: action
+    for action in (invite, renew, revoke, suggestions, assign, videos, progress, agreement, adopt)
+}

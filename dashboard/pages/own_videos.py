@@ -2,15 +2,13 @@
 
 import pandas as pd
 import streamlit as st
-from sqlalchemy import select
 
 from dashboard.pages.literal import literal
 from dashboard.pages.places import go_to
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db import team
-from db.catalogue import has_labels
-from db.models import Layer, Video
+from db.models import Layer
 
 _MOST_LISTED = 500
 
@@ -19,11 +17,7 @@ def show(project: Project, jobs: Jobs) -> None:
     layer = project.store.layer
     with project.store.read() as session:
         (me,) = team.progress(session, Layer.id == layer)
-        done = team.done_by(layer).label("done")
-        listed = select(Video.id, Video.name, has_labels(layer), done).where(
-            team.theirs_to_label(session, layer)
-        )
-        videos = session.execute(listed.order_by(done, Video.name).limit(_MOST_LISTED)).all()
+        videos = team.own_list(session, layer, _MOST_LISTED)
     st.subheader(literal(f"{me.name}'s videos"))
     if not videos:
         st.info("There is nothing to label yet.")
@@ -42,6 +36,8 @@ def show(project: Project, jobs: Jobs) -> None:
     )
     opening = st.column_config.LinkColumn("", display_text="Label", width=80)
     st.dataframe(pd.DataFrame(rows), hide_index=True, column_config={"Open": opening})
+    if len(videos) < me.assigned:
+        st.caption(f"The first {len(videos):,} are listed. The labeller's search finds the others.")
     st.caption(
         "Your labels go to a layer of your own. In the labeller, Enter marks a video done and opens the next."
     )

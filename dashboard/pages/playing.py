@@ -31,7 +31,7 @@ def label_row(project: Project, track: int, start: int, stop: int) -> Row:
         segments = crop(segments_near(session, track, layer_of(session), start, stop), start, stop)
     return {
         "title": "Labels",
-        "bands": [(s.start, s.stop, colours.LABELS[s.label]) for s in segments],
+        "bands": [(s.start, s.stop, colours.LABELS[s.label], s.label) for s in segments],
         "curve": [],
         "line": None,
     }
@@ -48,7 +48,7 @@ def curve_row(
     return {
         "title": title,
         "bands": [
-            (start + a, start + b, colours.LABELS[label])
+            (start + a, start + b, colours.LABELS[label], label)
             for label, side in sides.items()
             for a, b in runs(side)
         ],
@@ -106,7 +106,7 @@ def stretch_browser(
     with project.store.read() as session:
         clock = clock_of(session.get_one(Video, video))
     start, end = clock.frames_at(clock.edges[[first, last]] + [-_CONTEXT_SECONDS, _CONTEXT_SECONDS]).tolist()
-    this = {"title": "This stretch", "bands": [(first, last, "#888888")], "curve": [], "line": None}
+    this = {"title": "This stretch", "bands": [(first, last, "#888888", "")], "curve": [], "line": None}
     with right:
         viewer(
             "stretch",

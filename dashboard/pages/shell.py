@@ -1,10 +1,11 @@
 """What is around every page: the title and the navigation."""
 
+import html
 from functools import partial
 
 import streamlit as st
 
-from dashboard.guard import layer_in
+from dashboard.guard import TRYING_HEADER, WAY_BACK, layer_in
 from dashboard.labeller.component import courier
 from dashboard.pages.literal import literal
 from dashboard.pages.progress import note_active_jobs
@@ -41,6 +42,11 @@ def show(project: Project, jobs: Jobs) -> None:
     }
     st.session_state["pages"] = pages
     current = st.navigation(list(pages.values()), position="top")
+    if st.context.headers.get(TRYING_HEADER) == "yes":
+        st.html(
+            f"This browser is working as the annotator <b>{html.escape(project.layer_name)}</b>, and labels go to "
+            f'their layer. <a href="{WAY_BACK}">Be the owner again</a>'
+        )
     note_active_jobs(jobs)
     try:
         current.run()

@@ -12,8 +12,9 @@ from tempfile import NamedTemporaryFile
 
 from dashboard.workflows.project import Project
 from db import team
-from db.models import REFERENCE_LAYER
+from db.models import REFERENCE_LAYER, Layer
 from vvad.errors import WorkbenchError
+from vvad.wording import many
 
 TRUSTED_SECONDS = 1.0
 
@@ -92,8 +93,46 @@ def link(address: str, secret: str) -> str:
 
 
 def invitation(project: Project, name: str, *, blind: bool) -> str:
-    """A link for this annotator, at the address where the project was last served to a team."""
+    """Add an annotator, and return their link."""
     if name.strip().casefold() == project.author.casefold() or name.casefold().split()[:1] == ["import"]:
         raise WorkbenchError(f"“{name}” already signs other edits in this project. Choose another name.")
     with project.store.write() as session:
-        return link(project.setting("address") or "http://HOST:PORT", team.invite(session, name, blind=blind))
+        return link(_address(project), team.new_secret(team.add_annotator(session, name, blind=blind)))
+
+
+def renewal(project: Project, name: str) -> str:
+    """A new link for an annotator, in place of one that was lost or revoked. Their labels and settings stay."""
+    with project.store.write() as session:
+        return link(_address(project), team.new_secret(team.annotator_named(session, name)))
+
+
+def still_works(project: Project, invitation_link: str) -> bool:
+    """Whether an annotator's link has been neither revoked nor renewed."""
+    with project.store.read() as session:
+        return team.holder_of(session, invitation_link.rpartition("/")[2]) is not None
+
+
+def revoke(project: Project, name: str) -> str:
+    """Stop an annotator's link from working, and say what they leave behind."""
+    with project.store.write() as session:
+        layer = team.annotator_named(session, name)
+        layer.secret_hash = None
+        (theirs,) = team.progress(session, Layer.id == layer.id)
+    left = 0 if theirs.offered_all else theirs.assigned - theirs.done
+    advice = (
+        f" They are still assigned {many(left, 'unfinished video')}, which you can withdraw." if left else ""
+    )
+    return f"The link of {layer.name} no longer works. Their labels stay.{advice}"
+
+
+def show_suggestions(project: Project, name: str, *, shown: bool) -> str:
+    """Let an annotator see suggestions, or keep these from them."""
+    with project.store.write() as session:
+        layer = team.annotator_named(session, name)
+        layer.blind = not shown
+    return f"Suggestions are {'shown to' if shown else 'hidden from'} {layer.name}."
+
+
+def _address(project: Project) -> str:
+    """Where the project was last served to other machines, or failing that, to this one."""
+    return project.setting("address") or project.setting("local_address") or "http://HOST:PORT"

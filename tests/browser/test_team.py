@@ -5,23 +5,26 @@ import re
 from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
+from dashboard.workflows.assigning import assign
+from dashboard.workflows.credentials import invitation
+from dashboard.workflows.project import Project
 from tests.support.labeller import INSECURE_NAME, Labeller
-from tests.support.running import Server, eventually, query, vvad
+from tests.support.running import Server, eventually, query
 
 
 def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(demo, browser, page):
     with Server(demo, "serve", "--host", "0.0.0.0") as server:
         page.goto(server.entrance)
         page.get_by_role("link", name="Team").click()
-        page.get_by_label("Annotator's name").fill("first")
+        page.get_by_role("textbox", name="New annotator's name").fill("first")
+        page.get_by_role("button", name="Invite").dblclick()
+        expect(page.get_by_role("textbox", name="New annotator's name")).to_have_value("")
         page.get_by_role("button", name="Invite").click()
         links = [
             page.get_by_text(re.compile("/join/")).inner_text(),
-            vvad("team", "invite", "second", "--project", demo).stdout,
+            invitation(Project(demo), "second", blind=True),
         ]
-        vvad(
-            "team", "assign", "first", "second", "--match", "unlabelled", "--project", demo
-        ).check_returncode()
+        assign(Project(demo), ["first", "second"], text="unlabelled")
 
         # A browser gives such a page no locks and no UUIDs.
         server.url = f"http://{INSECURE_NAME}:{server.port}"

@@ -10,8 +10,13 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from dashboard.labeller.routes import routes
-from dashboard.workflows.assigning import revoke
-from dashboard.workflows.credentials import TRUSTED_SECONDS, Credentials, invitation
+from dashboard.workflows.credentials import (
+    TRUSTED_SECONDS,
+    Credentials,
+    invitation,
+    renewal,
+    revoke,
+)
 from dashboard.workflows.project import Project
 from tests.support.running import Server
 
@@ -64,8 +69,8 @@ def websocket(server, headers):
 
 def test_every_route_refuses_a_missing_wrong_revoked_or_replaced_credential(server, project):
     revoked, replaced = invited(project, "gone"), invited(project, "renewed")
-    revoke(project, ["gone"])
-    invited(project, "renewed")
+    revoke(project, "gone")
+    renewal(project, "renewed")
     for headers in (
         {"Cookie": ""},
         {"Cookie": "", "X-Vvad-Layer": "1"},
@@ -124,7 +129,7 @@ def test_suggestions_are_kept_from_the_blind_and_never_come_from_others_labels(s
     asked = [
         server.http.get(
             f"/api/videos/1/suggestions?source={source}",
-            headers=carrying(project, invited(project, "a", blind)),
+            headers=carrying(project, invited(project, f"{source} {blind}", blind)),
         ).status_code
         for blind, source in ((True, "lips"), (False, "lips"), (False, "lips-kelm"))
     ]
@@ -150,9 +155,30 @@ def test_no_path_leaves_the_registered_media(server, project):
         assert (server.project / ".owner-secret").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.parametrize("from_0_1_0", [False, True])
+def test_an_owner_who_tries_an_annotators_link_can_go_back(server, project, from_0_1_0):
+    name, credentials = f"tried {from_0_1_0}", Credentials(project)
+    with httpx.Client(base_url=server.url, trust_env=False) as browser:
+
+        def is_owner():
+            return browser.get("/api/videos/1").raise_for_status().json()["project"] == project.key
+
+        if from_0_1_0:
+            browser.cookies.set(credentials.cookie, credentials.owner_secret, "127.0.0.1")
+        else:
+            browser.get(server.entrance)
+        assert is_owner()
+        trial = f"/join/{invited(project, name)}"
+        browser.get(trial)
+        assert not is_owner()
+        assert browser.get("/team", headers={"Accept": "text/html"}).headers["location"] == "/"
+        browser.get("/owner")
+        assert is_owner()
+
+
 def test_revoking_ends_an_open_page(server, project):
     with websocket(server, carrying(project, invited(project, "leaving"))) as page:
-        revoke(project, ["leaving"])
+        revoke(project, "leaving")
         time.sleep(TRUSTED_SECONDS)
         page.send(b"")
         with pytest.raises(ConnectionClosed):

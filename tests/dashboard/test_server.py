@@ -1,18 +1,45 @@
+import os
+import shlex
 import shutil
 import socket
+import sys
 
+import httpx
 import psutil
 import pytest
 
 from dashboard.labeller.routes import routes
+from dashboard.workflows.credentials import invitation
 from dashboard.workflows.project import Project
 from tests.support.running import Server, complaints, eventually, query, video_id, vvad
 
 
 @pytest.fixture(scope="module")
 def server(demo_template, tmp_path_factory):
-    with Server(shutil.copytree(demo_template, tmp_path_factory.mktemp("server") / "project")) as running:
+    """Its browser only notes the address that it is given, in the file `opened` beside the project."""
+    folder = tmp_path_factory.mktemp("server")
+    (folder / "browser.py").write_text("import pathlib, sys; pathlib.Path('opened').write_text(sys.argv[1])")
+    browser = {"BROWSER": shlex.join([sys.executable, str(folder / "browser.py"), "%s"])}
+    with Server(
+        shutil.copytree(demo_template, folder / "project"), env=browser, opens_browser=True
+    ) as running:
         yield running
+
+
+def test_the_browser_gets_the_owners_link_by_a_private_file_and_not_on_its_command_line(server):
+    opened, page = server.project.parent / "opened", server.project / "open-dashboard.html"
+    assert eventually(lambda: opened.exists() and opened.read_text()) == page.as_uri()
+    assert f"url={server.entrance}" in page.read_text()
+    assert os.name != "posix" or page.stat().st_mode & 0o077 == 0
+
+
+def test_on_the_loopback_address_too_a_stranger_is_nobody_and_an_annotator_is_not_the_owner(server):
+    with httpx.Client(base_url=server.url, trust_env=False) as visitor:
+        assert [visitor.get(path).status_code for path in ("/", "/api/videos/1/playback")] == [401, 401]
+        assert "in the terminal" in visitor.get("/label?video=3").text
+        visitor.get(invitation(Project(server.project), "guest", blind=True))
+        statuses = [visitor.get(path).status_code for path in ("/api/videos/1", "/export", "/owner")]
+        assert statuses == [200, 403, 403]
 
 
 FOREIGN = [
@@ -117,7 +144,9 @@ def test_a_job_resumes_after_the_server_is_killed_and_no_worker_outlives_it(tmp_
                 not child.is_running() or child.status() == psutil.STATUS_ZOMBIE for child in children
             )
         )
+        link = server.entrance
         server.start()
+        assert server.entrance == link
         server.idle()
     assert query(project, "SELECT DISTINCT state, frame_count FROM videos") == [("ready", 60)]
     assert query(project, "SELECT count(*) FROM tracks") == query(project, "SELECT count(*) FROM videos")

@@ -1,7 +1,6 @@
 """Annotators' layers, agreement and assignments, on each database."""
 
 from concurrent.futures import ThreadPoolExecutor
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -11,51 +10,21 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from dashboard.labeller.views import video_state
-from dashboard.workflows.agreement import adopt_undisputed, agreement
+from dashboard.workflows.adopting import adopt_undisputed, remove_copies
+from dashboard.workflows.agreement import agreement
 from dashboard.workflows.assigning import assign
-from dashboard.workflows.credentials import invitation
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.export import export
-from dashboard.workflows.importing import import_files, undo_import
+from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
 from dashboard.workflows.protocol_text import describe_protocol
 from db import team
-from db.lanes import lanes
 from db.models import Video
+from tests.support.annotators import TALK, annotator, labels, send
 from tests.support.running import complaints, query, video_id, vvad
 from vvad.errors import BadFileError
 from vvad.evaluation.agreement import Agreement, fleiss_kappa
-
-TALK = "conversation.mp4"
-
-
-@pytest.fixture
-def owner(demo_on_each):
-    project = Project(demo_on_each)
-    yield project
-    project.store.close()
-
-
-def annotator(owner, name):
-    invitation(owner, name, blind=True)
-    return owner.seen_by(owner.on_layer(name).store.layer)
-
-
-def send(project, face=1, /, **fields):
-    video = video_id(project.root, TALK)
-    ((track,),) = query(project.root, "SELECT id FROM tracks WHERE video_id = ? AND number = ?", video, face)
-    edit = {"key": uuid4().hex, "video": video, "track": track, "type": "paint"} | fields
-    return apply_edits(project, [edit])[0]["saved"]
-
-
-def labels(project):
-    with project.store.read() as session:
-        found = lanes(session, Video.name == TALK)
-    return {
-        lane.number: [(s.start, s.stop, s.label) for s in lane.segments] for lane in found if lane.segments
-    }
 
 
 def test_each_person_sees_and_undoes_only_their_own_labels_and_all_follow_a_split(owner):
@@ -98,21 +67,19 @@ def test_agreement_is_measured_settled_and_exported_by_layer(owner, work, tmp_pa
     send(first, strokes=[(0, 50, "silent"), (50, 100, "speaking"), (100, 150, "silent")])
     send(second, strokes=[(0, 55, "silent"), (55, 100, "speaking"), (100, 200, "silent")])
     found = agreement(owner)
-    (pair,) = found["pairs"]
+    (pair,) = found.pairs
     assert (pair["frames"], pair["onset_error"], pair["offset_error"]) == (150, pytest.approx(0.2), 0)
     assert pair["cohen_kappa"] == pytest.approx(
         cohen_kappa_score(np.repeat([0, 1, 0], 50), np.repeat([0, 1, 0], [55, 45, 50]))
     )
-    assert [(entry["start"], entry["stop"]) for entry in found["disputes"]] == [(50, 55)]
+    assert [(entry["start"], entry["stop"]) for entry in found.disputes] == [(50, 55)]
 
     adopt_undisputed(owner)
-    assert labels(owner) == {
-        1: [(0, 50, "silent"), (55, 100, "speaking"), (100, 150, "silent"), (150, 200, "silent")]
-    }
-    undo_import(owner)
+    assert labels(owner) == {1: [(0, 50, "silent"), (55, 100, "speaking"), (100, 200, "silent")]}
+    remove_copies(owner)
     assert labels(owner) == {}
     send(owner, type="review", start=50, stop=55, label="speaking", methods=[])
-    assert agreement(owner)["disputes"] == []
+    assert agreement(owner).disputes == []
     (file,) = export(owner.on_layer("SECOND"), work, "csv", tmp_path).files
     assert pd.read_csv(file)[["end_frame", "author"]].to_numpy().tolist() == [
         [55, "second"],
@@ -139,8 +106,8 @@ def test_videos_are_dealt_evenly_and_marked_done(owner):
     send(people[0], type="done", done=True)
     with owner.store.read() as session:
         assert [(p.assigned, p.labelled, p.done) for p in team.progress(session)] == [
-            (6, 1, 1),
-            (6, 0, 0),
+            (7, 1, 1),
+            (5, 0, 0),
             (5, 0, 0),
         ]
 
@@ -213,4 +180,4 @@ def test_an_accepted_suggestion_in_the_reference_settles_no_dispute(owner):
     send(annotator(owner, "second"), strokes=[(0, 40, "silent")])
     send(owner, strokes=[(0, 10, "silent")])
     send(owner, strokes=[(10, 40, "silent")], accepted_from="lips")
-    assert [(entry["start"], entry["stop"]) for entry in agreement(owner)["disputes"]] == [(10, 40)]
+    assert [(entry["start"], entry["stop"]) for entry in agreement(owner).disputes] == [(10, 40)]

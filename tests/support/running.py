@@ -86,18 +86,19 @@ class Server:
     on_start: ClassVar[list] = []
     """Each is called with every server that has started."""
 
-    def __init__(self, project, *command, program=VVAD, env=None):
+    def __init__(self, project, *command, program=VVAD, env=None, opens_browser=False):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.project, self.url, self.program = project, f"http://127.0.0.1:{self.port}", program
         self.environment = os.environ | (env or {})
+        self._options = ["--project", project, "--port", self.port, *["--no-browser"] * (not opens_browser)]
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
         self._scratch = TemporaryDirectory()
         self.start(*command)
         Server.running.append(self)
 
     def start(self, *command):
-        arguments = [*(command or ["serve"]), "--project", self.project, "--port", self.port, "--no-browser"]
+        arguments = [*(command or ["serve"]), *self._options]
         output = Path(self._scratch.name, "output")
         with output.open("wb") as file:
             self.process = subprocess.Popen(

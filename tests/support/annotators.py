@@ -1,0 +1,31 @@
+"""Inviting annotators, and labelling the demo's two-person scene as any of them."""
+
+from uuid import uuid4
+
+from dashboard.workflows.credentials import invitation
+from dashboard.workflows.editing import apply_edits
+from db.lanes import lanes
+from db.models import Video
+from tests.support.running import query, video_id
+
+TALK = "conversation.mp4"
+
+
+def annotator(owner, name):
+    invitation(owner, name, blind=True)
+    return owner.seen_by(owner.on_layer(name).store.layer)
+
+
+def send(project, face=1, /, **fields):
+    video = video_id(project.root, TALK)
+    ((track,),) = query(project.root, "SELECT id FROM tracks WHERE video_id = ? AND number = ?", video, face)
+    edit = {"key": uuid4().hex, "video": video, "track": track, "type": "paint"} | fields
+    return apply_edits(project, [edit])[0]["saved"]
+
+
+def labels(project):
+    with project.store.read() as session:
+        found = lanes(session, Video.name == TALK)
+    return {
+        lane.number: [(s.start, s.stop, s.label) for s in lane.segments] for lane in found if lane.segments
+    }
