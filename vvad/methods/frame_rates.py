@@ -17,5 +17,5 @@ def low_rate_notice(videos: str) -> str:
     """What to tell whoever reads scores for these videos, given by name or by number."""
     return (
         f"{videos}: under {LEAST_FRAME_RATE} frames a second, which is too few to follow the lips, "
-        "so much of the speech will be scored as silent."
+        "so more of the speech is missed."
     )
