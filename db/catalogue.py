@@ -17,6 +17,10 @@ Progress = Literal["unlabelled", "labelled", "preparing", "problem"]
 
 OPENABLE = (Video.frame_count > 0) & (Video.state != VideoState.FAILED)
 
+CUT_SHORT = "it breaks off in mid-stream, so it may be only a part of the recording"
+"""Such a video can be labelled like any other, so only the lists call this a problem."""
+_IS_CUT_SHORT = Video.layout["cut_short"].as_boolean()
+
 
 def has_labels(layer: int | None) -> ColumnElement[bool]:
     """A condition on `Video`, for one layer or, with None, for any."""
@@ -58,7 +62,7 @@ def matching(*, text: str = "", dataset: str | None = None, progress: Progress |
         "unlabelled": OPENABLE & ~has_labels(REFERENCE_LAYER),
         "labelled": has_labels(REFERENCE_LAYER),
         "preparing": Video.state == VideoState.PREPARING,
-        "problem": Video.problem.is_not(None),
+        "problem": Video.problem.is_not(None) | _IS_CUT_SHORT,
     }
     return query if progress is None else query.where(conditions[progress])
 
@@ -78,6 +82,7 @@ def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
         select(Video).where(Video.id.in_(ids)).options(joinedload(Video.dataset)).order_by(Video.name)
     )
     faces = [lane for lane in lanes(session, Video.id.in_(ids)) if lane.present]
+    cut_short = set(session.scalars(select(Video.id).where(Video.id.in_(ids), _IS_CUT_SHORT)))
     found = []
     for v in videos:
         own = [lane for lane in faces if lane.video_id == v.id]
@@ -91,7 +96,7 @@ def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
                 v.name,
                 v.dataset.name,
                 v.state,
-                v.problem,
+                v.problem or (CUT_SHORT if v.id in cut_short else None),
                 v.frame_count,
                 v.boxes_revision,
                 v.duration,

@@ -68,14 +68,14 @@ ENCODERS = OutputKind(
 )
 
 
-def write_text(path: Path, text: str, kind: OutputKind | None = None) -> None:
+def write_text(path: Path, text: str, kind: OutputKind) -> None:
     """Write the file whole, unless one of another kind has come to lie there meanwhile."""
     check_output(path, kind)
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
 
 
-def check_output(path: Path, kind: OutputKind | None = None) -> None:
+def check_output(path: Path, kind: OutputKind) -> None:
     """Refuse a path before the long work, so that a slip of the hand cannot cost labels, a video or a project."""
     from vvad.video.container import SUFFIXES
 
@@ -85,7 +85,7 @@ def check_output(path: Path, kind: OutputKind | None = None) -> None:
         raise BadFileError(
             path, "refusing to write results under the name of a video, an alignment or a database"
         )
-    if kind and path.exists() and not _may_replace(path, kind):
+    if path.exists() and not _may_replace(path, kind):
         raise BadFileError(
             path, f"refusing to write over it, since it is not {kind.title}; choose another name"
         )

@@ -134,6 +134,8 @@ def _scored(
         work.check()
         if video.labelled and scorer:
             curves = scorer(session.scalars(select(Video).where(Video.name == video.name)).one())
+            if not curves:  # The scorer needs the same rows in both of its files.
+                continue
             video = replace(
                 video, faces=[replace(face, scores=curves.get(face.number)) for face in video.faces]
             )

@@ -8,13 +8,6 @@ from db.catalogue import VideoFile
 from db.models import Video, VideoState
 from vvad.video.fingerprint import CHANGED, GONE
 
-CUT_SHORT = "it breaks off in mid-stream, so it may be only a part of the recording"
-
-
-def lasting_problem(video: Video) -> str | None:
-    """Return what is wrong with a video even when its file is in place."""
-    return CUT_SHORT if (video.layout or {}).get("cut_short") else None
-
 
 def look_at_files(project: Project, videos: Iterable[VideoFile]) -> list[VideoFile]:
     """Record which of these videos' files are gone or changed, and which are back. Return those that are gone."""
@@ -35,5 +28,5 @@ def look_at_files(project: Project, videos: Iterable[VideoFile]) -> list[VideoFi
             for video, problem, modified_ns in news:
                 row = session.get(Video, video.id)
                 if row is not None and (row.path, row.state) == (video.path, video.state):
-                    row.problem, row.modified_ns = problem or lasting_problem(row), modified_ns
+                    row.problem, row.modified_ns = problem, modified_ns
     return gone

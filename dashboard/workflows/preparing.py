@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from dashboard.workflows.file_problems import CUT_SHORT, lasting_problem
 from dashboard.workflows.project import Project, store_index
 from dashboard.workflows.work import Report, Work, WorkerLostError
+from db.catalogue import CUT_SHORT
 from db.models import TrackKind, Video, VideoState
 from db.operations import SetBoxes, add_track
 from vvad.errors import BadFileError
@@ -107,6 +107,5 @@ def _publish(session: Session, video: Video, indexed: IndexedVideo, scans: list[
     elif len(indexed.clock) != video.frame_count:
         return
     if video.state != VideoState.REPLACED:
-        video.state = VideoState.READY if complete else VideoState.PREPARING
-        video.problem = lasting_problem(video)
+        video.state, video.problem = VideoState.READY if complete else VideoState.PREPARING, None
     video.revision += 1

@@ -10,7 +10,7 @@ from uuid import uuid4
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dashboard.workflows.file_problems import lasting_problem, look_at_files
+from dashboard.workflows.file_problems import look_at_files
 from dashboard.workflows.finding import Found
 from dashboard.workflows.project import Project
 from dashboard.workflows.relinking import Links, Sighting, link
@@ -203,7 +203,7 @@ class _Registrar:
         video.path, video.modified_ns, video.problem = (
             seen.stored_path,
             seen.file.modified_ns,
-            lasting_problem(video),
+            None,
         )
         video.state = VideoState.PREPARING if back else video.state
         session.flush()

@@ -6,6 +6,7 @@ import pytest
 from dashboard.workflows.add import add
 from dashboard.workflows.finding import find_videos
 from dashboard.workflows.project import Project
+from db.catalogue import matching, summaries
 from tests.support.clips import numbered, steady, tiny_clip, write_clip
 from tests.support.running import query
 from vvad.video.source import probe
@@ -56,9 +57,9 @@ def test_half_a_transport_stream_is_usable_but_marked(project, work, tmp_path):
     (tmp_path / "data/half.ts").write_bytes(content[: len(content) // 376 * 188 + 94])
     for _ in range(2):
         assert len(add(project, work, [tmp_path / "data"])) == 2
-        assert query(project.root, "SELECT name FROM videos WHERE problem LIKE 'it breaks off%'") == [
-            ("half.ts",)
-        ]
+        with project.store.read() as session:
+            (troubled,) = summaries(session, matching(progress="problem"))
+        assert (troubled.name, troubled.problem[:13]) == ("half.ts", "it breaks off")
     assert [note[:22] for note in work.notes] == ["half.ts: it breaks off"]
 
 

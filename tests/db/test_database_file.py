@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,22 @@ store = Store(Path(sys.argv[1], "workbench.sqlite"), Path(sys.argv[1])).on_layer
 with store.write() as session:
     session.add(Speaker(name="latest"))
 """
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's permissions")
+
+
+def exported_read_only(archive, out):
+    """The rows of a CSV export, which must leave the project as it was."""
+    for path in (archive, *archive.rglob("*")):
+        path.chmod(path.stat().st_mode & ~0o222)
+    before = {path: path.stat().st_mtime_ns for path in archive.rglob("*")}
+    # Root is bound by permissions only without the capability to override them.
+    bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*bound, VVAD, "export", "--project", archive, "--format", "csv", "--out", out]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert {path: path.stat().st_mtime_ns for path in archive.rglob("*")} == before
+    return table(out / "segments.csv")
 
 
 def names_in_the_file_alone(project, folder):
@@ -52,7 +69,7 @@ def test_backups_made_in_one_second_are_all_kept_in_order(demo):
     assert sorted((demo / "backups").iterdir()) == made
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's permissions")
+@on_linux
 @pytest.mark.parametrize("beside", ["", "wal", "wal shm"])
 def test_a_read_only_project_exports_its_latest_work_and_is_left_as_it_was(demo, tmp_path, beside):
     archive = shutil.copytree(demo, tmp_path / "archive")
@@ -62,13 +79,14 @@ def test_a_read_only_project_exports_its_latest_work_and_is_left_as_it_was(demo,
             writer.execute("PRAGMA wal_checkpoint")
         for ending in ["", *(f"-{word}" for word in beside.split())]:
             shutil.copy(demo / f"workbench.sqlite{ending}", archive)
-    for path in (archive, *archive.rglob("*")):
-        path.chmod(path.stat().st_mode & ~0o222)
-    before = {path: path.stat().st_mtime_ns for path in archive.rglob("*")}
-    # Root is bound by permissions only without the capability to override them.
-    bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    command = [*bound, VVAD, "export", "--project", archive, "--format", "csv", "--out", tmp_path / "out"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert "latest" in {row["speaker"] for row in table(tmp_path / "out/segments.csv")}
-    assert {path: path.stat().st_mtime_ns for path in archive.rglob("*")} == before
+    assert "latest" in {row["speaker"] for row in exported_read_only(archive, tmp_path / "out")}
+
+
+@on_linux
+def test_a_read_only_project_of_an_earlier_version_exports(tmp_path):
+    archive = shutil.copytree(Path(__file__).parents[1] / "upgrading/0.1.0/project", tmp_path / "archive")
+    in_sight = (
+        "SELECT count(*) FROM segments JOIN tracks t ON t.id = track_id WHERE layer_id = 1 AND NOT removed"
+    )
+    ((segments,),) = query(archive, in_sight)
+    assert len(exported_read_only(archive, tmp_path / "out")) == segments > 0
