@@ -14,7 +14,7 @@ from vvad.formats.registry import READABLE
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", type=Path, metavar="FILE", help="files, or folders of them")
+    add("paths", nargs="*", type=Path, metavar="FILE", help="files, or folders or zips of them")
     add(
         "--format",
         type=str.lower,
@@ -106,6 +106,8 @@ def run(options: Namespace, workers: Workers) -> list[str]:
             *(f"{question.text} {question.flags}" for question in found.questions[:100]),
         ]
         print(*filter(None, lines), sep="\n")
+        if found.faults:
+            raise found.faults[0].for_terminal()
     else:
         with terminal_work(workers) as work:
             print(importing.import_files(project, work, options.paths, choices))

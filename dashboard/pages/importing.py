@@ -17,7 +17,7 @@ from dashboard.pages.places import thumbnail_address, typed_path
 from dashboard.pages.progress import job_panel
 from dashboard.workflows import importing
 from dashboard.workflows.importing import Files, Preview
-from dashboard.workflows.imports.choices import Choices
+from dashboard.workflows.imports.choices import Choices, word_key
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db.catalogue import project_revision
@@ -31,6 +31,15 @@ from vvad.timeline import Label
 _MOST_QUESTIONS = 12
 _MOST_WORDS = 12
 _MOST_FACES = 16
+_MOST_FAULTS = 3
+_FIELDS = {
+    "--offset": "The file's time at the video's first frame, in seconds",
+    "--frame-rate": "Label Studio's frame rate",
+    "--name": "Name for a score table",
+    "--score-column": "Column of scores",
+    "--logits": "The scores are logits",
+}
+"""What stands on this page for each option that a message may name."""
 
 
 def show(project: Project, jobs: Jobs) -> None:
@@ -51,7 +60,7 @@ def show(project: Project, jobs: Jobs) -> None:
             try:
                 _plan(project, jobs, paths, choices)
             except WorkbenchError as error:
-                st.error(literal(_by_own_names(project, str(error))), icon=":material/error:")
+                _complain(project, error)
         elif (job := jobs.ended(state.get("import-job", 0))) and job.outcome:
             st.success(literal(job.outcome), icon=":material/check:")
         else:
@@ -78,9 +87,13 @@ def _paths(project: Project) -> list[str]:
     return list(map(str, paths))
 
 
-def _by_own_names(project: Project, message: str) -> str:
-    """The folder in which uploads are kept means nothing to their sender."""
-    return re.sub(re.escape(str(project.cache / "imports")) + r".[0-9a-f]{16}.", "", message)
+def _complain(project: Project, error: WorkbenchError) -> None:
+    """The folder in which uploads are kept means nothing to their sender, and nor do the command's options."""
+    message = re.sub(re.escape(str(project.cache / "imports")) + r".[0-9a-f]{16}.", "", str(error))
+    message = re.sub(
+        rf"(?<= )({'|'.join(_FIELDS)})\b", lambda flag: f"“{_FIELDS[flag[0]]}” under More", message
+    )
+    st.error(literal(message), icon=":material/error:")
 
 
 def _choices() -> Choices:
@@ -92,13 +105,11 @@ def _choices() -> Choices:
             speech_text=speech_text,
             gaps_silent=gaps_silent,
             skip_missing=skip_missing,
-            offset=st.number_input(
-                "The file's time at the video's first frame, in seconds", -1e7, 1e7, 0.0, 1.0
-            ),
-            frame_rate=st.number_input("Label Studio's frame rate", 0.1, 1000.0, None),
-            name=st.text_input("Name for a score table", placeholder="The file's") or None,
-            score_column=st.text_input("Column of scores", "score") or "score",
-            logits=st.checkbox("The scores are logits"),
+            offset=st.number_input(_FIELDS["--offset"], -1e7, 1e7, 0.0, 1.0),
+            frame_rate=st.number_input(_FIELDS["--frame-rate"], 0.1, 1000.0, None),
+            name=st.text_input(_FIELDS["--name"], placeholder="The file's") or None,
+            score_column=st.text_input(_FIELDS["--score-column"], "score") or "score",
+            logits=st.checkbox(_FIELDS["--logits"]),
         )
 
 
@@ -125,6 +136,8 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     with project.store.read() as session:
         found = _preview(project, files, choices, repr((version, choices, project_revision(session))))
 
+    blamed = {key for fault in found.faults for key in fault.keys}
+
     def remember(kind: str, name: str, key: str) -> None:
         given[kind][name] = st.session_state[key]
 
@@ -132,15 +145,15 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
         place: Any, kind: str, name: str, text: str, options: dict[str, str], value: str | None
     ) -> None:
         key, index = f"import {paths} {name} {value}", list(options).index(value) if value else None
-        place.selectbox(
-            literal(text), options, index, options.get, key, on_change=remember, args=(kind, name, key)
-        )
+        at_fault = (word_key(name) if kind == "words" else name) in blamed
+        title = f":red[:material/error: {literal(text)}]" if at_fault else literal(text)
+        place.selectbox(title, options, index, options.get, key, on_change=remember, args=(kind, name, key))
 
     st.markdown(
         literal(f"Read as {', '.join(FORMATS[name].title for name in files.formats)}. {found.summary}")
     )
     questions = [question for question in found.questions if not question.key.startswith("word ")]
-    unsettled = [question for question in questions if question.answer is None]
+    unsettled = [question for question in questions if question.answer is None or question.key in blamed]
     shown = questions if len(questions) <= _MOST_QUESTIONS else unsettled[:_MOST_QUESTIONS]
     for faces, together in groupby(shown, lambda question: question.faces[:_MOST_FACES]):
         with st.container(horizontal=True):
@@ -150,17 +163,26 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
             choose(st, "answers", question.key, question.text, dict(question.options), question.answer)
     grid, titles = st.grid(min_column_width=160), {meaning: meaning.capitalize() for meaning in MEANINGS}
     # A transcript's words all mean the same, and need no box each.
-    listed = [own for own in found.words if not choices.speech_text or own[1] != Label.SPEAKING]
-    words = {folded(word): (word, meaning) for word, meaning, _ in sorted(listed, key=lambda w: bool(w[1]))}
+    listed = [
+        (word, meaning, count)
+        for word, meaning, count in found.words
+        if not (choices.speech_text or "whisper" in files.formats)
+        or meaning != Label.SPEAKING
+        or folded(word) in given["words"]
+    ]
+    listed.sort(key=lambda own: (word_key(own[0]) not in blamed, bool(own[1])))
+    words = {folded(word): (word, meaning) for word, meaning, _ in listed}
     for name, (word, meaning) in sorted(list(words.items())[:_MOST_WORDS]):
         choose(grid, "words", name, f"“{word[:30]}” means", titles, meaning)
     if len(words) > _MOST_WORDS:
         st.caption(
             f"And {len(words) - _MOST_WORDS:,} more words. If this is a transcript, tick the first box."
         )
-    waiting = any(question.answer is None for question in found.questions)
+    for fault in found.faults[:_MOST_FAULTS]:
+        _complain(project, fault.error)
+    waiting = bool(found.faults) or any(question.answer is None for question in found.questions)
     if st.button(
-        "Import", type="primary", disabled=waiting, help="Answer the questions first." if waiting else None
+        "Import", type="primary", disabled=waiting, help="Settle what is open first." if waiting else None
     ):
         st.session_state["import-job"] = jobs.submit(
             "import", files.title, paths=paths, choices=asdict(choices)

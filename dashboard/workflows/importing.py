@@ -8,16 +8,17 @@ from typing import Any
 from sqlalchemy import select
 
 from dashboard.workflows.imports import storing, undoing
-from dashboard.workflows.imports.choices import Choices, OpenQuestionsError, Question
+from dashboard.workflows.imports.choices import Choices, Fault, OpenQuestionsError, Question
 from dashboard.workflows.imports.planning import Plan, make_plan
 from dashboard.workflows.project import Project, layer_title
 from dashboard.workflows.work import Stage, Work
 from db.models import Import
 from vvad.errors import BadFileError, WorkbenchError, printable
-from vvad.formats.incoming import Recording, sidecar
-from vvad.formats.reading import UnknownFormatError, read_file
-from vvad.formats.registry import SUFFIXES
+from vvad.formats.incoming import Recording
+from vvad.formats.reading import read_paths
 from vvad.wording import many
+
+_MOST_UNREAD = 6
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Files:
     title: str
     formats: list[str]
     recordings: list[list[Recording]]
+    unread: str
+    """A sentence that names what they hold and is not read, if there is any."""
 
 
 @dataclass(frozen=True)
@@ -37,40 +40,35 @@ class Preview:
     words: list[tuple[str, str | None, int]]
     """Each of the files' words, with its meaning and how often it occurs."""
     questions: list[Question]
+    faults: list[Fault]
 
 
 def read_files(paths: Sequence[str | Path], choices: Choices) -> Files:
-    """From a folder, every file that is in a known format. A UEM, or Label Studio's config, is read with its file."""
-    formats, recordings = [], []
+    """Read these files, and from a folder or zip every file that is in a known format."""
     given = list(dict.fromkeys(Path(path).expanduser() for path in paths))
-    for path in given:
-        inside = (
-            sorted(p for p in path.rglob("[!.]*") if p.suffix.lower() in SUFFIXES) if path.is_dir() else None
-        )
-        if path.suffix.lower() == ".uem" and not sidecar(path, ".rttm"):
-            raise BadFileError(
-                path, "a UEM is read with the RTTM of the same name, and there is none beside it"
-            )
-        for file in [path] if inside is None else inside:
-            try:
-                name, found = read_file(file, choices.reading, choices.format)
-            except UnknownFormatError:
-                if inside is None and not (len(given) > 1 and file.suffix.lower() in {".uem", ".xml"}):
-                    raise
-                continue
-            formats.append(name)
-            recordings += [found] if any(recording.tiers for recording in found) else []
+    contents = read_paths(given, choices.reading, choices.format)
     title = printable(given[0].absolute().name) + (len(given) > 1) * f" and {len(given) - 1:,} more"
-    if not recordings:
-        raise BadFileError(title, "there are no labels, boxes or scores in it")
-    return Files(title, list(dict.fromkeys(formats)), recordings)
+    unread = ", ".join(list(contents.unread)[:_MOST_UNREAD])
+    if len(contents.unread) > _MOST_UNREAD:
+        unread += f" and {len(contents.unread) - _MOST_UNREAD:,} more"
+    if not contents.recordings:
+        reason = (
+            f"it has only what is not read: {unread}"
+            if unread
+            else "there are no labels, boxes or scores in it"
+        )
+        raise BadFileError(title, reason)
+    return Files(title, contents.formats, contents.recordings, unread and f" Not read: {unread}.")
 
 
 def preview(project: Project, files: Files, choices: Choices) -> Preview:
     with project.store.read() as session:
         plan = make_plan(session, files.recordings, choices, lambda share: None)
         words = [(word, meaning, count) for (word, meaning), count in plan.words.most_common()]
-        return Preview(_summary(plan), _rows(plan), words, list(plan.asking.questions.values()))
+        questions = list(plan.asking.questions.values())
+        return Preview(
+            _summary(plan) + _passed_over(plan, files), _rows(plan), words, questions, plan.asking.faults
+        )
 
 
 def import_files(
@@ -83,17 +81,21 @@ def import_files(
     stage = work.stage = Stage("Importing")
     with project.store.write() as session:
         plan = make_plan(session, files.recordings, choices, stage.report)
+        if plan.asking.faults:
+            raise plan.asking.faults[0].for_terminal()
         if plan.open_questions:
             raise OpenQuestionsError(plan.open_questions)
         if not any(row[name] for row in _rows(plan) for name in row if name != "Video") and not any(
             face.spans for draft in plan.drafts.values() for face in draft.faces if _has_boxes(files)
         ):
-            raise BadFileError(files.title, "nothing in it falls on a frame of this project's videos")
+            reason = "nothing in it falls on a frame of this project's videos."
+            raise BadFileError(files.title, reason + _passed_over(plan, files))
         summary = _summary(plan)
         if project.for_annotator:
             summary += f" Labels: {layer_title(project.layer_name)}."
         changed = storing.store(session, plan, files.title, summary, work.check)
-    return summary if changed else "Nothing changed: the project has all of this already."
+        passed_over = _passed_over(plan, files)
+    return (summary if changed else "Nothing changed: the project has all of this already.") + passed_over
 
 
 def import_job(project: Project, work: Work, paths: list[str], choices: dict[str, Any]) -> str:
@@ -155,7 +157,13 @@ def _summary(plan: Plan) -> str:
         faces and many(faces, "new face"),
         scored and f"{many(scored, 'score')} as the method “{methods}”",
     ]
+    return f"{many(len(rows), 'video')}: {', '.join(str(part) for part in parts if part)}."
+
+
+def _passed_over(plan: Plan, files: Files) -> str:
     missing = plan.left_out * (not plan.open_questions)
-    return f"{many(len(rows), 'video')}: {', '.join(str(part) for part in parts if part)}." + bool(
-        missing
-    ) * (f" Left out, as not in the project: {many(missing, 'video')}.")
+    return (
+        bool(missing) * f" Left out, as not in the project: {many(missing, 'video')}."
+        + bool(plan.too_short) * f" Too short to hold a frame: {many(plan.too_short, 'mark')}."
+        + files.unread
+    )

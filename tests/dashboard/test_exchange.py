@@ -134,7 +134,7 @@ def test_a_persons_labels_are_replaced_only_when_asked(project, bring):
         ("s9/clip-1.mp4,1,0,1,silent", "fits no video"),
         (f"{TALK},,2,3,silent", "which face"),
         (f"{TALK},7,2,3,silent", "which face"),
-        (f"{TALK},1,2,3,laughing", "line 3: “laughing” is not a label. Pass --speech-text"),
+        (f"{TALK},1,2,3,laughing", "line 3: “laughing” is not a label. Pass --map"),
         (f"{TALK},1,0.5,3,silent", "line 3: “silent” overlaps line 2"),
     ],
 )

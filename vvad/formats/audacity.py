@@ -1,15 +1,19 @@
 """Audacity's label tracks: lines of start, end and text. Speech corpora's `.lab` files are the same with spaces."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 
-from vvad.formats.cues import by_face, cues_of, spoken_line
+from vvad.formats.cues import cues_of, spoken_line, tiers_by_speaker
 from vvad.formats.document import Document, quoted
-from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tiers
+from vvad.formats.incoming import Interval, ReadOptions, Recording
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.times import parse_seconds
+from vvad.formats.words import NO_TEXT
 
-_SEPARATORS = (r" *\t\s*", r"\s*;\s*", r"\s*\|\s*", r",\s+", r"\s+", ",")
+_SEPARATORS = ("\t", ";", "|", ", ", " ", ",")
+_HEADER = "a table needs a header that names start, end, label and any speaker"
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
@@ -22,31 +26,55 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
 
 
 def recognises(document: Document) -> bool:
-    return any(_interval(line.strip(), 0) for line in document.head.split("\n")[:100])
+    return any(_cells(line.strip()) for line in document.head.split("\n")[:100])
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
-    return [Recording(document.path, None, timed_tiers(map(by_face, _intervals(document))))]
+    return [Recording(document.path, None, tiers_by_speaker(("", own) for own in _intervals(document)))]
 
 
 def _intervals(document: Document) -> Iterator[Interval]:
-    begun = False
+    begun, title = False, (0, "")
     for number, line in document.lines():
-        if interval := _interval(line, number):
+        if parted := _cells(line):
+            separator, start, end, text = parted
+            if _has_more_cells(text, separator):
+                raise document.fault(
+                    f"{quoted(line)} has more than a start, an end and a text; {_HEADER}", number
+                )
+            if (
+                not begun
+                and separator.strip(" ")
+                and sum(map(bool, title[1].split(separator))) >= 2 + bool(text)
+            ):
+                raise document.fault(f"the columns {quoted(title[1])} are not known; {_HEADER}", title[0])
             begun = True
             # Audacity users often mark regions without typing a word.
-            yield interval if interval.text else Interval(interval.start, interval.end, "(no text)", number)
+            yield Interval(start, end, text.strip('" ') or NO_TEXT, number)
         # A backslash opens a line of frequencies. Above the first label, a line without a leading time is a title.
-        elif line.strip(',;|"\t ')[:1] not in {"", "\\", "#"} and (begun or re.match(r"\d+[.,]\d", line)):
-            raise document.fault(f"{quoted(line)} is not a start, an end and a text", number)
+        elif line.strip(',;|"\t ')[:1] not in {"", "\\", "#"}:
+            if begun or re.match(r"\d+[.,]\d", line):
+                raise document.fault(f"{quoted(line)} is not a start, an end and a text", number)
+            title = number, line
 
 
-def _interval(line: str, number: int) -> Interval | None:
+def _cells(line: str) -> tuple[str, Fraction, Fraction, str] | None:
+    """The separator, the two times and the rest."""
     for separator in _SEPARATORS:
-        first, second, text = [*(cell.strip('" ') for cell in re.split(separator, line, maxsplit=2)), "", ""][
-            :3
-        ]
-        start, end = parse_seconds(first), parse_seconds(second)
+        cells, rest = [], line
+        for _ in range(2):
+            cell, _, rest = rest.replace("\xa0", " ").lstrip().partition(separator)
+            cells.append(cell.strip().strip('"'))
+        start, end = map(parse_seconds, cells)
         if start is not None and end is not None:
-            return Interval(start, end, text.rstrip(',;|"\t '), number)
+            return separator, start, end, rest.strip().rstrip(",;|\t ")
     return None
+
+
+def _has_more_cells(text: str, separator: str) -> bool:
+    """Audacity's own text has no tab, and a spreadsheet puts one that has its separator in quotes."""
+    if separator == "\t" or "\t" in text:
+        return "\t" in text
+    if separator == " ":
+        return re.match(r"\d+[.,:]\d\S*\s", text) is not None
+    return len(next(csv.reader([text[:10_000]], delimiter=separator[0]), [])) > 1

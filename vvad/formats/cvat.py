@@ -10,8 +10,8 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from vvad.errors import printable
-from vvad.formats.document import Document, expecting
-from vvad.formats.incoming import Canvas, Content, ReadOptions, Recording, Tier
+from vvad.formats.document import Document, expecting, quoted
+from vvad.formats.incoming import Canvas, Content, ReadOptions, Recording, Tier, Wording
 from vvad.formats.keyframes import Keyframe, interpolate
 from vvad.formats.naming import Hint
 from vvad.formats.records import FaceRecord, Target, VideoRecord
@@ -113,7 +113,13 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
         end = int(meta.findtext("stop_frame") or 2**31) + 1
         tiers = [_tier(track, size, end) for track in root.findall("track") if track.find("box") is not None]
     name = root.findtext("meta//source") or meta.findtext("name")
-    return [Recording(document.path, name, tiers, foreign=True)]
+    shapes = {shape.tag for shape in root.iterfind("track/*")} - {"box", "attribute"}
+    attributes = {attribute.get("name", "") for attribute in root.iterfind("track/box/attribute")}
+    unread = [
+        *(f"{quoted(shape)} tracks" for shape in sorted(shapes)),
+        *(f"the attribute {quoted(word)}" for word in sorted(attributes) if not _SPEECH.search(word)),
+    ]
+    return [Recording(document.path, name, tiers, foreign=True, unread=unread)]
 
 
 def _tier(track: Element, size: list[int], end: int) -> Tier:
@@ -128,9 +134,8 @@ def _tier(track: Element, size: list[int], end: int) -> Tier:
         corners = [float(box.attrib[name]) for name in _CORNERS]
         rows.append((int(box.attrib["frame"]), corners, box.get("outside", "0") != "1", text))
     name = f"{track.attrib['label']} track {track.attrib['id']}"
-    return Tier(
-        name, partial(_place, rows, size, end), Hint(speaker=values["speaker"] or None), has_boxes=True
-    )
+    hint = Hint(speaker=values["speaker"] or None)
+    return Tier(name, partial(_place, rows, size, end), hint, has_boxes=True, wording=Wording.LABELS)
 
 
 def _place(

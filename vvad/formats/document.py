@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -15,18 +15,29 @@ from vvad.errors import BadFileError
 from vvad.formats.text import read_text
 
 _HEAD = 1 << 16
+_MOST_NESTING = 100
 
 
 class Document:
+    is_parquet = is_zip = False
+
     def __init__(self, path: Path, megabytes: int) -> None:
         self.path = path
         self._megabytes = megabytes
         try:
             with path.open("rb") as file:
-                self.is_parquet = file.read(4) == b"PAR1"
+                magic = file.read(4)
         except OSError as error:
             raise BadFileError(path, f"cannot read it ({error.strerror})") from error
+        self.is_parquet, self.is_zip = magic == b"PAR1", magic == b"PK\3\4"
         self.check_size(megabytes)
+
+    @classmethod
+    def of_text(cls, path: Path, text: str) -> Self:
+        """Return a document with this text, such as a workbook's sheet. `path` only names it."""
+        document = cls.__new__(cls)
+        document.path, document.text = path, text
+        return document
 
     def check_size(self, megabytes: int) -> None:
         if self.path.stat().st_size > megabytes << 20:
@@ -49,11 +60,17 @@ class Document:
 
     def xml(self) -> Element:
         try:
-            return fromstring(self.text.lstrip(), forbid_dtd=True)
+            root = fromstring(self.text.lstrip(), forbid_dtd=True)
         except DefusedXmlException:
             raise self.fault("it declares a DTD or entities, which are refused") from None
         except ParseError as error:
             raise self.fault(f"not well-formed XML ({error})") from None
+        level = [root]
+        for _ in range(_MOST_NESTING):
+            level = [child for element in level for child in element]
+        if level:
+            raise self.fault(f"it is nested too deeply: the limit is {_MOST_NESTING} levels")
+        return root
 
     @cached_property
     def json(self) -> Any:
@@ -86,4 +103,4 @@ def expecting(path: Path, what: str) -> Iterator[None]:
     except KeyError as error:
         raise BadFileError(path, f"not valid {what}: {quoted(error.args[0])} is missing") from error
     except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError) as error:
-        raise BadFileError(path, f"not valid {what}: {quoted(str(error).splitlines()[0])}") from error
+        raise BadFileError(path, f"not valid {what}: {quoted(error)}") from error

@@ -133,5 +133,7 @@ def _annotation_times(root: Element) -> dict[str, tuple[Fraction, Fraction]]:
     for name, parent in parents.items():
         for _ in range(_MOST_NESTING):
             parent = parents.get(parent, parent)
+        if parent in parents:
+            raise ValueError(f"references run in a circle, or over {_MOST_NESTING} deep")
         times[name] = times[parent]
     return times

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from vvad.errors import BadFileError
 from vvad.formats.document import fault_in
-from vvad.formats.naming import Hint, hint_in
+from vvad.formats.naming import Hint, hint_in, is_numbered_voice
 from vvad.timeline import FrameClock, Origin
 from vvad.tracks import Curve, Span
 
@@ -62,7 +63,8 @@ class Canvas:
             raise fault_in(
                 self.path,
                 f"it runs from {first:g} to {last:g} s, but {self.name} lasts {self.clock.duration:.2f} s; "
-                "if the video is a cut, give the time at which it starts with --offset",
+                "check that it is about this video and counts seconds, or if the video is a cut, give the "
+                "time at which it starts with --offset",
                 line,
             )
 
@@ -96,6 +98,16 @@ class Content:
     scores: Curve | None = None
     examined: list[tuple[int, int]] = field(default_factory=list)
     """Frames that are silent unless they are marked."""
+    too_short: int = 0
+    """How many of its marks lie within the video, but hold no frame."""
+
+
+class Wording(Enum):
+    """What kind of words a tier has."""
+
+    UNKNOWN = auto()
+    LABELS = auto()
+    TRANSCRIPT = auto()
 
 
 @dataclass(frozen=True)
@@ -107,6 +119,7 @@ class Tier:
     hint: Hint = field(default_factory=Hint)
     detector: str | None = None
     has_boxes: bool = False
+    wording: Wording = Wording.UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -122,6 +135,8 @@ class Recording:
     is_scores: bool = False
     facts: dict[str, Any] | None = None
     """From our own JSON: `fingerprint`, `frames`, `split` and `assisted_by`. Such a recording is restored exactly."""
+    unread: Sequence[str] = ()
+    """The kinds of content that the file has and that are passed over, such as “point events”."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,18 +154,27 @@ def timed_tier(name: str, intervals: Sequence[Interval], hint: Hint | None = Non
     return Tier(name, partial(place_intervals, intervals), hint or hint_in(name) or Hint())
 
 
-def timed_tiers(intervals: Iterable[tuple[str, Interval]]) -> list[Tier]:
-    """From intervals, each with its tier's name."""
+def voice_tiers(intervals: Iterable[tuple[str, Interval]]) -> list[Tier]:
+    """Return a tier for each face or person that these intervals belong to, and one for those of nobody."""
     tiers = defaultdict(list)
-    for name, interval in intervals:
-        tiers[name].append(interval)
-    return [timed_tier(name, own) for name, own in tiers.items()]
+    for whose, interval in intervals:
+        tiers[whose].append(interval)
+    unnamed = "unnamed" if len(tiers) > 1 else ""
+    return [timed_tier(whose or unnamed, own, voice_hint(whose)) for whose, own in tiers.items()]
+
+
+def voice_hint(whose: str) -> Hint:
+    """Return what the name of a face or person says."""
+    return hint_in(whose) or (Hint(voice=whose) if is_numbered_voice(whose) else Hint(speaker=whose or None))
 
 
 def place_intervals(intervals: Sequence[Interval], canvas: Canvas) -> Content:
     """A point, or an interval that holds no frame's middle, marks nothing."""
-    placed = ((canvas.frames(i.start, i.end, i.line), i) for i in intervals)
-    return Content([Mark(a, b, i.text, i.line, *i.source) for (a, b), i in placed if a < b])
+    placed = [(canvas.frames(i.start, i.end, i.line), i) for i in intervals]
+    return Content(
+        [Mark(a, b, i.text, i.line, *i.source) for (a, b), i in placed if a < b],
+        too_short=sum(a == b < len(canvas.clock) and i.start >= canvas.offset for (a, b), i in placed),
+    )
 
 
 def sidecar(path: Path, suffix: str, *other_names: str) -> Path | None:

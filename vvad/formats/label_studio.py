@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -12,13 +13,26 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from vvad.formats.document import Document, expecting
-from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier, sidecar
+from vvad.formats.cues import by_face
+from vvad.formats.document import Document, expecting, quoted
+from vvad.formats.incoming import (
+    Canvas,
+    Content,
+    Interval,
+    Mark,
+    ReadOptions,
+    Recording,
+    Tier,
+    Wording,
+    place_intervals,
+    sidecar,
+    voice_hint,
+)
 from vvad.formats.json_lists import write_list
 from vvad.formats.keyframes import Keyframe, interpolate
-from vvad.formats.naming import OFF_SCREEN, Hint, hint_in
+from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, is_numbered_voice
 from vvad.formats.records import FaceRecord, Target, VideoRecord
-from vvad.formats.words import known_meaning
+from vvad.formats.words import NO_TEXT, known_meaning
 from vvad.timeline import FrameClock, Label
 from vvad.tracks import Span
 
@@ -111,7 +125,7 @@ def _task(video: VideoRecord) -> dict[str, Any]:
 def recognises(document: Document) -> bool:
     return (
         re.match(r"\{|\[\s*\{", document.head) is not None
-        and re.search(r'"(timelinelabels|videorectangle|annotations)"', document.text) is not None
+        and re.search(r'"(from_name|annotations|annotation_id)"', document.text) is not None
     )
 
 
@@ -134,37 +148,53 @@ def _recording(
     config = task["project"].get("label_config", config) if isinstance(task.get("project"), dict) else config
     answers = task.get("annotations") or task.get("predictions") or [task.get("annotation", task)]
     answers = [answer for answer in answers if not answer.get("was_cancelled")]
-    grouped = defaultdict(list)
+    grouped: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    unread = {"drafts"} if task.get("drafts") else set()
     for number, answer in enumerate(answers, 1):
+        suffix = "" if len(answers) == 1 else f", annotation {number}"
         for result in answer.get("result", []):
-            if result["type"] in {"timelinelabels", "videorectangle"}:
-                name = _tier_name(result)
-                grouped[name if len(answers) == 1 else f"{name}, annotation {number}"].append(result["value"])
+            regions = list(_regions(result))
+            unread.update(() if regions else [f"{quoted(result['type'])} results"])
+            for name, value in regions:
+                grouped[name, suffix].append(value)
+    counts_frames = any("start" not in value for values in grouped.values() for value in values)
     rate = options.frame_rate or next(_rates(config, data, grouped.values()), Fraction(0))
-    if grouped and not 0 < rate <= 10_000:
+    if counts_frames and not 0 < rate <= 10_000:
         raise document.fault(
             f"it does not say at what rate its frames count; put the labelling config beside it as {_CONFIG}, "
-            f"or pass --frame-rate (Label Studio's default is {_DEFAULT_RATE})"
+            f"or give the rate that it was configured with in --frame-rate (if none was, {_DEFAULT_RATE})"
         )
     tiers = []
-    for name, values in grouped.items():
-        hint = hint_in(name) or Hint()
-        hint = Hint(hint.face, str(data.get("speakers", {}).get(name) or "") or None, hint.kind)
+    for (name, suffix), values in grouped.items():
+        hint = voice_hint(name) if hint_in(name) or is_numbered_voice(name) else Hint()
+        hint = replace(hint, speaker=str(data.get("speakers", {}).get(name) or "") or hint.speaker)
         boxed = any("sequence" in value for value in values)
-        tiers.append(Tier(name, partial(_place, values, rate), hint, has_boxes=boxed))
-    return Recording(document.path, _video_name(data), tiers, foreign=True)
+        # Several answers about one face must not be laid over each other unasked.
+        hint = Hint(voice=hint.person) if suffix else hint
+        place = partial(_place, values, rate)
+        tiers.append(Tier(name + suffix, place, hint, has_boxes=boxed, wording=Wording.LABELS))
+    return Recording(document.path, _video_name(data), tiers, foreign=True, unread=sorted(unread))
 
 
-def _tier_name(result: dict[str, Any]) -> str:
-    if result["type"] == "timelinelabels":
-        return str(result["from_name"])
-    word = str((result["value"].get("labels") or ["box"])[0])
-    first = result["value"]["sequence"][0]
-    return (
-        word
-        if hint_in(word)
-        else f"{word} {result.get('id') or 'at {frame} {x:.0f}% {y:.0f}%'.format(**first)}"
-    )
+def _regions(result: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each tier that a result belongs to, with its value. A stretch of time gets the `word` that labels it."""
+    kind, value = result["type"], result.get("value", {})
+    if kind == "videorectangle":
+        word, first = str((value.get("labels") or ["box"])[0]), value["sequence"][0]
+        place = result.get("id") or "at {frame} {x:.0f}% {y:.0f}%".format(**first)
+        yield word if hint_in(word) else f"{word} {place}", value
+    # A region of the sound's timeline counts seconds. One of a text has the same keys, and counts characters.
+    elif kind == "timelinelabels" or (kind == "labels" and "start" in value and "text" not in value):
+        for whose, word in _tiers_and_words([str(label) for label in value.get(kind) or [NO_TEXT]]):
+            yield whose or str(result["from_name"]), value | {"word": word}
+
+
+def _tiers_and_words(labels: list[str]) -> Iterator[tuple[str, str]]:
+    """Whose a region is, if its labels say, and each of its words: `face2: silent`, `Speaker 1`, or `silent`."""
+    people = [label for label in labels if hint_in(label) or is_numbered_voice(label)]
+    for label in [label for label in labels if label not in people] or [Label.SPEAKING]:
+        whose, word = by_face(label)
+        yield from ((person, word) for person in ([whose] if whose else people or [""]))
 
 
 def _video_name(data: dict[str, Any]) -> str | None:
@@ -182,7 +212,7 @@ def _rates(
     config: str | None, data: dict[str, Any], tiers: Iterable[list[dict[str, Any]]]
 ) -> Iterator[Fraction]:
     """What tells the rate, the surest first."""
-    if tag := re.search(r"<Video\s[^>]*>", config or "", re.IGNORECASE):
+    if tag := re.search(r"<Video\s[^<>]*>", config or "", re.IGNORECASE):
         given = re.search(r"""framerate\s*=\s*["']([^"']*)""", tag[0], re.IGNORECASE)
         word = given[1] if given else str(_DEFAULT_RATE)
         yield Fraction(str(float(data[word[1:]] if word.startswith("$") else word)))
@@ -200,13 +230,17 @@ def _place(values: list[dict[str, Any]], rate: Fraction, canvas: Canvas) -> Cont
     def frames(first: int, last: int) -> tuple[int, int]:
         return canvas.frames((int(first) - 1) / rate, int(last) / rate)
 
-    marks, spans = list[Mark](), list[Span]()
+    marks, spans, regions = list[Mark](), list[Span](), list[Interval]()
     scale = np.array([canvas.width, canvas.height] * 2) / 100
     with expecting(canvas.path, "Label Studio JSON"):
         for value in values:
             for part in value.get("ranges", []):
                 start, stop = frames(part["start"], part["end"])
-                marks += [Mark(start, stop, str(word)) for word in value["timelinelabels"] if start < stop]
+                marks += [Mark(start, stop, value["word"])] if start < stop else []
+            if "start" in value:
+                begin, end = (Fraction(str(float(value[side]))) for side in ("start", "end"))
+                regions.append(Interval(begin, end, value["word"]))
+                continue
             word = next((word for word in value.get("labels", []) if known_meaning(word)), "")
             keys = [
                 Keyframe(
@@ -220,4 +254,5 @@ def _place(values: list[dict[str, Any]], rate: Fraction, canvas: Canvas) -> Cont
             found = interpolate(keys, len(canvas.clock), canvas)
             marks += found.marks
             spans += found.spans
-    return Content(marks, sorted(spans, key=lambda span: span.start))
+    timed = place_intervals(regions, canvas)
+    return replace(timed, marks=marks + timed.marks, spans=sorted(spans, key=lambda span: span.start))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from unicodedata import normalize
 
 from vvad.errors import printable
 
@@ -14,6 +15,7 @@ OFF_SCREEN = "off-screen"
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"\\|?*]|^\.|[. ]$')
 _TIER = re.compile(r"(?:face[ _-]?(\d{1,9})|off[ _-]?screen)(?: \((.*)\)|_(.+))?", re.IGNORECASE | re.DOTALL)
+_NUMBERED_VOICE = re.compile(r"(?:speaker|spkr?|voice)(?:[ _-]?\d{1,4}|[ _-][a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,12 @@ class Hint:
     face: int | None = None
     speaker: str | None = None
     kind: str | None = None
+    voice: str | None = None
+    """A name that tells one person from another, but is not to be given to a face, such as SPEAKER_00."""
+
+    @property
+    def person(self) -> str | None:
+        return self.speaker or self.voice
 
 
 def stem_of(name: str) -> str:
@@ -41,9 +49,12 @@ def short_id(name: str) -> str:
 
 def file_names(names: Sequence[str]) -> dict[str, str]:
     """For each video, a relative path without a suffix, that any system takes and no other video has."""
-    return _distinct(
-        names, lambda name: "/".join(_UNSAFE.sub("_", part) for part in name.strip("/").split("/"))
-    )
+    return _distinct(names, lambda name: "/".join(map(portable, name.strip("/").split("/"))))
+
+
+def portable(part: str) -> str:
+    """Return the name of a file or folder as any system takes it."""
+    return _UNSAFE.sub("_", part)
 
 
 def identifiers(names: Sequence[str]) -> dict[str, str]:
@@ -71,3 +82,14 @@ def hint_in(name: str) -> Hint | None:
         return None
     speaker = found[2] or (found[3] and found[3].replace("_", " "))
     return Hint(int(found[1]), speaker) if found[1] else Hint(None, speaker, OFF_SCREEN)
+
+
+def is_numbered_voice(name: str) -> bool:
+    """Return whether this is a name such as SPEAKER_00, which means somebody else in every file."""
+    return _NUMBERED_VOICE.fullmatch(name) is not None
+
+
+def same_person(one: str, other: str) -> bool:
+    """Return whether two names differ at most in case, and in the punctuation that some formats cannot hold."""
+    a, b = ("".join(filter(str.isalnum, normalize("NFKC", name[:200]).casefold())) for name in (one, other))
+    return a == b if a or b else one == other

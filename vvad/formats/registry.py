@@ -19,7 +19,7 @@ class Format:
     needs_boxes: bool = False
 
 
-_TABLES = (".csv", ".tsv", ".txt")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
 # In the order in which they are asked to recognise a file: the most distinctive first.
 FORMATS = {
@@ -38,6 +38,9 @@ FORMATS = {
         (".json",),
         1024,
         needs_boxes=True,
+    ),
+    "whisper": Format(
+        "Whisper", "Whisper's or WhisperX's JSON or TSV.", "whisper", (*_TABLES, ".json"), 1024, writes=False
     ),
     "label-studio": Format(
         "Label Studio",
@@ -75,6 +78,7 @@ FORMATS = {
         1024,
         needs_boxes=True,
     ),
+    "boris": Format("BORIS", "Aggregated events.", "boris", _TABLES, writes=False),
     "scores": Format(
         "Score table",
         "Another program's scores, to compare.",
@@ -90,7 +94,10 @@ FORMATS = {
         _TABLES,
         1024,
     ),
-    "audacity": Format("Audacity labels", "A label track for each video.", "audacity", (".txt", ".lab")),
+    "elan-text": Format("ELAN text", "Tab-delimited text.", "elan_text", _TABLES, writes=False),
+    "audacity": Format(
+        "Audacity labels", "A label track for each video.", "audacity", (".txt", ".lab", ".aud")
+    ),
     "clips": Format(
         "Video clips",
         "Steady face or mouth clips with sound, in speaking/ and silent/ folders, under splits that share no speaker.",

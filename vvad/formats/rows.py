@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vvad.formats.document import fault_in
-from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier
+from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier, Wording
 from vvad.formats.naming import Hint, hint_in
 from vvad.formats.tables import Table, column_name
 from vvad.tracks import Curve, spans_of
@@ -66,7 +66,7 @@ def with_scores(table: Table, options: ReadOptions) -> list[Recording]:
     if options.logits:
         scores = (1 + np.tanh(scores / 2)) / 2
     table.refuse(
-        column, (scores < 0) | (scores > 1), "is not from 0 to 1; pass --logits if the scores are logits"
+        column, (scores < 0) | (scores > 1), "is not from 0 to 1; if the scores are logits, use --logits"
     )
     return _recordings(table, replace(Rows.of(table), scores=scores))
 
@@ -81,13 +81,13 @@ def face_hint(face: str, speaker: str, kind: str) -> Hint:
 def _recordings(table: Table, rows: Rows) -> list[Recording]:
     if "video" in table:
         table.text("video", required=True)
-    speakers, kinds = (table.text(name).to_numpy(object) for name in ("speaker", "kind"))
+    kinds = table.text("kind").to_numpy(object)
     tiers = defaultdict(list)
-    for (video, face), chosen in table.groups("video", "face").items():
+    for video, name, face, speaker, chosen in table.people():
         own = rows[chosen]
         boxed = own.boxes is not None and not np.isnan(own.boxes).all()
-        hint = face_hint(face, speakers[chosen[0]], kinds[chosen[0]])
-        tiers[video].append(Tier(face, partial(_place, own), hint, has_boxes=boxed))
+        hint = face_hint(face, speaker, kinds[chosen[0]])
+        tiers[video].append(Tier(name, partial(_place, own), hint, has_boxes=boxed, wording=Wording.LABELS))
     return [
         Recording(table.path, v or None, own, is_scores=rows.scores is not None) for v, own in tiers.items()
     ]

@@ -26,6 +26,7 @@ from vvad.formats.times import milliseconds, parse_seconds
 from vvad.timeline import Label, runs
 
 _KINDS = {"SPEAKER", "SPKR-INFO"}
+_BLANKS = {"<NA>", "NA", "N/A"}
 _OTHER_KINDS = {
     "SEGMENT",
     "NOSCORE",
@@ -92,15 +93,17 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
     turns: dict[str, dict[str, list[Interval]]] = defaultdict(lambda: defaultdict(list))
+    unread = set()
     for number, line, cells in _records(document):
-        if cells[0].upper() in _KINDS and len(cells) >= 8:
-            own = turns[cells[1]][cells[7]]
-            if cells[0].upper() == "SPEAKER":
-                start, length = _two_times(document, cells[3:5], number)
+        if (kind := cells[0].upper()) in _KINDS and (fields := _fields(cells)):
+            name, times, who = fields
+            own = turns[name][who]
+            if kind == "SPEAKER":
+                start, length = _two_times(document, times, number)
                 own.append(Interval(start, start + length, Label.SPEAKING, number))
-        elif cells[0].upper() not in _OTHER_KINDS and (
-            turns or (cells[0].upper() in _KINDS and len(cells) > 3)
-        ):
+        elif kind in _OTHER_KINDS:
+            unread.add(f"{kind} lines")
+        elif turns or (kind in _KINDS and len(cells) > 3):
             raise document.fault(
                 f"{quoted(line)} is not “SPEAKER file 1 onset duration <NA> <NA> name”", number
             )
@@ -111,20 +114,34 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
             document.path,
             name,
             [
-                Tier(who, partial(_place, own, examined.get(name, [])), hint_in(who) or Hint())
+                Tier(who, partial(_place, own, examined.get(name, [])), hint_in(who) or Hint(voice=who))
                 for who, own in speakers.items()
             ],
+            unread=sorted(unread),
         )
         for name, speakers in turns.items()
     ]
+
+
+def _fields(cells: list[str]) -> tuple[str, list[str], str] | None:
+    """A line's recording, times and speaker. Tools put spaces in names, so fields count from the first <NA>."""
+    blank = next((n for n, cell in enumerate(cells) if n > 2 and cell.upper() in _BLANKS), 0)
+    onset = blank - 2 if cells[0].upper() == "SPEAKER" else blank
+    who = cells[onset + 4 :]
+    for _ in range(2):  # The confidence and the look-ahead time.
+        if len(who) > 1 and (who[-1].upper() in _BLANKS or re.fullmatch(r"-?\d*[.,]\d+", who[-1])):
+            who.pop()
+    if onset < 3 or not who or any(cell.upper() in _BLANKS for cell in who[1:]):
+        return None
+    return " ".join(cells[1 : onset - 1]), cells[onset : onset + 2], " ".join(who)
 
 
 def read_uem(document: Document) -> dict[str, list[tuple[Fraction, Fraction]]]:
     """Start and end, by recording."""
     regions: dict[str, list[tuple[Fraction, Fraction]]] = defaultdict(list)
     for number, line, cells in _records(document):
-        if len(cells) == 4 and (regions or parse_seconds(cells[2]) is not None):
-            regions[cells[0]].append(_two_times(document, cells[2:], number))
+        if len(cells) >= 4 and (regions or parse_seconds(cells[-2]) is not None):
+            regions[" ".join(cells[:-3])].append(_two_times(document, cells[-2:], number))
         elif regions or re.search(r"\d[.,]\d", line):
             raise document.fault(f"{quoted(line)} is not “file 1 start end”", number)
     return regions

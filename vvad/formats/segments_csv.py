@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import partial
 
-from vvad.formats.document import Document, fault_in
+from vvad.formats.document import Document, fault_in, quoted
 from vvad.formats.incoming import (
     Canvas,
     Content,
@@ -19,9 +19,8 @@ from vvad.formats.incoming import (
 )
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.rows import face_hint
-from vvad.formats.tables import Layout, Table, column_name, header_with, read_table
+from vvad.formats.tables import Layout, column_name, header_with, read_table
 from vvad.formats.text import inert
-from vvad.formats.times import parse_seconds
 from vvad.timeline import Origin
 
 COLUMNS = (
@@ -29,7 +28,13 @@ COLUMNS = (
     *("speaker", "dataset", "author", "origin", "method", "kind"),
 )
 
-_RANGES = (("start", "end"), ("start", "duration"), ("startms", "endms"), ("startframe", "endframe"))
+_RANGES = (
+    ("start", "end"),
+    ("start", "duration"),
+    ("startms", "endms"),
+    ("startms", "durationms"),
+    ("startframe", "endframe"),
+)
 """The first of these pairs that a table has is the one that counts."""
 _ORIGINS = {str(origin): origin for origin in Origin}
 
@@ -54,18 +59,24 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
-    used = [*map(column_name, COLUMNS), "duration", "startms", "endms"]
-    table = read_table(document, _layout(document), used, "start, end and label")
-    if "label" not in table:
+    layout = _layout(document)
+    columns = layout.columns if layout else set()
+    words = next((name for name in ("label", "text", "word") if name in columns), "label")
+    used = [*map(column_name, COLUMNS), words, "duration", "startms", "endms", "durationms"]
+    table = read_table(document, layout, used, "start, end and label")
+    if layout is None or words not in table:
         raise document.fault("it has no label column; add one that says speaking or silent")
     first, second = next(pair for pair in _RANGES if pair[0] in table and pair[1] in table)
-    starts, ends = _places(table, first), _places(table, second)
-    if second == "duration":
+    if first == "startframe":
+        starts, ends = (list(map(Fraction, table.whole_numbers(name).tolist())) for name in (first, second))
+    else:
+        starts, ends = table.times(first, second, milliseconds=first == "startms")
+    if second.startswith("duration"):
         ends = [start + length for start, length in zip(starts, ends, strict=True)]
     table.text("video", required=True)
-    labels, lines = table.text("label", required=True).tolist(), table.lines.tolist()
-    authors, origins, methods, speakers, kinds = (
-        table.text(name).tolist() for name in ("author", "origin", "method", "speaker", "kind")
+    labels, lines = table.text(words, required=True).tolist(), table.lines.tolist()
+    authors, origins, methods, kinds = (
+        table.text(name).tolist() for name in ("author", "origin", "method", "kind")
     )
     sources = [
         (author, _ORIGINS.get(origin.casefold(), Origin.IMPORTED), method or None)
@@ -73,27 +84,17 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     ]
     place = _place_frames if first == "startframe" else place_intervals
     tiers = defaultdict(list)
-    for (video, face), rows in table.groups("video", "face" if "face" in table else "speaker").items():
+    for video, name, face, speaker, rows in table.people():
         intervals = [Interval(starts[n], ends[n], labels[n], lines[n], sources[n]) for n in rows.tolist()]
-        speaker = next((speakers[n] for n in rows.tolist() if speakers[n]), "")
-        hint = face_hint(face if "face" in table else "", speaker, kinds[rows[0]])
-        tiers[video].append(Tier(face, partial(place, intervals), hint))
-    return [Recording(document.path, video or None, own) for video, own in tiers.items()]
+        tiers[video].append(Tier(name, partial(place, intervals), face_hint(face, speaker, kinds[rows[0]])))
+    unread = [
+        f"the column {quoted(title)}" for title in layout.titles if column_name(title) not in {*used, ""}
+    ]
+    return [Recording(document.path, video or None, own, unread=unread) for video, own in tiers.items()]
 
 
 def _layout(document: Document) -> Layout | None:
     return header_with(document, *map(set, _RANGES))
-
-
-def _places(table: Table, column: str) -> list[Fraction]:
-    if column.endswith("frame"):
-        return list(map(Fraction, table.whole_numbers(column).tolist()))
-    places = []
-    for row, cell in enumerate(table.cells[column].tolist()):
-        if (seconds := parse_seconds(cell)) is None or seconds < 0:
-            raise table.fault(row, column, "is not a time such as 62.5 or 1:02.5")
-        places.append(seconds / 1000 if column.endswith("ms") else seconds)
-    return places
 
 
 def _place_frames(intervals: Sequence[Interval], canvas: Canvas) -> Content:

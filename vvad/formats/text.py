@@ -2,25 +2,19 @@
 
 from pathlib import Path
 
-import chardet
+import chardetng_py
+import webencodings
 
 from vvad.errors import BadFileError
 
-# One code page for each script. A name or two cannot tell Western European from its neighbours.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii"),
-    *("cp1252", "cp1251", "cp1253", "cp932", "cp949", "gb18030"),
-)
-
 
 def read_text(path: Path, most_bytes: int) -> str:
+    """Return a file's text, decoded as Firefox decodes a Western European site's page that names no encoding."""
     try:
         if path.stat().st_size > most_bytes:
             raise BadFileError(path, f"it is over the limit of {most_bytes >> 20} MB")
         data = path.read_bytes()
-        return data.decode(
-            chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"] or ""
-        )
+        return webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True, tld=b"fr"), "strict")[0]
     except OSError as error:
         raise BadFileError(path, f"cannot read it ({error.strerror})") from error
     except (LookupError, UnicodeError):

@@ -54,19 +54,21 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     tokens = _Tokens(document)
     if (kind := [tokens.text(), tokens.text()][1]).casefold() != "textgrid":
         raise document.fault(f"a Praat file, but a {quoted(kind)} and not a TextGrid")
-    tiers, names = [], Counter[str]()
+    tiers, names, unread = [], Counter[str](), []
     for _ in range(tokens.extent_and_size()):
         has_intervals, name, intervals = tokens.text().casefold() == "intervaltier", tokens.text(), []
         for _ in range(tokens.extent_and_size()):
             start, line = tokens.number(), tokens.line
             end = tokens.number() if has_intervals else start
-            if (text := tokens.text().strip()) and has_intervals:
+            if text := tokens.text().strip():
                 intervals.append(Interval(start, end, text, line))
         names[name] += 1
-        if intervals:
+        if intervals and not has_intervals:
+            unread.append(f"the point tier {quoted(name)}")
+        elif intervals:
             tiers.append(timed_tier(name if names[name] == 1 else f"{name} #{names[name]}", intervals))
     tokens.check_over()
-    return [Recording(document.path, None, tiers)]
+    return [Recording(document.path, None, tiers, unread=unread)]
 
 
 class _Tokens:

@@ -3,9 +3,8 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
-import cv2
 import numpy as np
 from pydantic import TypeAdapter
 
@@ -44,19 +43,13 @@ def load_model(path: Path) -> Method:
             header["parameters"]
         )
         _try_out(method.restore(learned))
-    except OSError as error:
+    except BadFileError:
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise BadFileError(path, f"cannot read it ({error.strerror})") from error
     except (
-        BadZipFile,
-        ValueError,
-        KeyError,
-        TypeError,
-        IndexError,
-        StopIteration,
-        EOFError,
-        MemoryError,
-        cv2.error,
-    ) as error:
+        Exception
+    ) as error:  # Unpacking, NumPy's header parser and the method itself each fail in many ways.
         raise BadFileError(path, "not a model written by “vvad train”, or damaged") from error
     return method
 

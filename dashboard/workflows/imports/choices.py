@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
-from vvad.errors import WorkbenchError
-from vvad.formats.incoming import ReadOptions
+from vvad.errors import BadFileError, WorkbenchError
+from vvad.formats.incoming import ReadOptions, Recording, Tier
+from vvad.formats.words import folded
 
 SKIP = "skip"
 
@@ -58,6 +59,20 @@ class Question:
     """To show with it: the video's id, and each face's track id and number."""
 
 
+@dataclass(frozen=True)
+class Fault:
+    """Something that keeps the files from being imported as things stand."""
+
+    error: BadFileError
+    keys: Sequence[str] = ()
+    """Of the questions whose answers led to it."""
+    flags: str = ""
+    """How to mend it on the command line."""
+
+    def for_terminal(self) -> BadFileError:
+        return BadFileError(self.error.path, self.error.reason + (self.flags and f". {self.flags}"))
+
+
 class OpenQuestionsError(WorkbenchError):
     """Nothing was imported."""
 
@@ -76,6 +91,8 @@ class OpenQuestionsError(WorkbenchError):
 class Asking:
     choices: Choices
     questions: dict[str, Question] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+    """Planning goes on after one, so that the questions are all there to be answered differently."""
 
     def ask(
         self,
@@ -90,3 +107,18 @@ class Asking:
         answer = answer if answer in options else None
         self.questions.setdefault(key, Question(key, text, options, flags, answer, faces))
         return answer
+
+
+def video_key(recording: Recording) -> str:
+    """Return the key of the question which video a recording is about."""
+    return f"video {recording.path} {recording.name}"
+
+
+def face_key(recording: Recording, tier: Tier) -> str:
+    """Return the key of the question which face a tier is about."""
+    return f"face {recording.path} {recording.name} {tier.name}"
+
+
+def word_key(word: str) -> str:
+    """Return the key of the question what a word means."""
+    return f"word {folded(word)}"

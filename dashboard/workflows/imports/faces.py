@@ -1,12 +1,13 @@
 """Which face a tier without boxes is about."""
 
-from dashboard.workflows.imports.choices import SKIP, Asking
+from dashboard.workflows.imports.choices import SKIP, Asking, face_key
 from dashboard.workflows.imports.draft import Draft, Face
 from db.models import TrackKind
 from vvad.errors import BadFileError, printable
 from vvad.faces.matching import subjects
 from vvad.formats.document import quoted
 from vvad.formats.incoming import Recording, Tier
+from vvad.formats.naming import same_person
 from vvad.formats.words import folded
 
 Parts = list[tuple[int, int, Face]]
@@ -15,7 +16,17 @@ Parts = list[tuple[int, int, Face]]
 
 def wanted_tiers(recording: Recording, asking: Asking) -> list[Tier]:
     names = {folded(name) for name in asking.choices.tiers}
+    people = list({folded(t.hint.person): t.hint.person for t in recording.tiers if t.hint.person}.values())
+    if asking.choices.face and not names and len(people) > 1:
+        reason = f"{quoted(people[0])} and {quoted(people[1])} both speak in it, and --face would put them on one face"
+        raise BadFileError(recording.path, f"{reason}. Pass --tier NAME=FACE for each tier to take.")
     return [tier for tier in recording.tiers if not names or folded(tier.name) in names]
+
+
+def fits_names(tier: Tier, parts: Parts) -> bool:
+    """Return whether none of these faces is named as somebody other than the tier's speaker."""
+    person = tier.hint.person
+    return not person or all(not face.speaker or same_person(person, face.speaker) for _, _, face in parts)
 
 
 def chosen_face(tier: Tier, asking: Asking) -> str | None:
@@ -28,11 +39,11 @@ def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, 
     frames = draft.video.frame_count
     choice = chosen_face(tier, asking)
     if choice is None:
-        if face := _hinted(tier, draft):
+        if (face := _hinted(tier, draft)) and fits_names(tier, [(0, frames, face)]):
             return [(0, frames, face)]
-        if alone and tier.hint.face in (None, 1):
+        if alone and not face and tier.hint.face in (None, 1):
             parts = subjects({face: face.spans for face in draft.faces}, frames)
-            if parts is not None:
+            if parts is not None and fits_names(tier, parts):
                 return parts or [(0, frames, draft.lane(TrackKind.WHOLE_FRAME))]
         choice = _ask(tier, recording, draft, asking, alone=alone)
     if choice in (None, SKIP):
@@ -50,8 +61,8 @@ def _hinted(tier: Tier, draft: Draft) -> Face | None:
     hint = tier.hint
     if hint.kind in (TrackKind.OFF_SCREEN, TrackKind.WHOLE_FRAME):
         return draft.lane(TrackKind(hint.kind))
-    name = folded(hint.speaker or tier.name)
-    named = [face for face in draft.faces if name and folded(face.speaker or "") == name]
+    name = hint.speaker or tier.name
+    named = [face for face in draft.faces if face.speaker and same_person(name, face.speaker)]
     numbered = [face for face in named or draft.faces if face.number == hint.face and face.spans]
     return numbered[0] if numbered else named[0] if len(named) == 1 else None
 
@@ -65,10 +76,12 @@ def _ask(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, alon
     others = {TrackKind.OFF_SCREEN: "Off screen"} | (
         {} if faces else {TrackKind.WHOLE_FRAME: "The whole frame"}
     )
-    file, listed = printable(recording.path.name), ", ".join([*list(faces)[:12], *others])
+    named = [number + title.removeprefix(f"Face {number}") for number, title in faces.items()]
+    file, listed = printable(recording.path.name), ", ".join([*named[:12], *others])
     if alone:
+        who = quoted(tier.hint.person) if tier.hint.person else "it about"
         text, flags = (
-            f"{file}: which face of {draft.video.name} is it about?",
+            f"{file}: which face of {draft.video.name} is {who}?",
             f"Pass --face with one of {listed}.",
         )
     else:
@@ -77,4 +90,4 @@ def _ask(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, alon
         flags = f"Pass --tier NAME=FACE for each tier to take. The tiers are {names}, and the faces {listed}."
     options = faces | {str(kind): title for kind, title in others.items()} | {SKIP: "Leave it out"}
     shown = [(draft.video.id, face.track, face.number) for face in draft.faces if face.track and face.spans]
-    return asking.ask(f"face {recording.path} {recording.name} {tier.name}", text, options, flags, shown)
+    return asking.ask(face_key(recording, tier), text, options, flags, shown)

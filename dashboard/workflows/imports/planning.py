@@ -7,17 +7,25 @@ from fractions import Fraction
 
 from sqlalchemy.orm import Session
 
-from dashboard.workflows.imports.choices import Asking, Choices, Question
+from dashboard.workflows.imports.choices import (
+    Asking,
+    Choices,
+    Fault,
+    Question,
+    face_key,
+    video_key,
+    word_key,
+)
 from dashboard.workflows.imports.draft import Draft, Face, Given
-from dashboard.workflows.imports.faces import Parts, chosen_face, faces_of, wanted_tiers
+from dashboard.workflows.imports.faces import Parts, chosen_face, faces_of, fits_names, wanted_tiers
 from dashboard.workflows.imports.videos import Videos
 from dashboard.workflows.project import clock_of
 from db.models import TrackKind, Video, VideoState
 from vvad import timeline
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.document import fault_in, quoted
-from vvad.formats.incoming import Canvas, Content, Mark, Recording, Tier
-from vvad.formats.words import MEANINGS, UNLABELLED, folded, meanings
+from vvad.formats.incoming import Canvas, Content, Mark, Recording, Tier, Wording
+from vvad.formats.words import MEANINGS, UNLABELLED, folded, has_labels, meanings
 from vvad.methods import registry
 from vvad.timeline import Label, Segment
 
@@ -48,6 +56,10 @@ class Plan:
     """How often each of the files' words occurs, with its meaning."""
     left_out: int = 0
     """Recordings whose video is not in the project."""
+    too_short: int = 0
+    """Marks that hold no frame."""
+    painted_by: dict[Face, list[str]] = field(default_factory=dict)
+    """The keys of the questions that may have put labels on a face."""
 
     @property
     def open_questions(self) -> list[Question]:
@@ -59,7 +71,7 @@ def make_plan(
 ) -> Plan:
     plan, videos = (
         Plan(Asking(choices), printable(files[0][0].path.name) if len(files) == 1 else "import"),
-        Videos(session),
+        Videos(session, {recordings[0].path for recordings in files}),
     )
     names = {
         folded(tier.name) for recordings in files for recording in recordings for tier in recording.tiers
@@ -75,12 +87,15 @@ def make_plan(
         if known is None:
             plan.left_out += 1
             continue
-        if known.id not in plan.drafts:
-            video = session.get_one(Video, known.id)
-            if video.state != VideoState.READY:
-                raise BadFileError(video.name, "it is still being prepared; import once it is ready")
-            plan.drafts[known.id] = Draft(session, video)
-        _lay(plan, plan.drafts[known.id], recording)
+        try:
+            if known.id not in plan.drafts:
+                video = session.get_one(Video, known.id)
+                if video.state != VideoState.READY:
+                    raise BadFileError(video.name, "it is still being prepared; import once it is ready")
+                plan.drafts[known.id] = Draft(session, video)
+            _lay(plan, plan.drafts[known.id], recording)
+        except BadFileError as error:
+            plan.asking.faults.append(Fault(error.with_traceback(None), [video_key(recording)]))
     _settle(plan)
     return plan
 
@@ -92,6 +107,7 @@ def _lay(plan: Plan, draft: Draft, recording: Recording) -> None:
         recording.path, video.name, clock_of(video), size[0], size[1], Fraction(str(choices.offset))
     )
     contents = [(tier, tier.place(canvas)) for tier in wanted_tiers(recording, plan.asking)]
+    plan.too_short += sum(content.too_short for _, content in contents)
     draft.facts = recording.facts or draft.facts
     if (
         recording.facts
@@ -101,6 +117,7 @@ def _lay(plan: Plan, draft: Draft, recording: Recording) -> None:
         _restore(plan, draft, recording, contents)
         return
     boxed = [(t, content) for t, content in contents if content.spans and chosen_face(t, plan.asking) is None]
+    done = {id(content) for _, content in boxed}
     if recording.is_scores:
         method = _method_name(recording, choices)
         draft.given += [
@@ -110,6 +127,9 @@ def _lay(plan: Plan, draft: Draft, recording: Recording) -> None:
         for (tier, content), parts in zip(
             boxed, list(draft.by_boxes([c.spans for _, c in boxed])), strict=True
         ):
+            if not fits_names(tier, parts):
+                done.remove(id(content))
+                continue
             kind = TrackKind.WHOLE_FRAME if tier.hint.kind == TrackKind.WHOLE_FRAME else TrackKind.FACE
             for start, stop, face in parts:
                 face.fill(content.spans, start, stop)
@@ -126,7 +146,6 @@ def _lay(plan: Plan, draft: Draft, recording: Recording) -> None:
                 [(starts[n], starts[n + 1], p[2]) for n, p in enumerate(parts)],
                 draft,
             )
-    done = {id(content) for _, content in boxed}
     for tier, content in contents:
         if id(content) not in done and (content.marks or content.examined or content.scores):
             parts = faces_of(tier, recording, draft, plan.asking, alone=len(contents) == 1)
@@ -157,7 +176,7 @@ def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tupl
         face.given_speaker, face.given_boxes = face.speaker, [(s.start, s.stop) for s in content.spans]
         face.spans, face.strokes, face.restored = (
             content.spans,
-            _segments(plan, recording, content.marks, ""),
+            _segments(plan, recording, tier, content.marks, ""),
             True,
         )
     for face in draft.faces:
@@ -167,7 +186,7 @@ def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tupl
 def _paint(
     plan: Plan, recording: Recording, tier: Tier, content: Content, parts: Parts, draft: Draft
 ) -> None:
-    segments = _segments(plan, recording, content.marks, printable(recording.path.name))
+    segments = _segments(plan, recording, tier, content.marks, printable(recording.path.name))
     frames = draft.video.frame_count
     examined = content.examined
     if plan.asking.choices.gaps_silent and not content.spans:
@@ -176,11 +195,14 @@ def _paint(
         examined = [*examined, *timeline.outside(marked, 0, frames)]
     for start, stop, face in parts:
         strokes = timeline.crop(segments, start, stop)
+        keys = plan.painted_by.setdefault(face, [])
+        keys += [video_key(recording), face_key(recording, tier)]
         if clashes := timeline.clashes(strokes, face.strokes):
             place = f"frame {clashes[0].start} of {draft.video.name}, face {face.number}"
-            raise BadFileError(
-                recording.path, f"two tiers or files differ on {place}; take one, as with --tier"
-            )
+            which = f"the tier {quoted(tier.name)}" if tier.name else "it"
+            error = BadFileError(recording.path, f"{which} and another tier or file differ on {place}")
+            plan.asking.faults.append(Fault(error, keys[::-1][:20], "Take one, as with --tier."))
+            continue
         face.strokes = timeline.paint(face.strokes, strokes) if face.strokes else strokes
         in_view = [(start, stop)] if len(draft.faces) == 1 else [(s.start, s.stop) for s in face.spans]
         face.quiet += [
@@ -192,9 +214,9 @@ def _paint(
                 face.speaker = face.fields["speaker"] = face.given_speaker
 
 
-def _segments(plan: Plan, recording: Recording, marks: list[Mark], author: str) -> list[Segment]:
+def _segments(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark], author: str) -> list[Segment]:
     """In order and apart. Marks of one label may overlap; marks of two may not."""
-    meaning = _meanings(plan, recording, marks)
+    meaning = _meanings(plan, recording, tier, marks)
     segments: list[Segment] = []
     reaching = None
     for mark in sorted(marks, key=lambda mark: mark.start):
@@ -206,7 +228,9 @@ def _segments(plan: Plan, recording: Recording, marks: list[Mark], author: str) 
             reason = (
                 f"{quoted(mark.text)} overlaps {other}, which is {segments[-1].label}, at frame {mark.start}"
             )
-            raise fault_in(recording.path, reason, mark.line)
+            keys = [word_key(mark.text), word_key(reaching.text)]
+            plan.asking.faults.append(Fault(fault_in(recording.path, reason, mark.line), keys))
+            break
         if mark.stop > reached:
             source = (mark.author or author, mark.origin, mark.method)
             segments.append(Segment(max(mark.start, reached), mark.stop, label, *source))
@@ -214,17 +238,20 @@ def _segments(plan: Plan, recording: Recording, marks: list[Mark], author: str) 
     return timeline.paint([], segments) if author else segments
 
 
-def _meanings(plan: Plan, recording: Recording, marks: list[Mark]) -> dict[str, str | None]:
+def _meanings(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark]) -> dict[str, str | None]:
     choices, counts = plan.asking.choices, Counter(mark.text for mark in marks)
     given = {folded(word): meaning for word, meaning in choices.words.items()}
-    found = meanings(counts, given, speech_text=choices.speech_text)
+    found = meanings(counts, given, speech_text=choices.speech_text or tier.wording == Wording.TRANSCRIPT)
+    flags = f"Pass --map WORD=LABEL with one of {', '.join(MEANINGS)}."
+    if tier.wording == Wording.UNKNOWN and not has_labels(counts):
+        flags += " If it is a transcript of what is said, pass --speech-text."
     for word in [word for word, meaning in found.items() if meaning is None][:_MOST_WORD_QUESTIONS]:
         line = next(mark.line for mark in marks if mark.text == word)
         found[word] = plan.asking.ask(
-            f"word {folded(word)}",
+            word_key(word),
             str(fault_in(recording.path, f"{quoted(word)} is not a label.", line)),
             {meaning: meaning.capitalize() for meaning in MEANINGS},
-            f"Pass --speech-text if any text means speaking, or --map WORD=LABEL with one of {', '.join(MEANINGS)}.",
+            flags,
         )
     plan.words.update({(word, found[word]): count for word, count in counts.items()})
     return found
@@ -235,7 +262,7 @@ def _method_name(recording: Recording, choices: Choices) -> str:
     name = folded(printable(choices.name or usual))[:80]
     if name in registry.METHODS or not name:
         raise BadFileError(
-            recording.path, f"there is a method {quoted(name)} already; choose a name with --name"
+            recording.path, f"there is a method {quoted(name)} already; choose another name with --name"
         )
     return name
 

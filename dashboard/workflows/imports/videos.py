@@ -10,13 +10,13 @@ from unicodedata import normalize
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dashboard.workflows.imports.choices import SKIP, Asking
+from dashboard.workflows.imports.choices import SKIP, Asking, video_key
 from db.catalogue import OPENABLE
 from db.models import Video, VideoState
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.document import quoted
 from vvad.formats.incoming import Recording
-from vvad.formats.naming import plain, short_id, stem_of
+from vvad.formats.naming import file_names, plain, portable, short_id, stem_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class Known:
 
 
 class Videos:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, files: set[Path]) -> None:
+        """`files` are all that are being imported."""
+        self._files = files
         rows = select(Video.id, Video.name, Video.fingerprint, Video.path).where(
             OPENABLE, Video.state != VideoState.REPLACED
         )
@@ -39,9 +41,11 @@ class Videos:
             video = self._by_name[name] = Known(number, name, fingerprint, _parts(str(path))[1:])
             file = _parts(name)[0]
             words = {_fold(plain(name)), _fold(plain(stem_of(name))), short_id(name)}
-            for key in {("file", file), ("stem", stem_of(file)), ("print", fingerprint)} | {
-                ("word", w) for w in words
-            }:
+            # As an export names its file for this video.
+            whole = _fold(name.rpartition("/")[2])
+            stems = {stem_of(file), portable(stem_of(whole)), short_id(name)}
+            kinds = {"file": {file, portable(whole)}, "stem": stems, "word": words, "print": {fingerprint}}
+            for key in ((kind, spelling) for kind, spellings in kinds.items() for spelling in spellings):
                 self._by_key[key].append(video)
         if not self._by_name:
             raise WorkbenchError("This project has no videos to import onto. Add them first.")
@@ -55,15 +59,21 @@ class Videos:
             own = [
                 r for r, fits in zip(recordings, found, strict=True) if wanted in fits or len(recordings) == 1
             ]
-            if len(own) != 1:
+            if not own:
                 reason = f"it is about {len(recordings):,} videos, and which of them is {wanted.name} cannot be told"
                 raise BadFileError(recordings[0].path, reason)
-            yield own[0], wanted
+            yield from ((recording, wanted) for recording in own)
             return
         # Scores are often for a whole corpus, and leaving some out loses nobody's work.
         lenient = choices.skip_missing or (recordings[0].is_scores and any(found))
         for recording, fits in zip(recordings, found, strict=True):
-            if not fits and recording.name is None and len(self._by_name) == 1:
+            # Only a single file and a single video can be taken to belong together whatever their names.
+            if (
+                not fits
+                and recording.name is None
+                and not lenient
+                and len(self._files) == len(self._by_name) == 1
+            ):
                 fits = list(self._by_name.values())
             if len(fits) == 1 or (lenient and not fits):
                 yield recording, fits[0] if fits else None
@@ -72,17 +82,16 @@ class Videos:
 
     def _ask(self, recording: Recording, fits: list[Known], asking: Asking, *, alone: bool) -> Known | None:
         file = printable(recording.path.name)
+        alone = alone and len(self._files) == 1
         subject = quoted(recording.name[-50:]) if recording.name else "its name"
-        how = "Name the video with --video." if alone else "Take one video at a time with --video."
+        how = "Name the video with --video." if alone else "Take one file and video at a time with --video."
         if fits:
             text = f"{file}: {subject} fits {len(fits)} videos, such as {fits[0].name} and {fits[1].name}."
             options = {SKIP: self._titles[SKIP]} | {video.name: video.name for video in fits}
         else:
             text, options = f"{file}: {subject} fits no video of this project.", self._titles
             how = f"Add the video first, or {'name it with --video' if alone else 'pass --skip-missing'}."
-        return self._by_name.get(
-            asking.ask(f"video {recording.path} {recording.name}", text, options, how) or SKIP
-        )
+        return self._by_name.get(asking.ask(video_key(recording), text, options, how) or SKIP)
 
     def _named(self, name: str) -> Known:
         fits = self._by_path(name, foreign=False)
@@ -101,7 +110,7 @@ class Videos:
             return fits
         by_file = self._by_path(str(recording.path.absolute().with_suffix("")), foreign=True)
         fits = [video for video in by_file if video in fits] or fits or by_file
-        return [video for video in fits if not _has_another(video, recording.path)] or fits
+        return [video for video in fits if not self._has_another(video, recording.path)] or fits
 
     def _by_path(self, name: str, *, foreign: bool) -> list[Known]:
         """Those with this file name or stem whose folders agree furthest. Unless it is `foreign`, none may differ."""
@@ -114,17 +123,19 @@ class Videos:
         depths = {}
         for video in fits:
             pairs = list(zip(folders, video.folders, strict=False))
-            depth = next((n for n, (theirs, ours) in enumerate(pairs) if theirs != ours), len(pairs))
+            depth = next(
+                (n for n, (theirs, ours) in enumerate(pairs) if portable(theirs) != portable(ours)),
+                len(pairs),
+            )
             if foreign or PurePath(name).is_absolute() or depth >= min(len(folders), video.name.count("/")):
                 depths[video] = depth
         deepest = max(depths.values(), default=0)
         return [video for video, depth in depths.items() if depth == deepest]
 
-
-def _has_another(video: Known, file: Path) -> bool:
-    """Whether a file like this one lies where the video's own would, in a tree that mirrors the videos'."""
-    own = file.parent / f"{stem_of(video.name)}{file.suffix}"
-    return own != file and own.is_file()
+    def _has_another(self, video: Known, file: Path) -> bool:
+        """Whether a file like this one lies where the video's own would, in a tree that mirrors the videos'."""
+        own = file.parent / f"{file_names([video.name])[video.name]}{file.suffix}"
+        return own != file and (own in self._files or own.is_file())
 
 
 def _fold(text: str) -> str:

@@ -64,7 +64,7 @@ BAD = {
     "start,begin,onset,end,label,label\n1,1,1,2,a,b": "could each be the label",
     "start,end\n1,2": "no label column",
     "start,end,label\n1500,2500,speaking": "line 2: it runs from 1500 to 2500 s, but the video lasts 1100.00 s",
-    "frame,score\n0,0.5\n1,3": "line 3: the score “3” is not from 0 to 1; pass --logits",
+    "frame,score\n0,0.5\n1,3": "line 3: the score “3” is not from 0 to 1; if the scores are logits, use --logits",
     "frame,label\n0,silent\n0,speaking": "line 3: it is about the same face and frame as line 2",
     "frame,label\n99999999,silent": "it names frame 99999999",
     "0\t1\tspeaking\n1\tx\tsilent": "line 2: “1 x silent” is not a start, an end and a text",

@@ -1,0 +1,169 @@
+"""Which video and face an import goes to, what it advises, and the page that asks."""
+
+import shutil
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dashboard.workflows.add import add
+from dashboard.workflows.export import export
+from dashboard.workflows.importing import import_files, standing_imports, undo_import
+from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
+from dashboard.workflows.project import Project
+from tests.support.clips import numbered, steady, write_clip
+from tests.support.running import query, stored_segments
+from vvad.errors import BadFileError
+
+MEETING = "Meeting 10:30.mp4"
+
+
+@pytest.fixture
+def project(work, made_once, tmp_path):
+    """Has one video of three seconds, in which no face is found."""
+
+    def build(folder):
+        write_clip(folder / "media/a.mp4", (numbered(n, (240, 240)) for n in range(75)), steady(75))
+        made = Project(folder)
+        add(made, work, [(folder / "media/a.mp4").rename(folder / "media" / MEETING)])
+        made.store.close()
+
+    return Project(shutil.copytree(made_once("meeting", build), tmp_path / "meeting"))
+
+
+@pytest.fixture
+def bring(work, tmp_path):
+    def run(project, files, **choices):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text, "utf-8")
+        return import_files(project, work, [tmp_path / name for name in files], Choices(**choices))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "choices", "start", "speaker"),
+    [
+        ("zoom.vtt", {"speech_text": True, "tiers": {"Guest": ""}}, 24, "Guest"),
+        ("whisperx.srt", {"speech_text": True, "tiers": {"SPEAKER_00": ""}}, 24, None),
+        ("elan-columns.txt", {"speech_text": True, "tiers": {"P1": ""}}, 24, None),
+        ("elan-rows.txt", {}, 24, "P1"),
+        ("boris.csv", {}, 24, "P1"),
+        ("whisper.tsv", {}, 24, None),
+        ("whisper.json", {}, 24, None),
+        ("label-studio-timeline.json", {}, 24, None),
+        ("name-with-spaces.rttm", {}, 24, None),
+        ("thousands.csv", {}, 25, None),
+        ("windows-1252.csv", {}, 24, "Léa"),
+    ],
+)
+def test_files_of_other_tools_give_the_frames_that_they_mean(
+    project, work, shared, name, choices, start, speaker
+):
+    import_files(project, work, [shared / "faults" / name], Choices(video=MEETING, **choices))
+    assert [s for s in stored_segments(project.root, MEETING) if s[2] != "silent"] == [
+        (start, 53, "speaking")
+    ]
+    assert query(project.root, "SELECT name FROM speakers") == [(speaker,)] * bool(speaker)
+
+
+def test_a_file_about_a_missing_video_never_lands_on_the_only_one(project, bring):
+    files = {"Meeting 10_30.txt": "0\t1\tspeaking", "tuesday.txt": "2\t3\tspeaking"}
+    with pytest.raises(OpenQuestionsError, match=r"tuesday\.txt: .* fits no video .*--skip-missing"):
+        bring(project, files)
+    assert "Left out, as not in the project: 1 video" in bring(project, files, skip_missing=True)
+    assert stored_segments(project.root, MEETING) == [(0, 25, "speaking")]
+
+
+def test_a_zipped_export_finds_a_video_whose_name_no_file_may_have(project, bring, work, tmp_path):
+    bring(project, {"a.txt": "0\t1\tspeaking"})
+    export(project, work, "textgrid", tmp_path / "out")
+    undo_import(project)
+    packed = shutil.make_archive(str(tmp_path / "labels"), "zip", tmp_path / "out")
+    import_files(project, work, [packed], Choices(skip_missing=True, face="whole-frame"))
+    assert stored_segments(project.root, MEETING, 2) == [(0, 25, "speaking")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "speaker,start,end,label\nBob,2,3,speaking",
+        "face,speaker,start,end,label\n1,Bob,2,3,speaking",
+        "speaker,frame,x,y,width,height,label\nBob,50,0,0,240,240,speaking",
+        "SPEAKER a 1 2 1 <NA> <NA> Bob <NA> <NA>",
+        "1\n00:00:02,000 --> 00:00:03,000\nBob: speaking",
+    ],
+)
+def test_one_speakers_rows_go_to_a_face_named_as_another_only_when_asked(project, bring, text):
+    bring(project, {"ann.csv": "speaker,start,end,label\nAnn,0,1,speaking"})
+    with pytest.raises(OpenQuestionsError, match=r"is “Bob”\? Pass --face with one of 1 \(Ann\)"):
+        bring(project, {"bob.txt": text}, video=MEETING)
+    bring(project, {"bob.txt": text}, video=MEETING, face="1")
+    assert stored_segments(project.root, MEETING)[1][0] == 50
+
+
+def test_one_face_is_not_given_two_speakers_at_once(project, bring):
+    with pytest.raises(BadFileError, match="“Ann” and “Bob” both speak in it"):
+        bring(project, {"a.txt": "0\t1\tAnn: speaking\n1\t2\tBob: speaking"}, face="whole-frame")
+
+
+def test_any_text_as_speech_is_advised_only_for_what_may_be_a_transcript(project, bring):
+    for first, advised in (("0", False), ("Hello", True)):
+        with pytest.raises(OpenQuestionsError) as asked:
+            bring(project, {"a.txt": f"0\t1\t{first}\n1\t2\tlaughing"})
+        assert ("--speech-text" in str(asked.value)) == advised
+
+
+def test_what_was_passed_over_is_said(project, bring):
+    said = bring(project, {"a.csv": "start,end,label,mood\n0,1,silent,\n1.001,1.002,speaking,"})
+    assert said.endswith("Too short to hold a frame: 1 mark. Not read: the column “mood”.")
+
+
+def _page(root):
+    from pathlib import Path
+
+    import streamlit as st
+
+    from dashboard.pages import importing
+    from dashboard.workflows.project import Project
+
+    class NoJobs:
+        active = troubled = ended = staticmethod(lambda *_: [])
+
+    st.session_state["active-jobs"] = []
+    importing.show(Project(Path(root)), NoJobs())
+
+
+def page_of(root):
+    return AppTest.from_function(_page, args=(str(root),), default_timeout=60).run()
+
+
+def test_a_wrong_answer_is_marked_and_can_be_changed(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "dashboard.pages.importing.thumbnail_address", lambda *_, **__: "http://localhost/a.jpg"
+    )
+    (path := tmp_path / "conversation.txt").write_text(
+        "A\t0.0\t1.0\tspeaking\nB\t0.0\t2.0\tsilent\nC\t5.0\t6.0\tsilent"
+    )
+    page = page_of(demo)
+    page.text_input[0].set_value(str(path)).run()
+    for question, answer in enumerate("112"):
+        page.selectbox[question].set_value(answer).run()
+
+    def state():
+        marked = [box.label.startswith(":red") for box in page.selectbox[:3]]
+        return marked, next(button for button in page.button if button.label == "Import").disabled
+
+    assert state() == ([True, True, False], True)
+    assert page.error[0].value.endswith("face 1")
+    page.selectbox[1].set_value("2").run()
+    assert (state(), list(page.error)) == (([False] * 3, False), [])
+
+
+def test_undo_asks_first(project, bring):
+    for n in range(2):
+        bring(project, {f"{n}.txt": f"{n}\t{n + 1}\tsilent"})
+    page = page_of(project.root)
+    for _ in range(2):
+        next(button for button in page.button if button.label == "Undo…").click().run()
+    assert len(standing_imports(project)) == 2
+    assert [button.label for button in page.button].count("Undo the import") == 1
