@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 from uuid import uuid4
 
@@ -37,6 +38,12 @@ def offline(tmp_path_factory):
     """No test reaches the hub, or sees a model that the machine happens to have."""
     os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub")))
     os.environ.pop("VVAD_FACE_MODEL", None)
+
+
+@pytest.fixture(autouse=True)
+def main_module(monkeypatch):
+    """Streamlit's AppTest makes its page the main module, which any worker that starts later would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")
