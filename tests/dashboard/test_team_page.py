@@ -8,16 +8,10 @@ from streamlit.testing.v1 import AppTest
 from dashboard.pages import team
 from dashboard.pages.team_outcomes import Outcomes
 from dashboard.workflows.credentials import renewal, still_works
-from dashboard.workflows.project import Project
 from tests.support.annotators import annotator, labels, send
 from tests.support.running import query
 
-
-@pytest.fixture
-def owner(demo):
-    project = Project(demo)
-    yield project
-    project.store.close()
+pytestmark = pytest.mark.parametrize("demo_on_each", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
