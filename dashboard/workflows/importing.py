@@ -157,7 +157,11 @@ def _summary(plan: Plan) -> str:
         faces and many(faces, "new face"),
         scored and f"{many(scored, 'score')} as the method “{methods}”",
     ]
-    return f"{many(len(rows), 'video')}: {', '.join(str(part) for part in parts if part)}."
+    blank = sum(
+        bool(draft.given) and not row["Frames scored"]
+        for draft, row in zip(plan.drafts.values(), rows, strict=True)
+    )
+    return f"{many(len(rows) - blank, 'video')}: {', '.join(str(part) for part in parts if part)}."
 
 
 def _passed_over(plan: Plan, files: Files) -> str:

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from vvad.errors import BadFileError
+from vvad.formats.cells import Table
 from vvad.formats.document import Document
 from vvad.formats.incoming import (
     Canvas,
@@ -22,7 +23,7 @@ from vvad.formats.incoming import (
     voice_tiers,
 )
 from vvad.formats.naming import Hint
-from vvad.formats.tables import Layout, Table, header_with, read_table
+from vvad.formats.tables import Layout, header_with, read_table
 from vvad.formats.times import parse_seconds
 
 _USED = (
@@ -42,11 +43,11 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
         raise document.fault("these are not BORIS's aggregated events; export the observation as those")
     table = read_table(document, layout, _USED, "")
     points = (table.text("behaviortype").str.upper() == "POINT").to_numpy(bool)
-    states = Table(table.path, table.cells[~points])
+    states = replace(table, cells=table.cells[~points])
     events: dict[str, dict[str, list[tuple[str, Interval]]]] = defaultdict(lambda: defaultdict(list))
     lengths: dict[str, Fraction] = {}
     for (observation,), rows in states.groups("observationid").items():
-        own = Table(table.path, states.cells.iloc[rows])
+        own = replace(table, cells=states.cells.iloc[rows])
         for video, subject, interval in _events(own):
             events[video][observation].append((subject, interval))
             lengths[video] = (

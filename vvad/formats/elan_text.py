@@ -12,10 +12,11 @@ from fractions import Fraction
 from itertools import islice, product
 from urllib.parse import unquote
 
+from vvad.formats.cells import Table
 from vvad.formats.document import Document, quoted
 from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tier
 from vvad.formats.naming import Hint, hint_in
-from vvad.formats.tables import SEPARATORS, Table, unquoted_rows
+from vvad.formats.tables import SEPARATORS, unquoted_rows
 from vvad.formats.times import parse_seconds
 
 _TIME_TITLE = re.compile(r"(.{1,40}) - (hh:mm:ss\.ms|ss\.mse[ck]|mse[ck]|(?:smpte|pal|ntsc|hh:mm:ss:ff).*)")
@@ -131,7 +132,7 @@ def _layout(document: Document) -> tuple[str, int, _Shape | None] | None:
             if 2 * sum(votes) > len(votes):
                 # Any other header may give these columns another meaning.
                 above = (cells for line, cells in rows if line < timed[0][0])
-                titled = any(sum(map(bool, cells)) > shape.value for cells in above)
+                titled = any(len(cells) > shape.value and sum(map(bool, cells)) > 2 for cells in above)
                 return None if titled else (separator, timed[0][0], shape)
     return None
 

@@ -245,7 +245,7 @@ def _place(values: list[dict[str, Any]], rate: Fraction, canvas: Canvas) -> Cont
             keys = [
                 Keyframe(
                     *frames(key["frame"], key["frame"]),
-                    (scale * [key["x"], key["y"], key["width"], key["height"]]).tolist(),
+                    (scale * [float(key[name]) for name in ("x", "y", "width", "height")]).tolist(),
                     key.get("enabled", True),
                     word,
                 )

@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.formats.cells import Table
 from vvad.formats.document import fault_in
 from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier, Wording
 from vvad.formats.naming import Hint, hint_in
-from vvad.formats.tables import Table, column_name
+from vvad.formats.tables import column_name
 from vvad.tracks import Curve, spans_of
 
 BOX = ("x", "y", "width", "height")

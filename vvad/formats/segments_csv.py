@@ -69,6 +69,8 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     first, second = next(pair for pair in _RANGES if pair[0] in table and pair[1] in table)
     if first == "startframe":
         starts, ends = (list(map(Fraction, table.whole_numbers(name).tolist())) for name in (first, second))
+    elif words == "text" and {"start", "end"} <= set(table.titles.values()):  # Whisper's, with more columns.
+        starts, ends = table.times_in_unnamed_unit(first, second, padded=True)
     else:
         starts, ends = table.times(first, second, milliseconds=first == "startms")
     if second.startswith("duration"):

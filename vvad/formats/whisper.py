@@ -3,9 +3,10 @@
 from dataclasses import replace
 from fractions import Fraction
 
+from vvad.formats.cells import Table
 from vvad.formats.document import Document, expecting
 from vvad.formats.incoming import Interval, ReadOptions, Recording, Wording, voice_tiers
-from vvad.formats.tables import Layout, Table, candidate_headers, unquoted_rows
+from vvad.formats.tables import Layout, candidate_headers, unquoted_rows
 
 _TITLES = ["end", "start", "text"]
 
@@ -55,7 +56,7 @@ def _table(document: Document) -> list[tuple[str, Interval]]:
         if line > layout.skipped and [cell.casefold() for cell in cells] != titles[: len(cells)]
     }
     table = Table.of_rows(document.path, rows, {name: titles.index(name) for name in _TITLES}, len(titles))
-    starts, ends = table.times_in_unnamed_unit("start", "end")
+    starts, ends = table.times_in_unnamed_unit("start", "end", padded=True)
     return [
         ("", Interval(*fields))
         for fields in zip(starts, ends, table.text("text").tolist(), table.lines.tolist(), strict=True)

@@ -74,6 +74,7 @@ def test_whisper_json_tsv_and_audacity_labels_say_the_same(file):
     first, second = (960, 2120, '"Bin, blue'), (3000, 4500, "No")
     assert marks(file({"segments": segments}, "a.json")) == {"SPEAKER_00": [first], "SPEAKER_01": [second]}
     assert marks(file('start\tend\ttext\n960\t2120\t"Bin, blue\n3000\t4500\tNo\n')) == {"": [first, second]}
+    assert marks(file("start,end,text,speaker\n3000.0,4500.0,No,Ann\n")) == {"Ann": [second]}
     assert marks(file("start,end,text\n3,4.5,No\n")) == {"": [second]}
     assert marks(file("3.0\t4.5\t[[SPEAKER_01]]No\n")) == {"SPEAKER_01": [second]}
 
@@ -211,6 +212,7 @@ def test_two_speakers_rows_never_share_a_tier(file):
 
 REFUSED = {
     "0\t1\tsilent\tspeaking": "has more than a start, an end and a text",
+    "P1\t\tsoon\t1.0\tx\nP1\t\t1.0\t2.0\tx": "not in a format",
     "0;1;Ann;speaking": "has more than a start, an end and a text",
     "When\tHow long\tWhat\n1\t2\tspeaking": "line 1: the columns “When How long What” are not known",
     "Who\tWhen\tHow long\tWhat\nAnn\t1.0\t2.0\tspeaking": "not in a format",
