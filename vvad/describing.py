@@ -13,6 +13,7 @@ from vvad.atomic import replacing
 from vvad.features.feature_set import Features
 from vvad.features.flow import FlowKind
 from vvad.video.decoding import decode_chunk
+from vvad.video.fingerprint import KnownFile
 from vvad.video.pictures import Image, full_gray
 from vvad.video.source import probe
 
@@ -23,13 +24,14 @@ def describe(
     video: Path, kind: str, *, flow: FlowKind = "fast", report: Callable[[float], None] = lambda share: None
 ) -> Iterator[Features]:
     """Batches of dense trajectories ("dt") or space-time interest points ("stip")."""
-    source = probe(video)
+    source, file = probe(video), KnownFile.read(video)
 
     def frames() -> Iterator[Image]:
         decoded = (frame for chunk in range(len(source.entries)) for frame in decode_chunk(source, chunk))
         for number, image in enumerate(full_gray(source, decoded)):
             report(number / source.packets)
             yield image
+        file.check()
 
     if kind == "stip":  # Each kind's compiled kernels take a moment to load.
         from vvad.features.interest_points import InterestPointSettings, interest_points

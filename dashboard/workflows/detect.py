@@ -21,6 +21,7 @@ from vvad.methods.method import Method
 from vvad.timeline import Label
 from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve, rasterise
+from vvad.video.fingerprint import KnownFile
 from vvad.video.playback import assemble
 from vvad.video.rendering import STAMP, Overlay, is_rendering, render_part
 
@@ -42,9 +43,10 @@ def detect(
     with TemporaryDirectory(prefix="vvad-") as scratch:
 
         def score_file(index: int, report: Report) -> int:
-            whole = 0.5 if renders else 1
+            whole, file = 0.5 if renders else 1, KnownFile.read(files[index].path)
             found = TrackedVideo.track(files[index].path, model, work.map, lambda s: report(whole * 0.7 * s))
             scores = found.score(method, None, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
+            file.check()
             with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
                 for face, spans in found.tracks.items():
                     for span in spans:

@@ -61,25 +61,16 @@ def register(
 def _look(project: Project, files: list[Found], work: Work) -> Iterator[Sighting]:
     stage = work.stage = Stage("Looking at files", len(files))
     with project.store.read() as session:
-        known = {
-            (v.path, v.size, v.modified_ns): v.fingerprint
-            for v in video_files(session, Video.state != VideoState.REPLACED)
-        }
-    for file in files:
+        known = {video.path: video for video in video_files(session, Video.state != VideoState.REPLACED)}
+    for place in files:
         work.check()
         stage.count_one()
+        stored = project.stored_path(place.path)
+        file = project.file_of(known[stored]) if stored in known else None
         try:
-            status, stored = file.path.stat(), project.stored_path(file.path)
-            if content := known.get((stored, status.st_size, status.st_mtime_ns)):
-                yield Sighting(
-                    file, KnownFile(file.path, status.st_size, status.st_mtime_ns, content), stored
-                )
-            elif file.path.is_file():
-                yield Sighting(file, KnownFile.read(file.path), stored)
-            else:
-                work.problem(str(BadFileError(file.path, "not an ordinary file")))
-        except OSError as error:
-            work.problem(str(BadFileError(file.path, f"cannot read it ({error.strerror})")))
+            yield Sighting(place, file if file and not file.problem() else KnownFile.read(place.path), stored)
+        except BadFileError as error:
+            work.problem(str(error))
 
 
 def _look_at_datasets(project: Project, work: Work, roots: set[Path]) -> None:

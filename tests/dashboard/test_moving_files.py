@@ -17,6 +17,7 @@ from dashboard.workflows.work import Work
 from db.models import Change, ChangeState
 from tests.support.clips import tiny_clip
 from tests.support.running import query, stored_segments
+from vvad.video.fingerprint import CHANGED, GONE
 
 
 def paint(project, name, label, start=0, stop=2):
@@ -147,15 +148,13 @@ def test_the_library_shows_files_that_are_gone_or_changed_until_they_are_back(de
     def troubled():
         rows = page.run().dataframe[0].value
         return {
-            name: status[:16]
-            for name, status in zip(rows.Video, rows.Status, strict=True)
-            if status != "Ready"
+            name: status for name, status in zip(rows.Video, rows.Status, strict=True) if status != "Ready"
         }
 
     page, folder = AppTest.from_function(library, args=(demo,), default_timeout=60), demo / "media/demo"
     kept = shutil.copytree(folder / "s1", tmp_path / "kept")
     (folder / "s1/clip-1.mp4").unlink()
     (folder / "s1/clip-2.mp4").write_bytes(b"something else")
-    assert troubled() == {"s1/clip-1.mp4": "the file is gone", "s1/clip-2.mp4": "another file has"}
+    assert troubled() == {"s1/clip-1.mp4": GONE, "s1/clip-2.mp4": CHANGED}
     shutil.copytree(kept, folder / "s1", dirs_exist_ok=True, copy_function=shutil.copyfile)
     assert troubled() == {}

@@ -9,13 +9,19 @@ import pytest
 
 from dashboard.workflows import preparing
 from dashboard.workflows.add import add
+from dashboard.workflows.detect import detect
 from dashboard.workflows.export import export
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
 from dashboard.workflows.work import Work
-from tests.support.clips import number_in, numbered, steady, write_clip
+from tests.support.clips import number_in, numbered, steady, tiny_clip, write_clip
 from tests.support.running import query, table
+from vvad.describing import describe
+from vvad.errors import BadFileError
 from vvad.formats.records import WriteOptions
+from vvad.methods.registry import create
+from vvad.tracked import TrackedVideo
+from vvad.video.fingerprint import CHANGED
 from vvad.video.source import probe
 
 SPEAKER = Selection(speakers=["s1"])
@@ -82,10 +88,24 @@ def test_a_file_that_is_replaced_while_it_is_added_is_never_stored_half_and_half
     with monkeypatch.context() as patch:
         patch.setattr(preparing, "_publish", publish_then_replace)
         assert add(project, work, [path]) == []
-    assert work.problems == [f"{path}: another file has replaced the one that was added"]
+    assert work.problems == [f"{path}: {CHANGED}"]
     shutil.copyfile(tmp_path / f"{in_the_end}.avi", path)
     (video,) = add(project, Work(workers), [path])
     (copy,) = project.cache.glob(f"videos/{video}-*/*.mp4")
     with av.open(copy) as container:
         shown = [number_in(frame.to_ndarray(format="bgr24")) for frame in container.decode(video=0)]
     assert shown == list(numbers[in_the_end])
+
+
+def test_a_file_that_changes_while_it_is_scored_or_described_gives_no_result(work, tmp_path, monkeypatch):
+    path, score = tiny_clip(tmp_path / "clip.mp4"), TrackedVideo.score
+
+    def grow(*_):
+        with path.open("ab") as file:
+            file.write(bytes(8))
+
+    monkeypatch.setattr(TrackedVideo, "score", lambda *arguments: grow() or score(*arguments))
+    assert detect(work, [path], create("luminance"), tmp_path / "scores.csv") == {}
+    assert work.problems == [f"{path}: {CHANGED}"]
+    with pytest.raises(BadFileError, match=CHANGED):
+        list(describe(path, "dt", report=grow))

@@ -38,8 +38,13 @@ class KnownFile:
     @classmethod
     def read(cls, path: Path) -> Self:
         """Take note of the file as it is now."""
-        status = path.stat()
-        return cls(path, status.st_size, status.st_mtime_ns, fingerprint(path))
+        try:
+            status = path.stat()
+            if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
+                raise BadFileError(path, "not an ordinary file")
+            return cls(path, status.st_size, status.st_mtime_ns, fingerprint(path))
+        except OSError as error:
+            raise BadFileError(path, f"cannot read it ({error.strerror})") from error
 
     def problem(self) -> str | None:
         """Return `GONE`, `CHANGED` or None. A file whose size and date are as noted is not read."""
