@@ -27,6 +27,7 @@ KINDS = {
     "review": "review:build_queue",
     "import": "importing:import_job",
     "export": "export:export_job",
+    "preview": "export_preview:preview_job",
     "follow": "following:follow",
 }
 """Each is a function of the project, a `Work` and the job's arguments. An argument `layer` chooses the labels."""
