@@ -1,5 +1,6 @@
 """What a file says, before it is matched to a project. Its times become frames once the video is known."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vvad.errors import BadFileError
 from vvad.formats.document import fault_in
 from vvad.formats.naming import Hint, hint_in, is_numbered_voice
 from vvad.timeline import FrameClock, Origin
@@ -178,11 +178,6 @@ def place_intervals(intervals: Sequence[Interval], canvas: Canvas) -> Content:
 
 
 def sidecar(path: Path, suffix: str, *other_names: str) -> Path | None:
-    """The file beside this one with its stem and that suffix, or else with one of the other names, in any case."""
-    try:
-        beside = {file.name.casefold(): file for file in path.parent.iterdir()}
-    except OSError as error:
-        raise BadFileError(path.parent, f"cannot read this folder ({error.strerror})") from error
-    return next(
-        (beside[n.casefold()] for n in (path.stem + suffix, *other_names) if n.casefold() in beside), None
-    )
+    """Return the file beside this one with its stem and that suffix, or else with one of the other names."""
+    names = (path.stem + suffix, path.stem + suffix.upper(), *other_names)
+    return next(filter(os.path.isfile, map(path.parent.joinpath, names)), None)

@@ -11,6 +11,7 @@ from vvad.errors import BadFileError, printable
 from vvad.formats.archives import is_hidden, sheets_of, unpacked
 from vvad.formats.document import Document, quoted
 from vvad.formats.incoming import ReadOptions, Recording, sidecar
+from vvad.formats.naming import portable
 from vvad.formats.registry import FORMATS, READABLE, SUFFIXES
 
 _COMPANIONS = {".uem", ".xml"}
@@ -43,7 +44,7 @@ def read_paths(
         if path.is_dir():
             _read_folder(contents, path, path, options, name)
         elif path.suffix.lower() == ".zip":
-            with unpacked(path, SUFFIXES | _COMPANIONS | _NOT_READ - {".zip"}) as folder:
+            with unpacked(path, SUFFIXES | _COMPANIONS | _NOT_READ) as folder:
                 _read_folder(contents, folder, path, options, name)
         elif path.suffix.lower() == ".uem" and not sidecar(path, ".rttm"):
             raise BadFileError(
@@ -115,7 +116,7 @@ def _read_workbook(path: Path, options: ReadOptions, name: str | None) -> tuple[
         raise _unknown(path, empty=not unread)
     recordings: list[Recording] = []
     for kind, sheet in sheets:
-        place, video = (path, None) if len(sheets) == 1 else (path / sheet.title, sheet.title)
+        place, video = (path, None) if len(sheets) == 1 else (path / portable(sheet.title), sheet.title)
         own = _module(kind).read(Document.of_text(place, sheet.text), options)
         recordings += [replace(recording, name=recording.name or video) for recording in own]
     recordings[:1] = [replace(first, unread=[*first.unread, *unread]) for first in recordings[:1]]

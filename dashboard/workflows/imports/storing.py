@@ -1,6 +1,6 @@
 """Carrying out a plan."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from uuid import uuid4
 
@@ -18,7 +18,7 @@ from dashboard.workflows.imports.statements import (
     statement_of,
 )
 from db import changes, edits, given_scores
-from db.models import BoxRun, GivenScores, Import, SegmentRow, Track
+from db.models import BoxRun, GivenScores, Import, SegmentRow, Track, Video
 from db.operations import RUN_FRAMES, Operation, SetBoxes, SetRemoved, SetTrack, speaker_id
 from db.store import layer_of
 from vvad.timeline import Origin, Segment, runs
@@ -44,15 +44,7 @@ def store(session: Session, plan: Plan, title: str, summary: str, check: Callabl
         video, operations = draft.video, list(_operations(session, plan, draft, speakers))
         said = statement[video.id] = _statement(session, plan, draft)
         if operations:
-            changes.commit(
-                session,
-                video,
-                operations,
-                key=uuid4().hex,
-                author=author_of(record),
-                summary=f"Import {title}",
-                assisted_by=said.assisted_by,
-            )
+            commit_as(session, record, video, operations, said)
         if said.split and not video.split:
             video.split, said.gave_split = said.split, True
         changed |= bool(operations) or said.gave_split
@@ -67,6 +59,14 @@ def store(session: Session, plan: Plan, title: str, summary: str, check: Callabl
         record.statement = as_json(statement)
         session.add_all(scores)
     return changed
+
+
+def commit_as(
+    session: Session, record: Import, video: Video, operations: Iterable[Operation], said: VideoStatement
+) -> None:
+    """Apply and log the operations as a change of this import's."""
+    names = {"key": uuid4().hex, "author": author_of(record), "summary": f"Import {record.title}"}
+    changes.commit(session, video, operations, **names, assisted_by=said.assisted_by)
 
 
 def author_of(record: Import) -> str:

@@ -13,7 +13,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, undefer
 
 from dashboard.workflows.imports.statements import FaceStatement, VideoStatement, as_json, statement_of
-from dashboard.workflows.imports.storing import author_of
+from dashboard.workflows.imports.storing import author_of, commit_as
 from db import changes, edits
 from db.changes import RefusedEditError
 from db.lanes import segments_near, spans
@@ -114,15 +114,7 @@ def _take_back(
             for face in said.faces
             for operation in _again(session, video, face, said.layer, footprint, boxes[face.track])
         )
-        changes.commit(
-            session,
-            video,
-            operations,
-            key=uuid4().hex,
-            author=author_of(other),
-            summary=f"Import {other.title}",
-            assisted_by=said.assisted_by,
-        )
+        commit_as(session, other, video, operations, said)
 
 
 def _again(
