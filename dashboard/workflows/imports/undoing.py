@@ -18,7 +18,7 @@ from db import changes, edits
 from db.changes import RefusedEditError
 from db.lanes import segments_near, spans
 from db.models import Change, ChangeState, GivenScores, Import, SegmentRow, Track, Video
-from db.operations import Operation, SetBoxes, SetRemoved, SetSegments, SetTrack, from_json
+from db.operations import Operation, SetBoxes, SetRemoved, SetReviewed, SetSegments, SetTrack, from_json
 from vvad import timeline
 from vvad.tracks import Span, rasterise, spans_of
 
@@ -39,8 +39,8 @@ class _Footprint:
             if isinstance(operation, SetRemoved):
                 self.made.update(() if operation.removed else operation.tracks)
                 self.tracks.update(operation.tracks)
-                continue
-            self.tracks.add(operation.track)
+            if isinstance(operation, SetSegments | SetBoxes | SetTrack | SetReviewed):
+                self.tracks.add(operation.track)
             if isinstance(operation, SetSegments):
                 self.labelled[operation.track, operation.layer].append((operation.start, operation.stop))
             elif isinstance(operation, SetTrack):
