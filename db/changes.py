@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from sqlalchemy import Text, cast, exists, select, update
+from sqlalchemy import Select, Text, case, cast, exists, func, select, update
 from sqlalchemy.orm import Session, undefer
 
+from db.lanes import presence, segments_near
 from db.models import Change, ChangeState, SegmentRow, Track, TrackKind, Video
 from db.operations import ConflictError, Operation, SetSegments, from_json
 from db.store import layer_of
 from vvad.errors import WorkbenchError
+from vvad.timeline import intersect, outside
 
 _MOST_PATCHES = 200
+_MOST_STEPS = 30
+_MOST_STEP_BYTES = 20_000
 
 
 class RefusedEditError(WorkbenchError):
@@ -50,17 +55,11 @@ def step(
 ) -> Change:
     """Undo the author's latest edit, or redo the one undone last. The step is itself logged."""
     verb, past = ("undo", "Undid") if back else ("redo", "Redid")
-    target = session.scalar(
-        select(Change)
-        .where(Change.video_id == video.id, Change.author == author)
-        .where(Change.state == (ChangeState.DONE if back else ChangeState.UNDONE))
-        .order_by(Change.revision.desc() if back else Change.revision)
-        .limit(1)
-    )
+    target = session.scalar(_next_steps(video, author, back=back).limit(1))
     if meant is not None and (target is None or target.key != meant):
         wished = recorded(session, meant)
-        if wished is not None and wished.state == ChangeState.DONE:
-            raise RefusedEditError(f"{video.name} has been edited since. Undo it on the Label page.")
+        if wished is not None and wished.state == (ChangeState.DONE if back else ChangeState.UNDONE):
+            raise RefusedEditError(f"Cannot {verb} “{wished.summary}”: {video.name} has been edited since.")
         target = None
     if target is None:
         return _apply(session, video, [], key=key, author=author, summary=f"Nothing to {verb}")
@@ -74,7 +73,7 @@ def step(
             author=author,
             summary=f"{past}: {target.summary}",
         )
-        if change.inverse != expected:
+        if change.inverse != expected or _built_upon(session, target):
             raise ConflictError
     except ConflictError:
         raise RefusedEditError(
@@ -100,6 +99,44 @@ def recount_assistance(session: Session, video: Video) -> None:
     video.assisted_by = sorted({method for text in lists for method in json.loads(text)})
 
 
+@dataclass(frozen=True)
+class Step:
+    """A change that undo or redo would reach next."""
+
+    key: str
+    summary: str
+    effects: tuple[list[Operation], list[Operation]] | None
+    """What undoing it and redoing it do, unless that is a great deal."""
+
+
+def steps(session: Session, video: Video, author: str, *, back: bool) -> list[Step]:
+    """Return the changes that the author's next presses of undo, or of redo, would reach, in that order."""
+    small = (
+        func.length(cast(Change.operations, Text)) + func.length(cast(Change.inverse, Text))
+        < _MOST_STEP_BYTES
+    )
+    logs = (case((small, column)) for column in (Change.inverse, Change.operations))
+    rows = _next_steps(video, author, back=back).with_only_columns(Change.key, Change.summary, *logs)
+    return [
+        Step(
+            key, summary, ([*map(from_json, inverse)], [*map(from_json, operations)]) if operations else None
+        )
+        for key, summary, inverse, operations in session.execute(rows.limit(_MOST_STEPS))
+    ]
+
+
+def latest_batch(session: Session, prefix: str) -> list[tuple[int, str]]:
+    """Return the video and key of each standing change in the latest batch, newest first.
+
+    The changes of a batch have keys such as `PREFIX1f3a/0`, `PREFIX1f3a/1` and so on.
+    """
+    listed = select(Change.key).where(Change.key.between(prefix, prefix + "z"), Change.key.startswith(prefix))
+    latest = session.scalar(listed.order_by(Change.id.desc()).limit(1)) or "/"
+    batch = listed.add_columns(Change.video_id).where(Change.key.startswith(latest.partition("/")[0] + "/"))
+    standing = batch.where(Change.state == ChangeState.DONE).order_by(Change.id.desc())
+    return [(video, key) for key, video in session.execute(standing)]
+
+
 def label_patches(session: Session, video: Video, since: int) -> list[SetSegments] | None:
     """What brings a reader from revision `since` up to date, or None if more than a few labels have changed."""
     if not 0 <= video.revision - since <= _MOST_PATCHES:
@@ -110,6 +147,41 @@ def label_patches(session: Session, video: Video, since: int) -> list[SetSegment
     patches = [operation for operation in operations if isinstance(operation, SetSegments)]
     complete = len(changes) == video.revision - since and len(patches) == len(operations)
     return [patch for patch in patches if patch.layer == layer_of(session)] if complete else None
+
+
+def _next_steps(video: Video, author: str, *, back: bool) -> Select[Change]:
+    return (
+        select(Change)
+        .where(Change.video_id == video.id, Change.author == author)
+        .where(Change.state == (ChangeState.DONE if back else ChangeState.UNDONE))
+        .order_by(Change.revision.desc() if back else Change.revision)
+    )
+
+
+def _built_upon(session: Session, target: Change) -> bool:
+    """Whether undoing or redoing the change has just taken a face from under another author's labels."""
+    reshaped = {
+        stored[1]
+        for stored in target.operations
+        if stored[0] == "boxes" or (stored[0] == "track" and "removed" in stored[2])
+    }
+    if not reshaped:
+        return False
+    later = (
+        Change.video_id == target.video_id,
+        Change.revision > target.revision,
+        Change.author != target.author,
+    )
+    logs = session.scalars(select(Change.operations).where(*later))
+    work = [stored for log in logs for stored in log if stored[0] == "segments" and stored[1] in reshaped]
+    faces = (Track.id.in_(reshaped), Track.kind != TrackKind.OFF_SCREEN)
+    checked = set(session.scalars(select(Track.id).where(*faces)))
+    present = presence(session, *faces, ~Track.removed)
+    return any(
+        intersect(segments_near(session, track, layer, start, stop), outside(present[track], start, stop))
+        for _, track, layer, start, stop, _ in work
+        if track in checked
+    )
 
 
 def _apply(

@@ -7,9 +7,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.changes import RefusedEditError
-from db.lanes import segments_near, spans
-from db.models import BoxRun, Layer, SegmentRow, Track, TrackKind, Video, VideoState
-from db.operations import Operation, SetBoxes, SetSegments, SetTrack, add_track, speaker_id
+from db.lanes import presence, reviewed, segments_near, spans
+from db.models import BoxRun, Layer, Review, SegmentRow, Track, TrackKind, Video, VideoState
+from db.operations import (
+    Operation,
+    SetBoxes,
+    SetReviewed,
+    SetSegments,
+    SetSpelling,
+    SetTrack,
+    add_track,
+    speaker_id,
+)
 from db.store import layer_of
 from vvad import timeline
 from vvad.timeline import Segment
@@ -34,14 +43,34 @@ def erase(session: Session, track: int, start: int, stop: int) -> Iterator[Opera
     yield from rewrite(track, layer_of(session), old, timeline.erase(old, start, stop))
 
 
-def split_segment(session: Session, track: int, frame: int) -> Iterator[Operation]:
-    old = segments_near(session, track, layer_of(session), frame, frame)
-    halves = [s.over(a, b) for s in old for a, b in ((s.start, frame), (frame, s.stop)) if a < b]
+def split_segment(
+    session: Session, track: int, frame: int, instead_of: int | None = None
+) -> Iterator[Operation]:
+    """Cut the segment at `frame`. An earlier cut at `instead_of` is closed, so that the cut moves."""
+    edges = (frame, frame if instead_of is None else instead_of)
+    old = segments_near(session, track, layer_of(session), min(edges), max(edges))
+    whole: list[Segment] = []
+    for s in old:
+        alike = s.start == instead_of and whole and whole[-1] == s.over(whole[-1].start, s.start)
+        whole.append(s.over(whole.pop().start, s.stop) if alike else s)
+    cuts = (
+        (s, a, b) for s in whole for a, b in ((s.start, min(frame, s.stop)), (max(frame, s.start), s.stop))
+    )
+    halves = [s.over(a, b) for s, a, b in cuts if a < b]
     yield from rewrite(track, layer_of(session), old, halves)
 
 
 def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]:
-    yield SetTrack(track, {"speaker_id": speaker_id(session, name)})
+    """A name that differs only in case joins that speaker. Typed over it, it corrects the spelling."""
+    speaker = speaker_id(session, name)
+    bearers = (
+        set(session.scalars(select(Track.id).where(Track.speaker_id == speaker, ~Track.removed)))
+        if speaker
+        else set()
+    )
+    if speaker and (track in bearers or not bearers):
+        yield SetSpelling(speaker, " ".join(name.split()))
+    yield SetTrack(track, {"speaker_id": speaker})
 
 
 def set_removed(track: int, removed: bool) -> Iterator[Operation]:
@@ -61,6 +90,9 @@ def new_track(
 
 def whole_frame_track(session: Session, video: Video) -> tuple[int, list[Operation]]:
     _require_ready(video, "take a whole-frame track")
+    whole = (Track.video_id == video.id, Track.kind == TrackKind.WHOLE_FRAME, ~Track.removed)
+    if present := session.scalar(select(Track.id).where(*whole)):
+        return present, []
     layout = video.layout or {}
     boxes = np.tile(np.array([0, 0, layout["width"], layout["height"]], np.float32), (video.frame_count, 1))
     return new_track(session, video, TrackKind.WHOLE_FRAME, None, [Span(0, boxes)])
@@ -76,12 +108,14 @@ def split_track(session: Session, video: Video, track: Track, frame: int) -> Ite
         )
     later = [Span(max(s.start, frame), s.boxes[max(frame - s.start, 0) :]) for s in stored if s.stop > frame]
     other, appearing = new_track(session, video, track.kind, track.detector, later)
+    session.get_one(Track, other).split_from = track.id
     yield from appearing
     yield from (SetBoxes(track.id, span.start, np.full_like(span.boxes, np.nan)) for span in later)
     for layer in _layers_on(session, track.id):
         old = segments_near(session, track.id, layer, frame, video.frame_count)
         yield from rewrite(other, layer, [], timeline.crop(old, frame, video.frame_count))
         yield from rewrite(track.id, layer, old, timeline.erase(old, frame, video.frame_count))
+    yield from _copy_reviews(session, track.id, other)
 
 
 def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> Iterator[Operation]:
@@ -90,6 +124,9 @@ def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> I
     both = f"Faces {track.number} and {into.number}"
     if track.id == into.id or track.kind != into.kind:
         raise RefusedEditError(f"{both} cannot be merged: they must be two lanes of one kind.")
+    if track.speaker and into.speaker and track.speaker is not into.speaker:
+        names = f"“{track.speaker.name}” and “{into.speaker.name}”"
+        raise RefusedEditError(f"{both} are named {names}. To merge them, clear the wrong name first.")
     stored = spans(session, BoxRun.track_id.in_([track.id, into.id]))
     for span in stored[track.id]:
         own = rasterise(stored[into.id], span.start, span.stop)
@@ -103,6 +140,7 @@ def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> I
             place = f"frame {clashes[0].start} in the layer “{session.get_one(Layer, layer).name}”"
             raise RefusedEditError(f"{both} have different labels at {place}. Make them agree first.")
         yield from paint(session, into.id, theirs, keep=True, layer=layer)
+    yield from _copy_reviews(session, track.id, into.id)
     yield SetTrack(into.id, {"speaker_id": into.speaker_id or track.speaker_id})
     yield SetTrack(track.id, {"removed": True, "merged_into": into.id})
 
@@ -121,6 +159,14 @@ def correct_box(
     boxes[np.isnan(boxes[:, 0]) & (share == 1)] = box
     boxes[:, 2:] = np.maximum(boxes[:, 2:], 4)
     yield SetBoxes(track, first, boxes)
+
+
+def _copy_reviews(session: Session, track: int, to: int) -> Iterator[Operation]:
+    """What was looked at in the review queue stays looked at, on the frames that `to` has."""
+    present = presence(session, Track.id == to)[to]
+    for start, stop in reviewed(session, Review.track_id == track)[track]:
+        for within in timeline.inside(present, start, stop):
+            yield SetReviewed(to, *within, True)
 
 
 def _layers_on(session: Session, track: int) -> list[int]:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, case, exists, func, select
 from sqlalchemy.orm import Session
 
-from db.models import BoxRun, Review, SegmentRow, Track, TrackKind, Video
+from db.models import REFERENCE_LAYER, BoxRun, Review, SegmentRow, Track, TrackKind, Video
 from db.store import layer_of
 from vvad.timeline import Label, Segment
 from vvad.tracks import Span, join
@@ -28,6 +28,7 @@ class Lane:
     present: list[tuple[int, int]]
     """The frames in which it has a box."""
     segments: list[Segment]
+    split_from: int | None = None
 
 
 def lanes(
@@ -38,11 +39,7 @@ def lanes(
 ) -> list[Lane]:
     """The tracks in sight that meet the conditions on `Track` and `Video`, by video and number."""
     chosen = select(Track.id).join(Video).where(~Track.removed, *where)
-    present: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    runs = select(BoxRun.track_id, BoxRun.start, BoxRun.stop).where(BoxRun.track_id.in_(chosen))
-    for track, start, stop in session.execute(runs.order_by(BoxRun.track_id, BoxRun.start)):
-        ranges = present[track]
-        ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, stop))
+    present = presence(session, Track.id.in_(chosen))
     segments: dict[int, list[Segment]] = defaultdict(list)
     rows = select(SegmentRow.track_id, *_SEGMENT_COLUMNS).where(
         SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == (layer or layer_of(session)), *segments_where
@@ -60,9 +57,36 @@ def lanes(
             t.speaker.name if t.speaker else None,
             present[t.id],
             segments[t.id],
+            t.split_from,
         )
         for t in tracks
     ]
+
+
+def presence(session: Session, *where: ColumnElement[bool]) -> dict[int, list[tuple[int, int]]]:
+    """By track id, the ranges of frames in which it has a box, for the conditions on `Track`."""
+    present: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    runs = select(BoxRun.track_id, BoxRun.start, BoxRun.stop).join(Track).where(*where)
+    for track, start, stop in session.execute(runs.order_by(BoxRun.track_id, BoxRun.start)):
+        ranges = present[track]
+        ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, stop))
+    return present
+
+
+def labelled_out_of_view() -> ColumnElement[bool]:
+    """A condition on `Video`: in the reference layer, some face has a label on a frame in which it has no box."""
+    first = case((BoxRun.start > SegmentRow.start, BoxRun.start), else_=SegmentRow.start)
+    last = case((BoxRun.stop < SegmentRow.stop, BoxRun.stop), else_=SegmentRow.stop)
+    beside = (
+        BoxRun.track_id == SegmentRow.track_id,
+        BoxRun.start < SegmentRow.stop,
+        BoxRun.stop > SegmentRow.start,
+    )
+    covered = select(func.coalesce(func.sum(last - first), 0)).where(*beside).correlate(SegmentRow)
+    faces = (Track.video_id == Video.id, ~Track.removed, Track.kind != TrackKind.OFF_SCREEN)
+    labels = (SegmentRow.track_id == Track.id, SegmentRow.layer_id == REFERENCE_LAYER)
+    uncovered = covered.scalar_subquery() < SegmentRow.stop - SegmentRow.start
+    return exists().where(*faces, *labels, uncovered).correlate(Video)
 
 
 def segments_near(session: Session, track: int, layer: int, start: int, stop: int) -> list[Segment]:
@@ -89,10 +113,12 @@ def scorable_frames(session: Session, *where: ColumnElement[bool]) -> dict[int, 
     return dict(session.execute(rows.where(*labels, *faces, *where).group_by(Video.id)).all())
 
 
-def reviewed(session: Session) -> dict[int, list[tuple[int, int]]]:
+def reviewed(session: Session, *where: ColumnElement[bool]) -> dict[int, list[tuple[int, int]]]:
     """By track id, the stretches that were looked at in the review queue."""
     found = defaultdict(list)
-    for track, start, stop in session.execute(select(Review.track_id, Review.start, Review.stop)):
+    for track, start, stop in session.execute(
+        select(Review.track_id, Review.start, Review.stop).where(*where)
+    ):
         found[track].append((start, stop))
     return found
 

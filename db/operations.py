@@ -153,7 +153,23 @@ class SetReviewed:
         return ["reviewed", self.track, self.start, self.stop, self.reviewed]
 
 
-Operation = SetSegments | SetBoxes | SetTrack | SetRemoved | SetReviewed
+@dataclass(frozen=True)
+class SetSpelling:
+    """Spell a speaker's name another way, in every video."""
+
+    speaker: int
+    name: str
+
+    def apply(self, session: Session) -> SetSpelling:
+        speaker = session.get_one(Speaker, self.speaker)
+        old, speaker.name = speaker.name, self.name
+        return SetSpelling(self.speaker, old)
+
+    def to_json(self) -> list[Any]:
+        return ["spelling", self.speaker, self.name]
+
+
+Operation = SetSegments | SetBoxes | SetTrack | SetRemoved | SetReviewed | SetSpelling
 
 
 class ConflictError(Exception):
@@ -175,6 +191,8 @@ def from_json(stored: list[Any]) -> Operation:
             return SetRemoved(*fields)
         case ["reviewed", *fields]:
             return SetReviewed(*fields)
+        case ["spelling", *fields]:
+            return SetSpelling(*fields)
     raise ValueError(f"unknown operation in the change log: {stored[0]}")
 
 

@@ -85,6 +85,23 @@ def paint(segments: Iterable[Segment], strokes: list[Segment]) -> list[Segment]:
     return joined
 
 
+def spells(segments: Iterable[Segment]) -> list[Segment]:
+    """Ordered segments as the labeller shows them, each with the provenance of its first part.
+
+    Neighbours with one label are joined where only their provenance parts them, as it does after an accepted
+    segment was lengthened by hand. Neighbours that are alike in all else were cut on purpose, and stay apart.
+    """
+    joined: list[Segment] = []
+    last = None
+    for s in segments:
+        if last and (last.stop, last.label) == (s.start, s.label) and last != s.over(last.start, last.stop):
+            joined[-1] = joined[-1].over(joined[-1].start, s.stop)
+        else:
+            joined.append(s)
+        last = s
+    return joined
+
+
 def intersect(segments: list[Segment], ranges: list[tuple[int, int]]) -> list[Segment]:
     """The parts of ordered segments that lie within ordered ranges."""
     parts = []
@@ -122,6 +139,11 @@ def outside(ranges: Iterable[tuple[int, int]], start: int, stop: int) -> list[tu
             found.append((start, min(a, stop)))
         start = max(start, b)
     return found
+
+
+def inside(ranges: Iterable[tuple[int, int]], start: int, stop: int) -> list[tuple[int, int]]:
+    """What lies between `start` and `stop` and in any of the ranges, which may overlap."""
+    return outside(outside(ranges, start, stop), start, stop)
 
 
 def length(segments: Iterable[Segment]) -> int:

@@ -70,6 +70,11 @@ def viewer(
     _mount("viewer", scene | {"marks": None, "mouth": None} | overlays, key=key)
 
 
+def clickable_points() -> None:
+    """Lets a click choose a point in the page's plots while their lasso is on."""
+    _mount("clickable-points")
+
+
 def courier(project: Project) -> None:
     """On any page, sends edits that were left waiting in this browser, and says so while some still wait."""
     _mount("courier", project=project.key)

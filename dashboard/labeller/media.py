@@ -15,7 +15,7 @@ from dashboard.workflows.project import Project, clock_of
 from db.models import BoxRun, Track, TrackKind
 from vvad.faces.crops import portrait
 from vvad.features.cache import mark_used
-from vvad.video.playback import picture_at, waveform_of
+from vvad.video.playback import is_whole, picture_at, waveform_of
 
 _BYTES = "application/octet-stream"
 # Ids start again in another project at the same address, so the browser must ask each time.
@@ -69,6 +69,6 @@ def _copy(project: Project, request: Request) -> Path:
 
 
 def _existing(copy: Path) -> Path:
-    if not copy.exists():
+    if not is_whole(copy):
         raise HTTPException(404, "The video's playback copy is not ready.")
     return copy

@@ -17,8 +17,9 @@ from starlette.staticfiles import StaticFiles
 from dashboard.guard import layer_in
 from dashboard.labeller import media, views
 from dashboard.labeller.endpoints import endpoint, named_video, number
-from dashboard.labeller.uploads import receive_upload, upload_folder
-from dashboard.workflows.editing import Box, Frame, apply_edits
+from dashboard.labeller.uploads import receive_upload, take_arrivals
+from dashboard.workflows.edit_messages import Box, Frame
+from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project, clock_of
 from dashboard.workflows.suggestions import sources_for, stored_suggestions
@@ -102,18 +103,21 @@ class _Api:
 
     def neighbours(self, request: Request) -> Any:
         with named_video(self._project, request) as (session, video):
-            others = select(Video.id).where(team.theirs_to_label(session, layer_in(request.headers))).limit(1)
+            layer = layer_in(request.headers)
+            others = select(Video.id).where(team.theirs_to_label(session, layer)).limit(1)
+            open_ones = others.where(~team.done_by(layer), Video.id != video.id).order_by(Video.name)
             return {
                 "previous": session.scalar(others.where(Video.name < video.name).order_by(Video.name.desc())),
                 "next": session.scalar(others.where(Video.name > video.name).order_by(Video.name)),
+                "open": session.scalar(open_ones.where(Video.name > video.name)) or session.scalar(open_ones),
             }
 
     def state(self, request: Request) -> Any:
         project = self._project.seen_by(layer_in(request.headers))
         with named_video(project, request) as (session, video):
-            playable = video.frame_count > 0 and project.playback(video).exists()
+            playable = project.playable(video)
             done = project.for_annotator and team.is_done(session, project.store.layer, video.id)
-            state = views.video_state(session, video, number(request, "since"))
+            state = views.video_state(session, video, number(request, "since"), project.author)
             return state | {
                 "project": project.key,
                 "playable": playable,
@@ -184,7 +188,7 @@ class _Api:
         self._jobs.cancel(self._job_in(request))
 
     def add_uploads(self, _request: Request, _body: Any) -> Any:
-        return self._jobs.submit("add", "Adding uploads", paths=[str(upload_folder(self._project))])
+        return self._jobs.submit("add", "Adding uploads", paths=take_arrivals(self._project))
 
     def _job_in(self, request: Request) -> int:
         """Annotators know only of the jobs that the labeller starts for them."""

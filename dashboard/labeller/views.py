@@ -8,44 +8,56 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.suggestions import OFF_SCREEN
-from db.changes import label_patches
+from db.changes import Step, label_patches, steps
 from db.lanes import lanes, spans
-from db.models import BoxRun, Track, TrackKind, Video
+from db.lineage import hidden_tracks
+from db.models import BoxRun, Speaker, Track, TrackKind, Video
+from db.operations import Operation, SetReviewed, SetSegments, SetTrack
 from vvad.methods.decisions import segments_from_scores
-from vvad.timeline import FrameClock, Segment
+from vvad.methods.frame_rates import has_low_rate, low_rate_notice
+from vvad.timeline import FrameClock, Origin, Segment
 from vvad.tracks import Curve, rasterise, spans_of
 
 _NO_SCORE = 255
 
 
-def video_state(session: Session, video: Video, since: int | None) -> dict[str, Any]:
+def video_state(session: Session, video: Video, since: int | None, author: str) -> dict[str, Any]:
     """All of it, or only patches if nothing but labels has changed since that revision."""
+    if since == video.revision:
+        return {"revision": since, "patches": []}
+    off_screen = session.scalar(
+        select(Track.id).where(Track.video_id == video.id, Track.kind == TrackKind.OFF_SCREEN)
+    )
+
+    def pieces(segments: list[Segment]) -> list[tuple[int, int, str, str]]:
+        """With a word for their provenance, which is empty for what this author drew."""
+        return [(s.start, s.stop, s.label, _provenance(s, author)) for s in segments]
+
+    def patch(operation: Operation) -> dict[str, Any] | None:
+        """None for what a page cannot show by itself."""
+        match operation:
+            case SetSegments(track, _, start, stop, segments):
+                lane = OFF_SCREEN if track == off_screen else track
+                return {"track": lane, "start": start, "stop": stop, "pieces": pieces(segments)}
+            case SetTrack(track, fields) if fields.keys() == {"speaker_id"}:
+                speaker = fields["speaker_id"] and session.get_one(Speaker, fields["speaker_id"])
+                return {"track": track, "speaker": speaker and speaker.name}
+        return None
+
+    def listed(step: Step) -> dict[str, Any]:
+        both = [[patch(o) for o in way if not isinstance(o, SetReviewed)] for way in step.effects or ()]
+        return {"key": step.key, "summary": step.summary, "patches": both if both and all(both[0]) else None}
+
+    history = {
+        way: [*map(listed, steps(session, video, author, back=way == "undo"))] for way in ("undo", "redo")
+    }
+    head = {"revision": video.revision, "history": history}
     patches = None if since is None else label_patches(session, video, since)
     if patches is not None:
-        unseen = patches and session.scalar(
-            select(Track.id).where(Track.video_id == video.id, Track.kind == TrackKind.OFF_SCREEN)
-        )
-        return {
-            "revision": video.revision,
-            "patches": [
-                {
-                    "track": OFF_SCREEN if p.track == unseen else p.track,
-                    "start": p.start,
-                    "stop": p.stop,
-                    "segments": _rows(p.segments),
-                }
-                for p in patches
-            ],
-        }
+        return head | {"patches": [*map(patch, patches)]}
     layout = video.layout or {}
-    removed = select(Track.id, Track.number).where(
-        Track.video_id == video.id,
-        Track.removed,
-        Track.merged_into.is_(None),
-        Track.kind != TrackKind.OFF_SCREEN,
-    )
-    return {
-        "revision": video.revision,
+    removed, heirs = hidden_tracks(session, video.id)
+    return head | {
         "video": {
             "id": video.id,
             "name": video.name,
@@ -56,7 +68,8 @@ def video_state(session: Session, video: Video, since: int | None) -> dict[str, 
             "height": layout.get("height", 0),
             "hasSound": layout.get("has_sound", False),
             "boxesRevision": video.boxes_revision,
-            "removed": [{"id": track, "number": number} for track, number in session.execute(removed)],
+            "removed": [{"id": track, "number": number} for track, number in removed.items()],
+            "heirs": heirs,
         },
         "lanes": [
             {
@@ -64,8 +77,9 @@ def video_state(session: Session, video: Video, since: int | None) -> dict[str, 
                 "number": lane.number,
                 "kind": lane.kind,
                 "speaker": lane.speaker,
+                "splitFrom": lane.split_from,
                 "present": lane.present,
-                "segments": _rows(lane.segments),
+                "pieces": pieces(lane.segments),
             }
             for lane in lanes(session, Video.id == video.id)
         ],
@@ -87,14 +101,17 @@ def suggestion_lanes(curves: dict[int, Curve], clock: FrameClock) -> list[dict[s
         {
             "track": track,
             "start": curve.start,
+            "notice": low_rate_notice("This video") if has_low_rate(clock) else "",
             "scores": base64.b64encode(
                 np.nan_to_num(np.round(curve.values * 254), nan=_NO_SCORE).astype(np.uint8).tobytes()
             ).decode(),
-            "segments": _rows(segments_from_scores(curve, clock)),
+            "segments": [(s.start, s.stop, s.label) for s in segments_from_scores(curve, clock)],
         }
         for track, curve in curves.items()
     ]
 
 
-def _rows(segments: list[Segment]) -> list[tuple[int, int, str]]:
-    return [(s.start, s.stop, s.label) for s in segments]
+def _provenance(segment: Segment, author: str) -> str:
+    """`web/preview.js` makes the same words for the edits that still wait."""
+    who = "" if segment.author == author else f" by {segment.author}"
+    return ("" if segment.origin == Origin.DRAWN else f"{segment.origin} {segment.method or ''}") + who

@@ -12,13 +12,12 @@ from sqlalchemy import select
 from dashboard.charts import toolbar
 from dashboard.charts.components import component_scatter
 from dashboard.charts.crowds import MOST_MARKERS, Groups, thinned, within
+from dashboard.labeller.component import clickable_points
 from dashboard.pages import few_labels
 from dashboard.pages.choosing import all_datasets, choose_datasets
-from dashboard.pages.literal import literal
-from dashboard.pages.playing import stretch_browser
+from dashboard.pages.lasso import Lasso, lasso_panel
 from dashboard.pages.progress import computed_by_job
 from dashboard.workflows import projection
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db import catalogue
@@ -49,7 +48,7 @@ def show(project: Project, jobs: Jobs) -> None:
         unlabelled = st.checkbox("Videos without labels too", value=not labelled, disabled=not labelled)
     if not datasets:
         return
-    spaces, plotted = sorted(_SPACES), False
+    spaces, lassos = sorted(_SPACES), []
     for side, (column, first) in enumerate(
         zip(st.columns(2), ("Lips embedding", "Mouth luminance"), strict=True)
     ):
@@ -69,15 +68,15 @@ def show(project: Project, jobs: Jobs) -> None:
                 unlabelled=unlabelled,
             )
             if found is not None:
-                _plot(project, found, space, colouring, dimensions, side)
-                plotted = True
+                lassos.append(_plot(project, found, space, colouring, dimensions, side))
     if (
         sum(d.videos if unlabelled else d.labelled_videos for d in known if d.name in datasets)
         > projection.MOST_VIDEOS
     ):
         st.caption(f"The points are from a draw of {projection.MOST_VIDEOS:,} videos.")
-    if plotted:
-        _chosen_points(project, dimensions)
+    if lassos:
+        clickable_points()
+        lasso_panel(project, next(filter(None, lassos), None), dimensions)
     if METHODS["expansion"].space in (st.session_state["space-0"], st.session_state["space-1"]):
         few_labels.generations(project, jobs, datasets)
 
@@ -89,7 +88,8 @@ def _plot(
     colouring: str,
     dimensions: int,
     side: int,
-) -> None:
+) -> Lasso | None:
+    """Draw one plot, and return the latest choice of points if this plot still shows it."""
     run = None
     if colouring in {"Prediction", "Error"}:
         with project.store.read() as session:
@@ -104,11 +104,12 @@ def _plot(
 
     def chosen(key: str) -> None:
         picked = _picked(st.session_state[key]["selection"], coordinates, groups, drawn)
-        st.session_state["chosen-points"] = (_SPACES[space], points[picked]) if picked.any() else None
+        st.session_state["lasso"] = Lasso(key, _SPACES[space], points[picked]) if picked.any() else None
 
-    key = f"points-{side}-{found.key}-{dimensions}-{st.session_state.get('points-labelled', 0)}"
+    # A plot with another key is a new one, with nothing selected.
+    key = f"points-{side}-{found.key}-{colouring}-{dimensions}-{st.session_state.get('lassos-used', 0)}"
     figure = component_scatter(coordinates, groups, drawn, found.explained)
-    st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config=toolbar.FULL)
+    shown = st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config=toolbar.FULL)
     if len(points) > MOST_MARKERS:
         st.caption(f"Crowded places show only some of their points. A lasso takes from all {len(points):,}.")
     if colouring in {"Prediction", "Error"}:
@@ -117,6 +118,8 @@ def _plot(
             if run
             else "Run a method with these features on the Compare page first."
         )
+    lasso: Lasso | None = st.session_state.get("lasso")
+    return lasso if lasso and lasso.plot == key and shown["selection"]["points"] else None
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -170,42 +173,3 @@ def _groups(points: pd.DataFrame, colouring: str) -> Groups:
     return {
         str(name): np.asarray(groups[name]) for name in sorted(groups, key=lambda name: -len(groups[name]))
     }
-
-
-def _chosen_points(project: Project, dimensions: int) -> None:
-    state = st.session_state
-
-    def send(edits: list[dict], *, undoable: bool) -> None:
-        answers = apply_edits(project, edits)
-        state["points-refused"] = [answer["message"] for answer in answers if not answer["saved"]]
-        state["points-undo"] = projection.undoing(edits) if undoable else None
-        state["points-labelled"], state["chosen-points"] = state.get("points-labelled", 0) + 1, None
-
-    for refusal in state.pop("points-refused", [])[:3]:
-        st.error(literal(refusal))
-    if undo := state.get("points-undo"):
-        st.button(
-            "Undo the last labelling", icon=":material/undo:", on_click=partial(send, undo, undoable=False)
-        )
-    if not state.get("chosen-points"):
-        hint = (
-            "Click one to play it, or draw a lasso to review or label several."
-            if dimensions == 2
-            else "Points can be chosen in the 2-D view."
-        )
-        st.caption(f"Each point is a moment of one face; labels play no part in placing it. {hint}")
-        return
-    method, points = state["chosen-points"]
-    stretches = projection.stretches_among(points)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{len(points):,} chosen.** Label as", width="content")
-        buttons = st.container(horizontal=True, width="content")
-        replace = st.checkbox("Replace existing labels")
-
-        def label_as(label: Label) -> None:
-            send(projection.labelling_edits(stretches, label, method, keep=not replace), undoable=True)
-
-        useless = not replace and not (points["label"] == "unlabelled").any()
-        for label in Label:
-            buttons.button(label.capitalize(), on_click=label_as, args=(label,), disabled=useless)
-    stretch_browser(project, stretches, f"{len(points)}-{points.index[0]}")

@@ -1,104 +1,45 @@
-"""Edits as the labeller sends them, and their way into the change log."""
+"""The way of a page's edits into the change log."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal
+from dataclasses import replace
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from dashboard.workflows.edit_messages import (
+    EDIT,
+    AddWholeFrame,
+    Done,
+    Edit,
+    Merge,
+    MoveBox,
+    Paint,
+    Presence,
+    Review,
+    Speaker,
+    SplitFace,
+    SplitSegment,
+    Step,
+    TrackEdit,
+)
 from dashboard.workflows.project import Project
 from dashboard.workflows.suggestions import OFF_SCREEN
-from db import changes, edits, team
+from db import changes, edits, lineage, team
 from db.changes import RefusedEditError
+from db.lanes import presence, segments_near
 from db.models import Change, Track, TrackKind, Video
 from db.operations import Operation, SetReviewed
 from db.store import layer_of
-from vvad.timeline import Label, Origin, Segment
+from vvad import timeline
+from vvad.timeline import Origin, Segment
 
-Id = Annotated[int, Field(ge=0, lt=2**31)]
-Frame = Annotated[int, Field(ge=0, lt=2**31)]
-Pixel = Annotated[float, Field(gt=-1e5, lt=1e5)]
-Side = Annotated[float, Field(ge=4, lt=1e5)]
-Box = tuple[Pixel, Pixel, Side, Side]
-Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
-
-
-class _Edit(BaseModel):
-    key: Annotated[str, Field(min_length=1, max_length=80, pattern=r"^[^\x00]*$")]
-    video: Id
-
-
-class Step(_Edit):
-    type: Literal["undo", "redo"]
-    target: str | None = None
-    """The key of the one edit that is meant, for a page that cannot know what has been done since."""
-
-
-class AddWholeFrame(_Edit):
-    type: Literal["whole-frame"]
-
-
-class Done(_Edit):
-    type: Literal["done"]
-    done: bool
-
-
-class _TrackEdit(_Edit):
-    track: Id
-
-
-class Paint(_TrackEdit):
-    type: Literal["paint"]
-    strokes: Annotated[list[tuple[Frame, Frame, Label | None]], Field(min_length=1)]
-    """A label of None erases. Erasing comes first, and the rest must be in order."""
-    keep: bool = False
-    accepted_from: Name | None = None
-    in_view: Name | None = None
-    """The source of the suggestions that were shown at the time."""
-
-
-class Review(_TrackEdit):
-    type: Literal["review"]
-    start: Frame
-    stop: Frame
-    label: Label | None
-    """None leaves the labels as they are. Either way, the stretch is not queued again."""
-    methods: Annotated[list[Name], Field(max_length=100)]
-    """Those whose scores were in view."""
-
-
-class AtFrame(_TrackEdit):
-    type: Literal["split-segment", "split-face"]
-    frame: Frame
-
-
-class Speaker(_TrackEdit):
-    type: Literal["speaker"]
-    name: Name
-
-
-class Presence(_TrackEdit):
-    type: Literal["remove", "restore"]
-
-
-class Merge(_TrackEdit):
-    type: Literal["merge"]
-    into: Id
-
-
-class MoveBox(_TrackEdit):
-    type: Literal["box"]
-    frame: Frame
-    start: Frame
-    stop: Frame
-    box: Box
-
-
-Edit = Step | Done | AddWholeFrame | Paint | Review | AtFrame | Speaker | Presence | Merge | MoveBox
-_EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="type")])
+Shares = dict[Track, list[tuple[int, int]]]
+"""Tracks, each with the ranges of frames that an edit may label on it."""
 
 
 def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
@@ -110,7 +51,7 @@ def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
     with project.store.write() as session:
         for fields in sent:
             try:
-                edit = _EDIT.validate_python(fields)
+                edit = EDIT.validate_python(fields)
                 if project.for_annotator and not _is_labelling(edit):
                     raise RefusedEditError(
                         "Faces are shared by all annotators, so only the owner can change them."
@@ -157,50 +98,60 @@ def _apply(session: Session, edit: Edit, author: str) -> Change:
     elif isinstance(edit, AddWholeFrame):
         summary, operations = "Add a whole-frame lane", edits.whole_frame_track(session, video)[1]
     else:
-        track = _track(session, video, edit.track)
-        summary, operations = _on_track(session, video, track, edit, author)
-        if track.removed and not isinstance(edit, Presence):
-            # Work on a face that another tab has removed is not lost with it.
-            summary += "" if track.kind == TrackKind.OFF_SCREEN else f", bringing back face {track.number}"
-            operations = _restoring(track, operations)
+        summary, tracks, operations = _on_track(session, video, edit, author)
+        # Work on a face that another tab has removed is not lost with it.
+        returning = [track for track in tracks if track.removed]
+        summary += "".join(
+            f", bringing back {_title(t)}" for t in returning if t.kind != TrackKind.OFF_SCREEN
+        )
+        operations = chain(*(edits.set_removed(track.id, False) for track in returning), operations)
     return changes.commit(
         session, video, operations, key=edit.key, author=author, summary=summary, assisted_by=_in_view(edit)
     )
 
 
 def _on_track(
-    session: Session,
-    video: Video,
-    track: Track,
-    edit: Paint | Review | AtFrame | Speaker | Presence | Merge | MoveBox,
-    author: str,
-) -> tuple[str, Iterable[Operation]]:
-    face = "the off-screen lane" if track.kind == TrackKind.OFF_SCREEN else f"face {track.number}"
+    session: Session, video: Video, edit: TrackEdit, author: str
+) -> tuple[str, Iterable[Track], Iterable[Operation]]:
+    """A summary of the edit, the tracks that it needs in sight, and its operations."""
+    track = _track(session, video, edit.track)
+    face = _title(track)
     match edit:
         case Paint():
+            for start, stop, _ in edit.strokes:
+                _check_range(video, start, stop)
+            labels = any(label for _, _, label in edit.strokes)
+            stale = labels and edit.boxes_revision not in (None, video.boxes_revision)
+            shares = _shares(session, edit, track, [stroke[:2] for stroke in edit.strokes], stale=stale)
             words = " and ".join(dict.fromkeys(label or "erased" for _, _, label in edit.strokes))
-            verb = "Accept" if edit.accepted_from else "Mark"
-            return f"{verb} {words} on {face}", _paint(session, video, track, edit, author)
+            faces = " and ".join(map(_title, shares))
+            summary = f"{'Accept' if edit.accepted_from else 'Mark'} {words} on {faces}"
+            return summary, shares, _paint(session, track, shares, edit, author)
         case Review():
             _check_range(video, edit.start, edit.stop)
-            strokes = [Segment(edit.start, edit.stop, edit.label, author)] if edit.label else []
-            looked = SetReviewed(track.id, edit.start, edit.stop, True)
-            return f"Review {face}: {edit.label or 'unchanged'}", [
-                *edits.paint(session, track.id, strokes),
-                looked,
-            ]
-        case AtFrame(type="split-segment"):
-            return f"Split a segment of {face}", edits.split_segment(session, track.id, edit.frame)
-        case AtFrame():
-            return f"Split {face} at frame {edit.frame}", edits.split_track(session, video, track, edit.frame)
+            shares = _shares(session, edit, track, [(edit.start, edit.stop)], stale=True)
+            summary = f"Review {' and '.join(map(_title, shares)) or face}: {edit.label or 'unchanged'}"
+            return summary, shares, _review(session, video, shares, edit, author)
+        case SplitSegment():
+            cutting = edits.split_segment(session, track.id, edit.frame, edit.instead_of)
+            return f"Split a segment of {face}", [track], cutting
+        case SplitFace():
+            splitting = edits.split_track(session, video, track, edit.frame)
+            return f"Split {face} at frame {edit.frame}", [track], splitting
         case Speaker():
-            return f"Name {face}", edits.name_speaker(session, track.id, edit.name)
+            return f"Name {face}", [track], edits.name_speaker(session, track.id, edit.name)
         case Presence():
-            return f"{edit.type.capitalize()} {face}", edits.set_removed(track.id, edit.type == "remove")
+            if track.id != edit.track and edit.track != OFF_SCREEN:
+                raise RefusedEditError(f"That face has since become part of {face}.")
+            return f"{edit.type.capitalize()} {face}", [], edits.set_removed(track.id, edit.type == "remove")
         case Merge():
             into = _track(session, video, edit.into)
-            return f"Merge {face} into face {into.number}", _restoring(
-                into, edits.merge_tracks(session, video, track, into)
+            if into is track and edit.into != edit.track:
+                return f"They are both {face} already", [], []
+            return (
+                f"Merge {face} into {_title(into)}",
+                [into, track],
+                edits.merge_tracks(session, video, track, into),
             )
         case MoveBox():
             _check_range(video, edit.start, edit.stop)
@@ -209,24 +160,62 @@ def _on_track(
                     "A box belongs to a face, at a frame within the range that it corrects."
                 )
             box = np.array(edit.box, np.float32)
-            return f"Correct the box of {face}", edits.correct_box(
-                session, video, track.id, edit.frame, box, edit.start, edit.stop
-            )
+            moving = edits.correct_box(session, video, track.id, edit.frame, box, edit.start, edit.stop)
+            return f"Correct the box of {face}", [track], moving
 
 
-def _paint(session: Session, video: Video, track: Track, edit: Paint, author: str) -> Iterator[Operation]:
-    origin = Origin.ACCEPTED if edit.accepted_from else Origin.DRAWN
-    keep = edit.keep or origin == Origin.ACCEPTED  # A suggestion never overwrites a label.
-    strokes: list[Segment] = []
+def _shares(
+    session: Session,
+    edit: Paint | Review,
+    track: Track,
+    ranges: list[tuple[int, int]],
+    *,
+    stale: bool,
+) -> Shares:
+    """Where the face is in view. An edit from a page with `stale` faces follows its frames through any split."""
+    start, stop = min(a for a, _ in ranges), max(b for _, b in ranges)
+    if track.kind == TrackKind.OFF_SCREEN:
+        return {track: [(start, stop)]}
+    if stale:
+        return lineage.holders(session, session.get_one(Track, edit.track), start, stop)
+    return {track: presence(session, Track.id == track.id)[track.id]}
+
+
+def _paint(session: Session, track: Track, shares: Shares, edit: Paint, author: str) -> Iterator[Operation]:
+    keep = edit.keep or bool(edit.accepted_from)  # A suggestion never overwrites a label.
+    drawn = [Segment(start, stop, label, author) for start, stop, label in edit.strokes if label]
+    if any(later.start < earlier.stop for earlier, later in pairwise(drawn)):
+        raise RefusedEditError("The strokes of an edit must be in order and apart.")
+    offered = (edit.suggested or (0, drawn[-1].stop)) if edit.accepted_from and drawn else (0, 0)
+    accepted = (
+        replace(s, origin=Origin.ACCEPTED, method=edit.accepted_from) for s in timeline.crop(drawn, *offered)
+    )
+    strokes = sorted([*accepted, *(timeline.erase(drawn, *offered) if offered[0] < offered[1] else drawn)])
+    laid = {holder: timeline.intersect(strokes, ranges) for holder, ranges in shares.items()}
+    if strokes and not any(laid.values()):
+        raise RefusedEditError(f"{_title(track).capitalize()} is not in view in those frames.")
     for start, stop, label in edit.strokes:
-        _check_range(video, start, stop)
-        if label is None:
-            yield from () if keep else edits.erase(session, track.id, start, stop)
-        elif strokes and start < strokes[-1].stop:
-            raise RefusedEditError("The strokes of an edit must be in order and apart.")
-        else:
-            strokes.append(Segment(start, stop, label, author, origin, edit.accepted_from))
-    yield from edits.paint(session, track.id, strokes, keep=keep)
+        if label is None and not keep:
+            yield from edits.erase(session, track.id, start, stop)  # Also where the face is not in view.
+    for holder, in_view in laid.items():
+        yield from edits.paint(session, holder.id, in_view, keep=keep)
+
+
+def _review(session: Session, video: Video, shares: Shares, edit: Review, author: str) -> Iterator[Operation]:
+    if not shares:
+        raise RefusedEditError(f"The face is no longer in view at frame {edit.start} of {video.name}.")
+    for holder, ranges in shares.items():
+        strokes = [Segment(*within, edit.label, author) for within in ranges] if edit.label else []
+        stored = segments_near(session, holder.id, layer_of(session), edit.start, edit.stop)
+        if edit.shown is not None and any(
+            timeline.outside(((a, b) for a, b, label in edit.shown if label == s.label), s.start, s.stop)
+            for s in timeline.clashes(stored, strokes)
+        ):
+            raise RefusedEditError(
+                f"{video.name} was labelled at frame {edit.start} after this page was drawn, so that label stays."
+            )
+        yield from edits.paint(session, holder.id, strokes)
+        yield from (SetReviewed(holder.id, *within, True) for within in ranges)
 
 
 def _in_view(edit: Edit) -> list[str | None]:
@@ -236,7 +225,7 @@ def _in_view(edit: Edit) -> list[str | None]:
 
 
 def _track(session: Session, video: Video, wanted: int) -> Track:
-    """A track that was merged away is now the one that it went into."""
+    """A track that was merged away, or whose split was undone, is now its heir."""
     if wanted == OFF_SCREEN:
         found = session.scalar(
             select(Track).where(Track.video_id == video.id, Track.kind == TrackKind.OFF_SCREEN)
@@ -244,15 +233,15 @@ def _track(session: Session, video: Video, wanted: int) -> Track:
         return found or session.get_one(
             Track, edits.new_track(session, video, TrackKind.OFF_SCREEN, None, [])[0]
         )
-    track = session.get(Track, wanted)
-    if track is None or track.video_id != video.id:
+    named = session.get(Track, wanted)
+    track = lineage.successor(session, named) if named and named.video_id == video.id else None
+    if track is None:
         raise RefusedEditError("This video has no such face.")
-    return _track(session, video, track.merged_into) if track.merged_into else track
+    return track
 
 
-def _restoring(track: Track, operations: Iterable[Operation]) -> Iterator[Operation]:
-    yield from edits.set_removed(track.id, False)
-    yield from operations
+def _title(track: Track) -> str:
+    return "the off-screen lane" if track.kind == TrackKind.OFF_SCREEN else f"face {track.number}"
 
 
 def _check_range(video: Video, start: int, stop: int) -> None:

@@ -16,6 +16,7 @@ from sqlalchemy.orm import Session
 from dashboard.workflows.corpus import items_where, samples_of, with_features
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Stage, Work
+from db import changes
 from db import runs as stored
 from db.catalogue import OPENABLE, has_labels, in_datasets
 from db.lanes import lanes
@@ -28,6 +29,8 @@ from vvad.methods import registry
 from vvad.timeline import Label
 
 MOST_VIDEOS = 1500
+
+_LASSO = "lasso"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +47,10 @@ def stored_projection(
 ) -> Projection | None:
     with project.store.read() as session:
         path = _path(project, session, method, datasets, unlabelled)
-    if not path.exists():
+    try:
+        points = pd.read_parquet(path)
+    except (OSError, ValueError):  # A damaged file is made again, like a deleted one.
         return None
-    points = pd.read_parquet(path)
     return Projection(path.stem, points, np.array(points.attrs["explained"]))
 
 
@@ -123,15 +127,18 @@ def stretches_among(points: pd.DataFrame) -> pd.DataFrame:
 
 
 def labelling_edits(
-    stretches: pd.DataFrame, label: Label, method: str, *, keep: bool
+    stretches: pd.DataFrame, label: Label, method: str, *, keep: bool, lasso: str
 ) -> list[dict[str, Any]]:
-    """An edit for each face. Labels chosen by a method's features count as assisted by it."""
+    """An edit for each face. Labels chosen by a method's features count as assisted by it.
+
+    The edits' keys come from `lasso`, a hexadecimal name for the choice of points, so that it labels only once.
+    """
     rows = stretches[["video_id", "track", "start", "stop"]].to_numpy().tolist()
     common = {"type": "paint", "keep": keep, "in_view": method}
     return [
         common
         | {
-            "key": uuid4().hex,
+            "key": f"{_LASSO}{lasso}/{track}",
             "video": video,
             "track": track,
             "strokes": [(a, b, label) for _, _, a, b in own],
@@ -140,17 +147,17 @@ def labelling_edits(
     ]
 
 
-def undoing(edits: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [
-        {"type": "undo", "key": uuid4().hex, "video": edit["video"], "target": edit["key"]}
-        for edit in reversed(edits)
-    ]
+def undoing_edits(project: Project) -> list[dict[str, Any]]:
+    """The edits that take back what still stands of the latest lasso's labels."""
+    with project.store.read() as session:
+        standing = changes.latest_batch(session, _LASSO)
+    return [{"type": "undo", "key": uuid4().hex, "video": video, "target": key} for video, key in standing]
 
 
 def _chosen(session: Session, datasets: list[str], unlabelled: bool) -> list[Row]:
     """Of a large corpus, a draw that changes little as videos join it."""
     wanted = (in_datasets(datasets), OPENABLE if unlabelled else has_labels(layer_of(session)))
-    videos = select(Video.id, Video.fingerprint, Video.boxes_revision).where(*wanted)
+    videos = select(Video.id, Video.name, Video.fingerprint, Video.boxes_revision).where(*wanted)
     return list(session.execute(videos.order_by(Video.fingerprint, Video.id).limit(MOST_VIDEOS)))
 
 

@@ -18,6 +18,7 @@ from dashboard.workflows.training import train
 from dashboard.workflows.work import Stage, Work
 from db.catalogue import OPENABLE, chosen_datasets, in_datasets
 from db.lanes import reviewed, segments_near
+from db.lineage import holders
 from db.models import Track, Video
 from db.store import layer_of
 from vvad.atomic import replacing
@@ -25,7 +26,7 @@ from vvad.errors import WorkbenchError
 from vvad.methods import registry
 from vvad.methods.doubts import doubts
 from vvad.methods.method import Method, score_piece
-from vvad.timeline import Label, crop, truth_of
+from vvad.timeline import Label, crop, inside, truth_of
 
 MOST_QUEUED = 300
 
@@ -67,24 +68,36 @@ def build_queue(project: Project, work: Work, methods: list[str], datasets: list
 
 
 def stored_queue(project: Project) -> dict[str, Any] | None:
-    """Less the stretches that have since been reviewed, labelled anew, or parted from their face."""
+    """Less the stretches that have since been reviewed or labelled anew. The rest follow their face's frames."""
     try:
         queue = json.loads(_path(project).read_text(encoding="utf-8"))
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):  # A damaged queue is ordered again, like a deleted one.
         return None
     with project.store.read() as session:
         seen = reviewed(session)
 
-        def stands(entry: dict[str, Any]) -> bool:
-            track, start, stop = session.get(Track, entry["track"]), entry["start"], entry["stop"]
-            if track is None or track.removed or any(a < stop and b > start for a, b in seen[track.id]):
-                return False
-            near = segments_near(session, track.id, layer_of(session), entry["from"], entry["to"])
-            entry["labels"] = [(s.start, s.stop, s.label) for s in crop(near, entry["from"], entry["to"])]
-            same_boxes = session.get_one(Video, track.video_id).boxes_revision == entry["boxes_revision"]
-            return same_boxes and bool(np.all(truth_of(near, start, stop) == entry["truth"]))
+        def as_it_stands(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
+            queued = session.get(Track, entry["track"])
+            shares = holders(session, queued, entry["start"], entry["stop"]) if queued else {}
+            for track, start, stop in ((t, *within) for t, ranges in shares.items() for within in ranges):
+                near = segments_near(session, track.id, layer_of(session), entry["from"], entry["to"])
+                decided = inside(
+                    [*seen[track.id], *((s.start, s.stop) for s in near if s.label == Label.IGNORE)],
+                    start,
+                    stop,
+                )
+                if not (track.removed or decided) and np.all(truth_of(near, start, stop) == entry["truth"]):
+                    labels = [(s.start, s.stop, s.label) for s in crop(near, entry["from"], entry["to"])]
+                    yield entry | {
+                        "name": session.get_one(Video, track.video_id).name,
+                        "track": track.id,
+                        "face": track.number,
+                        "start": start,
+                        "stop": stop,
+                        "labels": labels,
+                    }
 
-        return queue | {"entries": list(filter(stands, queue["entries"]))}
+        return queue | {"entries": [part for entry in queue["entries"] for part in as_it_stands(entry)]}
 
 
 def _score_pieces(methods: Sequence[Method], pieces: list[tuple]) -> list[NDArray[np.float32]]:
@@ -106,8 +119,6 @@ def _entries(
         early, late = np.minimum(np.searchsorted(edges, around), len(settled)).tolist()
         yield asdict(doubt) | {
             "video": item.video.id,
-            "name": item.video.name,
-            "boxes_revision": item.video.boxes_revision,
             "track": item.lane.id,
             "face": item.lane.number,
             "start": first + doubt.start,

@@ -11,6 +11,7 @@ from dashboard.workflows.workers import SUBJECT
 from db.catalogue import chosen_datasets
 from db.lanes import spans
 from db.models import Layer, Track, Video
+from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
@@ -73,8 +74,10 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
 
 def stored_suggestions(project: Project, video: Video, source: str) -> dict[int, Curve] | None:
     """By track id, if they were computed for the boxes as they are now."""
+    if not is_intact(path := _path(project, video, source)):
+        return None
     try:
-        with np.load(_path(project, video, source)) as saved:
+        with np.load(path) as saved:
             places = zip(saved["tracks"].tolist(), saved["starts"].tolist(), strict=True)
             return {track: Curve(start, saved[f"arr_{n}"]) for n, (track, start) in enumerate(places)}
     except FileNotFoundError:

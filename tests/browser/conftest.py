@@ -1,36 +1,50 @@
 import shutil
-from contextlib import contextmanager
+import sqlite3
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
-from tests.support.labeller import Labeller, chromium, find_chromium
+from tests.support.labeller import Labeller, find_chromium, find_firefox, launch
 from tests.support.running import Server
 
 NO_SUGGESTIONS = """if (location.port) localStorage["vvad/source"] ??= '""'"""
 
 
 @pytest.fixture(scope="session")
-def browser():
-    """Each of its contexts is the owner's on every server. One from `new_strangers_context` is nobody's."""
-    if find_chromium() is None:
-        pytest.skip("needs Chromium or Chrome on the PATH, or named by VVAD_TEST_BROWSER")
+def browsers():
+    """By name. Each of their contexts is the owner's on every server. One from `new_strangers_context` is nobody's."""
     expect.set_options(timeout=15_000)
-    with chromium() as launched:
-        owners = []
+    owners = []
+
+    @cache
+    def launched(name):
+        if {"chromium": find_chromium, "firefox": find_firefox}[name]() is None:
+            pytest.skip(f"needs {name.capitalize()} on the PATH")
+        browser = stack.enter_context(launch(playwright, name))
 
         def new_context(**options):
-            context = launched.new_strangers_context(**options)
+            context = browser.new_strangers_context(**options)
             owners.append(context)
             context.on("close", lambda _: owners.remove(context))
             for server in Server.running:
                 server.let_in(context)
             return context
 
-        launched.new_strangers_context, launched.new_context = launched.new_context, new_context
-        Server.on_start.append(lambda server: [server.let_in(context) for context in list(owners)])
+        browser.new_strangers_context, browser.new_context = browser.new_context, new_context
+        return browser
+
+    Server.on_start.append(lambda server: [server.let_in(context) for context in list(owners)])
+    with sync_playwright() as playwright, ExitStack() as stack:
         yield launched
-        Server.on_start.pop()
+    Server.on_start.pop()
+
+
+@pytest.fixture(scope="module")
+def browser(browsers, request):
+    """Chromium, unless a test is marked with `in_both_browsers`."""
+    return browsers(getattr(request, "param", "chromium"))
 
 
 @contextmanager
@@ -71,8 +85,44 @@ def labeller(server, page, without_suggestions):
     return Labeller(page, server, "conversation.mp4")
 
 
+@pytest.fixture(scope="session")
+def lasting_server(demo_template, tmp_path_factory):
+    with Server(shutil.copytree(demo_template, tmp_path_factory.mktemp("lasting") / "project")) as server:
+        yield server
+
+
+@pytest.fixture
+def reused_server(lasting_server, demo_template):
+    """For tests that never stop it. The demo's database is put back before each."""
+    lasting_server.idle()
+    with (
+        closing(sqlite3.connect(demo_template / "workbench.sqlite")) as fresh,
+        closing(sqlite3.connect(lasting_server.project / "workbench.sqlite")) as used,
+    ):
+        fresh.backup(used)
+    # They are filed by the revision of the boxes, which has just gone back.
+    for scores in (lasting_server.project / "cache").glob("videos/*/scores"):
+        shutil.rmtree(scores)
+    return lasting_server
+
+
 @pytest.fixture(scope="module")
-def awkward_server(awkward_project, tmp_path_factory):
+def lasting_labeller(browser, lasting_server):
+    with watched_context(browser) as context:
+        context.add_init_script(NO_SUGGESTIONS)
+        yield Labeller(context.new_page(), lasting_server, "conversation.mp4")
+
+
+@pytest.fixture
+def reused_labeller(lasting_labeller, reused_server):
+    """As `labeller`, on a page that is loaded once, since that takes longer than most tests."""
+    lasting_labeller.page.evaluate(f"localStorage.clear(); {NO_SUGGESTIONS}")
+    lasting_labeller.open("conversation.mp4").page.locator("#speed").select_option("1")
+    return lasting_labeller
+
+
+@pytest.fixture(scope="module")
+def awkward_server(browser, awkward_project, tmp_path_factory):
     with Server(shutil.copytree(awkward_project, tmp_path_factory.mktemp("awkward") / "project")) as running:
         yield running
 

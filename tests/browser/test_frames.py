@@ -9,10 +9,10 @@ import pytest
 from dashboard.workflows.export import export
 from dashboard.workflows.project import Project
 from tests.support.clips import AWKWARD, beep, face_x, steady, write_clip
-from tests.support.labeller import Labeller
+from tests.support.labeller import Labeller, in_both_browsers
 from tests.support.running import Server, eventually, table, vvad
 
-pytestmark = pytest.mark.usefixtures("without_suggestions")
+pytestmark = in_both_browsers
 
 # The middle of what is drawn on the overlay's centre row, as a share of the picture's width.
 BOX_PLACE = """overlay => {
@@ -65,7 +65,7 @@ def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
         assert labeller.number_on_screen() == frame
 
 
-def test_pausing_names_the_picture_that_stays(page, awkward_server):
+def test_pausing_names_the_picture_that_stays(page, awkward_server, without_suggestions):
     labeller = Labeller(page, awkward_server, "two-rates.mp4", frame=3)
     # A page that has just opened may not be painted yet.
     eventually(lambda: labeller.number_on_screen() == 3, 2)
@@ -77,7 +77,7 @@ def test_pausing_names_the_picture_that_stays(page, awkward_server):
         assert labeller.number_on_screen() == labeller.frame > 0
 
 
-def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(page, awkward_server):
+def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(page, awkward_server, without_suggestions):
     labeller = Labeller(page, awkward_server, "constant.mp4")
     page.locator("#video").evaluate(
         f"""video => {{
@@ -96,10 +96,10 @@ def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(page, awkward_ser
     page.mouse.up()
     times, places = np.array(page.evaluate("seen")).T
     assert len(times) > 10
-    assert places == pytest.approx(face_x(np.round(times * 25), 1), abs=0.025)
+    assert places == pytest.approx(face_x(np.floor(times * 25 + 0.01), 1), abs=0.025)
 
 
-def test_the_browser_hears_the_beep_within_a_frame_of_the_flash(page, tmp_path):
+def test_the_browser_hears_the_beep_within_a_frame_of_the_flash(page, tmp_path, without_suggestions):
     images = [np.full((96, 96, 3), 255 * (n == 50), np.uint8) for n in range(75)]
     path = write_clip(
         tmp_path / "flash.mpg", images, steady(75), codec="mpeg1video", sound=beep(3, 2), sound_codec="mp2"

@@ -1,33 +1,24 @@
 import re
-import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
-from tests.support.labeller import Labeller
-from tests.support.running import Server, eventually, query, video_id
+from tests.support.labeller import in_both_browsers
+from tests.support.running import eventually, query, video_id
 from vvad.synthetic.dataset import demo_scripts
 
-
-@pytest.fixture(scope="module")
-def running(demo_template, tmp_path_factory):
-    with Server(shutil.copytree(demo_template, tmp_path_factory.mktemp("labelling") / "project")) as server:
-        yield server
+pytestmark = in_both_browsers
 
 
 @pytest.fixture
-def server(running, demo_template):
-    """One server for all of these tests, with the demo's database put back before each."""
-    running.idle()
-    with (
-        closing(sqlite3.connect(demo_template / "workbench.sqlite")) as fresh,
-        closing(sqlite3.connect(running.project / "workbench.sqlite")) as used,
-    ):
-        fresh.backup(used)
-    return running
+def labeller(reused_labeller):
+    return reused_labeller
+
+
+@pytest.fixture
+def page(labeller):
+    return labeller.page
 
 
 def test_every_label_key_erase_and_the_rest_silent(labeller):
@@ -242,32 +233,72 @@ def test_everything_fits_the_window(labeller, page):
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
 
 
-def test_a_wrong_address_opens_a_video_and_says_so(server, page, without_suggestions):
-    page.goto(f"{server.url}/label?video=999&face=7&frame=-3")
-    expect(page.locator("#notice")).to_have_text("This project has no such video.")
-    expect(page.locator("#frame")).to_have_text("frame 0")
-    Labeller(page, server, "s1/clip-1.mp4", face=7, frame=99)
-    expect(page.locator("#face")).to_have_text("Face 1")
+def test_stepping_keeps_the_number_the_close_up_and_the_label_on_the_picture(labeller, page):
+    close_ups = set()
+    labeller.step_to(20)
+    for frame in range(21, 31):
+        labeller.press("ArrowRight")
+        labeller.shows(frame)
+        close_ups.add(page.locator("#mouth").evaluate("canvas => canvas.toDataURL()"))
+    labeller.press("x")
+    assert labeller.stored() == [(30, 31, "ignore")]
+    assert len(close_ups) > 5
 
 
-def test_the_timeline_follows_a_change_of_theme(labeller, page):
-    def ink():
-        """The red in a pixel of the waveform."""
-        return page.locator("#backdrop").evaluate(
-            "c => c.getContext('2d').getImageData(0, 0, c.width, 60).data.findLast((_, i, all) => i % 4 == 0 && all[i + 3] > 99)"
-        )
-
-    assert ink() < 100
-    page.emulate_media(color_scheme="dark")
-    eventually(lambda: ink() > 200, 10)
+def test_a_click_while_playing_only_seeks(labeller, page):
+    labeller.press("r", " ")
+    page.mouse.click(*labeller.on_lane(0.3))
+    labeller.press("s", " ")
+    ((start, stop),) = [(start, stop) for start, stop, label in labeller.stored() if label == "speaking"]
+    assert 80 <= start < stop < 200
 
 
-def test_a_video_that_is_gone_shows_no_labels_and_takes_none(demo, page):
-    (demo / "media/demo/s1/clip-1.mp4").unlink()
-    shutil.rmtree(demo / "cache")
-    with Server(demo) as server:
-        page.goto(f"{server.url}/label?video={video_id(demo, 's1/clip-1.mp4')}")
-        expect(page.locator("#curtain")).to_contain_text("the file is gone")
-        expect(page.locator("#transport")).to_have_attribute("inert", "")
-        drawn = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(Boolean)"
-        assert not page.locator("#overview").evaluate(drawn)
+def test_after_a_split_the_half_in_view_is_chosen_and_strokes_stop_at_its_edge(labeller, page):
+    face, menu = page.locator("#face"), page.locator("#face-menu")
+    labeller.press("2")
+    labeller.step_to(100)
+    menu.select_option("split-face")
+    expect(face).to_have_text("Face 3")
+    menu.select_option(label="Merge face 3 into face 1")
+    expect(page.locator("#notice")).to_contain_text("in view at the same time")
+    expect(face).to_have_text("Face 3")
+    labeller.mark(95, 104, "s")
+    assert (labeller.stored(face=2), labeller.stored(face=3)) == ([], [(100, 105, "speaking")])
+    labeller.mark(0, 4, "s")
+    expect(page.locator("#notice")).to_contain_text("Face 3 is not in view there")
+    labeller.press("Control+z", "Control+z")
+    expect(face).to_have_text("Face 2")
+    expect(menu).not_to_contain_text("Bring back")
+
+
+def test_a_cut_moves_and_stays_a_cut(labeller):
+    labeller.mark(10, 29, "s")
+    labeller.step_to(20)
+    labeller.press("c", "k", "k", "j")
+    assert labeller.stored() == [(10, 21, "speaking"), (21, 30, "speaking")]
+
+
+def test_moved_edges_are_the_persons_and_the_rest_stays_the_methods(labeller, page):
+    def stored():
+        labeller.state("saved")
+        sql = "SELECT start, stop, label, origin FROM segments WHERE origin != 'imported' ORDER BY start"
+        return query(labeller.server.project, sql)
+
+    labeller.suggest_from("luminance")
+    labeller.press("2", "Tab", "Tab")
+    start, last = map(int, re.findall(r"\d+", page.locator("#selection").inner_text()))
+    labeller.press("j", "j", "a")
+    accepted = (start, last + 1, "speaking", "accepted")
+    assert stored() == [(start - 2, start, "speaking", "drawn"), accepted]
+    labeller.press("Shift+Tab", "Shift+K")
+    expect(page.locator("#selection")).to_have_text(f"selected {start - 2}–{last + 1}")
+    assert stored()[1:] == [accepted, (last + 1, last + 2, "speaking", "drawn")]
+
+
+def test_a_name_typed_without_enter_is_not_called_saved_and_outlasts_a_reload(labeller, page):
+    labeller.press("f")
+    page.keyboard.type("host")
+    expect(page.locator("#saved")).to_have_text("Enter saves the name")
+    page.reload()
+    expect(page.locator(".head.chosen small")).to_have_text("host")
+    labeller.state("saved")

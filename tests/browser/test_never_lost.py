@@ -32,8 +32,6 @@ def test_200_edits_arrive_exactly_once_across_a_kill_while_a_detector_runs(label
 
 
 def test_edits_made_offline_show_survive_the_tab_and_arrive_from_any_page(labeller, server, page, context):
-    for frame in (50, 125):  # Offline, only what the browser has loaded can be shown.
-        labeller.step_to(frame)
     server.kill()
     labeller.mark(10, 29, "s")
     labeller.mark(50, 69, "n")
@@ -52,6 +50,31 @@ def test_edits_made_offline_show_survive_the_tab_and_arrive_from_any_page(labell
     context.new_page().goto(f"{server.url}/export")
     expected = [(10, 30, "speaking"), (100, 120, "inaudible"), (200, 230, "inaudible")]
     eventually(lambda: stored_segments(server.project, labeller.name) == expected)
+
+
+def test_undo_shows_at_once_while_offline_and_the_store_ends_as_the_screen_did(labeller, server, page):
+    page.locator("#face-menu").select_option("whole-frame")
+    for first in (10, 30, 50):
+        labeller.mark(first, first + 9, "s")
+    labeller.press("f", "h", "Enter")
+    labeller.state("saved")
+    page.reload()
+    labeller.shows(59)
+    server.kill()
+    labeller.press(*["Control+z"] * 3)
+    expect(page.locator(".head.chosen small")).to_have_text("")
+    assert [labeller.colour_on_lane(n / 300) == LABELS["speaking"] for n in (15, 35, 55)] == [
+        True,
+        False,
+        False,
+    ]
+    labeller.state("offline")
+    labeller.press(*["Control+z"] * 4)
+    expect(page.locator("#notice")).to_contain_text("Nothing was changed")
+    labeller.press("Control+Shift+z")
+    server.start()
+    assert labeller.stored() == [(10, 20, "speaking")]
+    expect(page.locator(".head b")).to_have_text(["Face 1", "Face 2", "Whole frame"])
 
 
 def test_an_edit_whose_answer_is_lost_is_not_made_twice(labeller, page):
@@ -109,7 +132,6 @@ def test_two_browsers_converge_and_an_edit_to_a_removed_face_is_kept(labeller, s
 
 def test_two_tabs_of_one_browser_share_their_waiting_edits_in_order(labeller, server, context):
     other = Labeller(context.new_page(), server, labeller.name)
-    other.step_to(50)  # So that it is loaded.
     server.kill()
     labeller.mark(10, 59, "s")
     other.mark(40, 89, "n")

@@ -1,11 +1,52 @@
 """The Review page, and importing through the Library."""
 
+import json
 import re
 from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
 from tests.support.running import eventually, query, stored_segments, vvad
+
+
+def decide(page, key):
+    """As a person does: once the stretch is on screen."""
+    expect(page.locator("#reviewer")).to_have_attribute("data-showing", "true")
+    page.keyboard.press(key)
+
+
+def test_the_queue_takes_no_keys_without_a_picture_and_recovers_with_the_server(server, page):
+    faces = query(server.project, "SELECT video_id, min(id) FROM tracks GROUP BY video_id ORDER BY video_id")
+    entries = [
+        {"video": video, "track": track, "start": 5, "stop": 15, "from": 0, "to": 20, "truth": -1}
+        | {"reason": "uncertain", "scores": [[0.5] * 20]}
+        for video, track in faces
+        if not query(server.project, "SELECT 1 FROM segments WHERE track_id = ?", track)
+    ]
+    queue = {"key": "queue", "methods": ["lips"], "entries": entries}
+    (server.project / "cache/review.json").write_text(json.dumps(queue))
+    page.goto(f"{server.url}/review")
+    expect(page.locator("#count")).to_have_text("1 of 3")
+    expect(page.locator("#reviewer")).to_have_attribute("data-showing", "true")
+    server.kill()
+    page.keyboard.press("s")
+    expect(page.locator("#trouble")).to_have_text("The server cannot be reached.")
+    page.keyboard.press("n")
+    expect(page.locator("#refusal")).to_contain_text("Nothing was decided")
+    server.start()
+    expect(page.locator("#viewer #play")).to_have_text("Pause")
+    expect(page.locator("#place")).to_contain_text(
+        query(server.project, "SELECT name FROM videos WHERE id = ?", entries[1]["video"])[0][0]
+    )
+    expect(page.locator("[data-test-connection-state=CONNECTED]")).to_be_attached()
+    decide(page, "m")
+    page.keyboard.press("Control+z")
+    page.keyboard.press("Control+Shift+z")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    drawn = "SELECT track_id, label FROM segments WHERE origin = 'drawn' ORDER BY track_id"
+    assert query(server.project, drawn) == sorted(
+        [(entries[0]["track"], "speaking"), (entries[1]["track"], "inaudible")]
+    )
 
 
 def test_a_wrong_label_comes_first_and_one_key_mends_it(server, page, tmp_path):
@@ -19,7 +60,7 @@ def test_a_wrong_label_comes_first_and_one_key_mends_it(server, page, tmp_path):
     place, total = page.locator("#place"), int(page.locator("#count").inner_text().split()[-1])
     while "s1/clip-1" not in place.inner_text():
         expect(place).to_contain_text("Labelled speaking · s2/clip-1.mp4")
-        page.keyboard.press("Enter")
+        decide(page, "Enter")
     expect(page.locator("#viewer #play")).to_have_text("Pause")
 
     def spoken():
@@ -30,7 +71,7 @@ def test_a_wrong_label_comes_first_and_one_key_mends_it(server, page, tmp_path):
         )
 
     for key, mended in (("s", True), ("z", False), ("s", True)):
-        page.keyboard.press(key)
+        page.keyboard.press(key) if key == "z" else decide(page, key)
         eventually(lambda mended=mended: (30 < spoken() <= 42) == mended)
     assert query(server.project, "SELECT assisted_by FROM videos WHERE name = 's1/clip-1.mp4'") == [
         ('["lips"]',)
@@ -71,4 +112,5 @@ def test_an_upload_is_previewed_asked_about_imported_exported_and_undone(server,
     assert {"conversation.eaf", "s1/clip-1.eaf"} < set(ZipFile(download.value.path()).namelist())
 
     page.get_by_role("button", name="Undo").click()
+    page.get_by_role("button", name="Undo the import").click()
     eventually(lambda: stored_segments(server.project, "conversation.mp4", 2) == [])

@@ -8,42 +8,9 @@ from hypothesis import strategies as st
 
 from dashboard.labeller.views import video_state
 from dashboard.workflows.editing import apply_edits
-from dashboard.workflows.project import Project
-from db.lanes import lanes, spans
 from db.models import Video
-from tests.support.running import query, video_id
-from vvad.tracks import rasterise
-
-
-class Editor:
-    def __init__(self, folder, author="first"):
-        self.project, self.video = Project(folder), video_id(folder, "conversation.mp4")
-        self.project.author = author
-        self.left, self.right = (lane.id for lane in self.lanes())
-
-    def send(self, type, key=None, **fields):
-        return apply_edits(
-            self.project, [{"type": type, "key": key or uuid4().hex, "video": self.video, **fields}]
-        )[0]
-
-    def do(self, type, **fields):
-        answer = self.send(type, **fields)
-        assert answer["saved"], answer
-
-    def paint(self, track, *strokes, **fields):
-        self.do("paint", track=track, strokes=strokes, **fields)
-
-    def lanes(self):
-        with self.project.store.read() as session:
-            return lanes(session, Video.id == self.video)
-
-    def labels(self):
-        return {lane.number: [(s.start, s.stop, s.label) for s in lane.segments] for lane in self.lanes()}
-
-    def boxes(self):
-        with self.project.store.read() as session:
-            stored = spans(session, Video.id == self.video)
-        return np.array([rasterise(stored[lane.id], 0, 300) for lane in self.lanes()])
+from tests.support.editor import Editor
+from tests.support.running import query
 
 
 @pytest.fixture
@@ -144,10 +111,12 @@ def test_merges_that_would_lose_something_are_refused(editor):
     assert "at the same time" in editor.send("merge", track=editor.left, into=editor.right)["message"]
     editor.do("split-face", track=editor.left, frame=100)
     later = editor.lanes()[2].id
+    box = editor.boxes()[2, 100].tolist()
+    editor.do("box", track=editor.left, frame=100, start=100, stop=105, box=box)
     editor.paint(editor.left, (95, 105, "speaking"))
     editor.paint(later, (100, 110, "silent"))
     assert "different labels at frame 100" in editor.send("merge", track=later, into=editor.left)["message"]
-    assert [lane.present for lane in editor.lanes()] == [[(0, 100)], [(0, 300)], [(100, 300)]]
+    assert [lane.present for lane in editor.lanes()] == [[(0, 105)], [(0, 300)], [(100, 300)]]
 
 
 def test_a_corrected_box_fades_into_its_neighbours(editor):
@@ -198,12 +167,12 @@ def test_a_bad_edit_is_refused_whole_and_the_next_goes_through(editor, fields):
 def test_a_reader_gets_patches_for_labels_and_everything_for_track_edits(editor):
     def state(since):
         with editor.project.store.read() as session:
-            return video_state(session, session.get_one(Video, editor.video), since)
+            return video_state(session, session.get_one(Video, editor.video), since, "first")
 
     revision = state(None)["revision"]
     editor.paint(editor.left, (0, 3, "speaking"))
     assert state(revision)["patches"] == [
-        {"track": editor.left, "start": 0, "stop": 3, "segments": [(0, 3, "speaking")]}
+        {"track": editor.left, "start": 0, "stop": 3, "pieces": [(0, 3, "speaking", "")]}
     ]
     editor.do("remove", track=editor.right)
     assert [lane["id"] for lane in state(revision)["lanes"]] == [editor.left]

@@ -1,4 +1,4 @@
-"""Driving the Label page in Chromium."""
+"""Driving the Label page in a browser."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import cv2
 import numpy as np
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.clips import number_in
@@ -14,6 +15,9 @@ from tests.support.running import stored_segments, video_id
 
 INSECURE_NAME = "workbench.test"
 """Leads to this machine, but the browser does not trust it as it does the loopback address."""
+
+
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True, scope="module")
 
 
 def find_chromium():
@@ -27,15 +31,28 @@ def find_chromium():
     )
 
 
+def find_firefox():
+    return next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
+
+
+def launch(playwright, name):
+    """The machine's own browser, since Playwright's builds lack H.264."""
+    if name == "firefox":
+        return playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=find_firefox(),
+            firefox_user_prefs={"media.autoplay.default": 0},
+        )
+    return playwright.chromium.launch(
+        executable_path=find_chromium(),
+        args=["--disable-background-networking", f"--host-resolver-rules=MAP {INSECURE_NAME} 127.0.0.1"],
+    )
+
+
 @contextmanager
 def chromium():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(),
-            args=["--disable-background-networking", f"--host-resolver-rules=MAP {INSECURE_NAME} 127.0.0.1"],
-        )
+    with sync_playwright() as playwright, launch(playwright, "chromium") as browser:
         yield browser
-        browser.close()
 
 
 class Labeller:
@@ -123,5 +140,4 @@ class Labeller:
 
     def suggest_from(self, source):
         self.page.locator("#source").select_option(source)
-        self.page.wait_for_timeout(200)
         expect(self.page.locator("#suggesting")).to_have_text("", timeout=120_000)

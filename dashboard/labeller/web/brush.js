@@ -42,12 +42,13 @@ export class Brush {
     if (!held) return null;
     const stroke = this.#stroke(held, this.#meant());
     this.#held = this.#session.draft = null;
-    this.#session.edit({ type: "paint", track: held.track, strokes: [stroke] });
+    this.#session.paint(held.track, [stroke]);
     return stroke;
   }
 
   #meant() {
-    const { playing, position, clock, speed, loop } = this.#session.player;
+    const { playing, position, shown, stuck, clock, speed, loop } = this.#session.player;
+    if (stuck) return shown;
     return playing
       ? Math.max(clock.frameAt(clock.middle(position) - this.reaction * speed), loop?.[0] ?? 0)
       : position;

@@ -30,6 +30,17 @@ export class Clock {
     return Math.max(bisect(this.frames, (frame) => this.edges[frame] > seconds) - 1, 0);
   }
 
+  /**
+   * The frame that a browser means by a picture's time stamp. Chromium gives the frame's start, which rounding
+   * may put a little early. After a seek, Firefox gives the time that was asked for.
+   * @param {number} seconds
+   */
+  frameStamped(seconds) {
+    const { edges } = this;
+    const frame = bisect(this.frames, (some) => 0.2 * edges[some] + 0.8 * edges[some + 1] > seconds);
+    return Math.min(frame, this.frames - 1);
+  }
+
   /** The boundary between frames that is nearest to a time, from 0 to `frames`. @param {number} seconds */
   edgeNear(seconds) {
     return bisect(this.frames, (frame) => this.middle(frame) > seconds);

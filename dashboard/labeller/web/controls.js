@@ -3,8 +3,10 @@
 import { post } from "./api.js";
 import { timeText } from "./clock.js";
 import { find, offer, write } from "./dom.js";
+import { eraseOutOfView } from "./labelling.js";
 import { SPEEDS } from "./player.js";
 import { remember } from "./preferences.js";
+import { outOfView } from "./preview.js";
 import { saveState } from "./save-state.js";
 import { laneTitle } from "./session.js";
 import { OFF_SCREEN } from "./types.js";
@@ -52,27 +54,35 @@ export function attachControls(root, session, brush) {
     () => void post(`jobs/${session.job ?? suggestions.job}/cancel`).catch(() => {}),
   );
 
-  // A click on another face ends the typing, so note whose name it is.
-  let named = session.lane;
-  on(speaker, "focus", () => (named = session.lane));
-  on(
-    speaker,
-    "change",
-    () => named && session.edit({ type: "speaker", track: named.id, name: speaker.value }),
-  );
+  /** The track whose name is being typed and is not stored yet. @type {number | undefined} */
+  let naming;
+  function storeName() {
+    const track = naming;
+    naming = undefined;
+    if (track !== undefined && speaker.value !== (labels.lanes.find(({ id }) => id === track)?.speaker ?? ""))
+      session.edit({ type: "speaker", track, name: speaker.value });
+    showSaveState();
+  }
+  on(speaker, "input", () => {
+    naming ??= session.lane?.id;
+    showSaveState();
+  });
+  // Whatever ends the typing stores the name.
+  on(speaker, "blur", storeName);
+  addEventListener("pagehide", storeName, { signal });
+  session.addEventListener("leaving", storeName);
   on(select("face-menu"), "change", () => {
     const [action, other] = select("face-menu").value.split(" ");
     const track = session.lane?.id ?? OFF_SCREEN;
     select("face-menu").value = "";
     if (action === "off-screen") session.choose(OFF_SCREEN);
     else if (action === "whole-frame") session.edit({ type: action });
-    else if (action === "split-face") session.edit({ type: action, track, frame: player.position });
+    else if (action === "erase") eraseOutOfView(session);
     else if (action === "remove") session.edit({ type: action, track });
     else if (action === "restore") session.edit({ type: action, track: Number(other) });
-    else if (action === "merge") {
-      session.edit({ type: action, track, into: Number(other) });
-      session.choose(Number(other));
-    }
+    else if (action === "merge") session.edit({ type: action, track, into: Number(other) });
+    else if (action === "split-face")
+      session.keys.add(() => session.edit({ type: action, track, frame: player.position }), true);
   });
 
   outbox.addEventListener(
@@ -86,11 +96,17 @@ export function attachControls(root, session, brush) {
   );
   outbox.addEventListener("change", showSaveState, { signal });
   labels.addEventListener("contact", showSaveState);
+  labels.addEventListener("contact", showCurtain);
+  labels.addEventListener("contact", showLoaded);
+  player.addEventListener("loaded", showLoaded);
   session.addEventListener("frame", showFrame);
   session.addEventListener("change", showAll);
 
   function showSaveState() {
-    const { state, text } = saveState(outbox, labels.failure);
+    const { state, text } =
+      naming === undefined
+        ? saveState(outbox, labels.failure)
+        : { state: "saving", text: "Enter saves the name" };
     part("saved").dataset.state = state;
     part("saved").title = text;
     write(part("saved"), text);
@@ -99,6 +115,7 @@ export function attachControls(root, session, brush) {
   function showFrame() {
     const { shown, clock } = player;
     root.dataset.frame = String(shown);
+    showCurtain();
     write(part("frame"), shown < 0 ? "" : `frame ${shown}`);
     write(
       part("time"),
@@ -111,6 +128,8 @@ export function attachControls(root, session, brush) {
     const { lane, lanes } = session;
     /** @type {[string, string][]} */
     const options = [["", "Faces and lanes…"]];
+    if (lane && outOfView(lane).length)
+      options.push(["erase", `Erase the labels where ${laneTitle(lane).toLowerCase()} is not in view`]);
     if (annotator) return [...options, ["off-screen", "Add a lane for off-screen speech"]];
     if (lane && lane.id !== OFF_SCREEN) {
       const title = laneTitle(lane).toLowerCase();
@@ -131,9 +150,24 @@ export function attachControls(root, session, brush) {
     return options;
   }
 
+  function showLoaded() {
+    const share = (/** @type {number} */ seconds) => `${(100 * seconds) / player.clock.duration}%`;
+    const stops = (session.ready ? player.loaded : []).map(
+      ([start, end]) => `transparent 0 ${share(start)}, currentColor 0 ${share(end)}, `,
+    );
+    part("loaded").style.background =
+      `linear-gradient(to right, transparent 0, ${stops.join("")}transparent 0)`;
+  }
+
+  function showCurtain() {
+    write(part("curtain"), curtain());
+  }
+
   function curtain() {
-    if (player.element.error && !labels.failure)
-      return "This browser cannot play the video. It needs H.264 and AAC.";
+    if (player.element.error && labels.failure) return "The picture comes back when the server does.";
+    if (player.element.error?.code === MediaError.MEDIA_ERR_NETWORK) return "Loading the video again…";
+    if (player.element.error) return "This browser cannot play the video. It needs H.264 and AAC.";
+    if (session.ready && player.stuck && player.overdue) return `Waiting for frame ${player.position}…`;
     if (session.ready) return "";
     return labels.problem
       ? `This video cannot be shown: ${labels.problem}.`
@@ -146,6 +180,7 @@ export function attachControls(root, session, brush) {
     const { lane, notice, selection } = session;
     const { video } = labels;
     showFrame();
+    showLoaded();
     showSaveState();
     find(root, "search", HTMLInputElement).placeholder = video?.name ?? "Find a video";
     const growing = video?.state === "preparing" && session.ready ? "more is being prepared" : "";
@@ -153,7 +188,6 @@ export function attachControls(root, session, brush) {
       part("badge"),
       [video?.synthetic && "synthetic", growing, session.ready && labels.problem].filter(Boolean).join(" · "),
     );
-    write(part("curtain"), curtain());
     for (const id of ["side", "transport"]) part(id).inert = !session.ready;
     write(part("play"), player.playing ? "Pause" : "Play");
     part("loop").ariaPressed = String(Boolean(player.loop));
@@ -163,9 +197,14 @@ export function attachControls(root, session, brush) {
       session.ready && !lane
         ? "No face was found. Draw one (D), or add a whole-frame lane from the menu."
         : "";
+    const unseen = lane ? outOfView(lane).reduce((sum, [start, stop]) => sum + stop - start, 0) : 0;
+    const hatched = unseen
+      ? `${unseen} of this face's labelled frames, drawn hatched, do not have it in view. “Faces and lanes” can erase those labels.`
+      : "";
     write(
       part("notice"),
       notice.text ||
+        hatched ||
         faceless ||
         "Space plays. Hold S while this face speaks, then R makes the rest silent. ? shows all keys.",
     );
@@ -174,6 +213,8 @@ export function attachControls(root, session, brush) {
     write(part("face"), lane ? laneTitle(lane) : "No face");
     speaker.disabled = !lane || annotator;
     part("done").ariaPressed = String(labels.done);
+    part("done").dataset.key = labels.done ? "Shift+Enter" : "Enter";
+    write(part("done-key"), labels.done ? "✓" : "Enter");
     if (!speaker.matches(":focus")) speaker.value = lane?.speaker ?? "";
     offer(select("face-menu"), faceMenu());
     select("speed").value = String(player.speed);

@@ -1,7 +1,7 @@
 // Every key, in one table that also makes the help sheet and serves the buttons.
 
 import { toggleTool } from "./faces.js";
-import { accept, mark, nudge, restSilent, split } from "./labelling.js";
+import { accept, mark, nudge, restSilent, split, step } from "./labelling.js";
 import * as moving from "./moving.js";
 
 /** @import { Brush } from "./brush.js" */
@@ -13,10 +13,11 @@ import * as moving from "./moving.js";
  * @property {Session} session
  * @property {Brush} brush
  * @property {string | null} key The physical key, which may be held; null for a button.
- * @property {(way: "next" | "previous") => void} openVideo
+ * @property {(way: Way) => void} openVideo
  * @property {(what: "help" | "search" | "speaker" | "controls") => void} focus
  */
-/** @typedef {{run: (context: Context) => void, repeats?: boolean, always?: boolean}} Command `always` needs no video. */
+/** @typedef {{run: (context: Context) => void, repeats?: boolean, always?: boolean, needsPicture?: boolean}} Command `always` needs no video. */
+/** @typedef {"next" | "previous" | "open"} Way An open video is one that the annotator has not marked done. */
 /** @typedef {[shown: string, purpose: string, commands: Record<string, Command>]} Row */
 
 /** @param {Command["run"]} run @returns {Command} */
@@ -25,14 +26,16 @@ const once = (run) => ({ run });
 const repeating = (run) => ({ run, repeats: true });
 /** @param {Command["run"]} run @returns {Command} */
 const always = (run) => ({ run, always: true });
+/** For what acts on the frame at the playhead. @param {Command} command @returns {Command} */
+const sighted = (command) => ({ ...command, needsPicture: true });
 /** @param {Label | null} label */
-const marking = (label) => once((c) => mark(c.session, c.brush, label, c.key));
+const marking = (label) => sighted(once((c) => mark(c.session, c.brush, label, c.key)));
 /** @param {"undo" | "redo"} type */
 const stepping = (type) =>
   repeating((c) => {
     c.brush.lift();
     if (c.session.marked?.picked) c.session.select(null);
-    c.session.edit({ type });
+    step(c.session, type);
   });
 
 /** @param {Context} context */
@@ -45,10 +48,18 @@ function escape({ session, focus }) {
 /** @param {Context} context */
 function finish({ session, brush, openVideo }) {
   if (!session.settings.annotator) return;
-  const done = !session.labels.done;
   brush.lift();
-  session.edit({ type: "done", done });
-  if (done) openVideo("next");
+  const { done, lanes } = session.labels;
+  // A second press would otherwise finish the next video unseen.
+  if (!done && !lanes.some((lane) => lane.segments.length))
+    return session.say("This video has no labels yet. Shift+Enter marks it done all the same.", true);
+  if (!done) session.edit({ type: "done", done: true });
+  openVideo("open");
+}
+
+/** @param {Context} context */
+function toggleDone({ session }) {
+  if (session.settings.annotator) session.edit({ type: "done", done: !session.labels.done });
 }
 
 /** @type {Record<string, Row[]>} */
@@ -60,7 +71,11 @@ export const KEYS = {
     ["X", "Ignore: never scored", { x: marking("ignore") }],
     ["E, Delete", "Erase", { e: marking(null), Delete: marking(null), Backspace: marking(null) }],
     ["R", "The rest of this face is silent", { r: once((c) => restSilent(c.session)) }],
-    ["A", "Accept the suggestion here, or those selected", { a: once((c) => accept(c.session, false)) }],
+    [
+      "A",
+      "Accept the suggestion here, or those selected",
+      { a: sighted(once((c) => accept(c.session, false))) },
+    ],
     ["Shift+A", "Accept all of this face's suggestions", { "Shift+a": once((c) => accept(c.session, true)) }],
     ["Ctrl+Z", "Undo (⌘ on a Mac)", { "Ctrl+z": stepping("undo") }],
     [
@@ -73,7 +88,10 @@ export const KEYS = {
     [
       "I, O",
       "Select from, and through, the frame shown",
-      { i: once((c) => moving.selectFrom(c.session)), o: once((c) => moving.selectThrough(c.session)) },
+      {
+        i: sighted(once((c) => moving.selectFrom(c.session))),
+        o: sighted(once((c) => moving.selectThrough(c.session))),
+      },
     ],
     [
       "Tab, Shift+Tab",
@@ -86,17 +104,20 @@ export const KEYS = {
     [
       "J, K",
       "Move the start a frame earlier or later",
-      { j: repeating((c) => nudge(c.session, 0, -1)), k: repeating((c) => nudge(c.session, 0, 1)) },
+      {
+        j: sighted(repeating((c) => nudge(c.session, 0, -1))),
+        k: sighted(repeating((c) => nudge(c.session, 0, 1))),
+      },
     ],
     [
       "Shift+J, K",
       "The same for the end",
       {
-        "Shift+j": repeating((c) => nudge(c.session, 1, -1)),
-        "Shift+k": repeating((c) => nudge(c.session, 1, 1)),
+        "Shift+j": sighted(repeating((c) => nudge(c.session, 1, -1))),
+        "Shift+k": sighted(repeating((c) => nudge(c.session, 1, 1))),
       },
     ],
-    ["C", "Cut the segment in two at the playhead", { c: once((c) => split(c.session)) }],
+    ["C", "Cut the segment in two at the playhead", { c: sighted(once((c) => split(c.session))) }],
     ["L", "Loop the selection", { l: once((c) => moving.toggleLoop(c.session)) }],
     ["Esc", "Drop the selection; again to reach the buttons by Tab", { Escape: once(escape) }],
   ],
@@ -154,9 +175,10 @@ export const KEYS = {
     ],
     [
       "Enter",
-      "For invited annotators: mark the video done and open the next, or unmark it",
+      "For invited annotators: mark the video done, and open the next that is not",
       { Enter: once(finish) },
     ],
+    ["Shift+Enter", "Mark it done or not done, and stay", { "Shift+Enter": once(toggleDone) }],
     ["/", "Find a video", { "/": always((c) => c.focus("search")) }],
   ],
   Faces: [
@@ -176,8 +198,8 @@ export const KEYS = {
       ),
     ],
     ["F", "Name its speaker", { f: once((c) => c.focus("speaker")) }],
-    ["B", "Correct its box", { b: once((c) => toggleTool(c.session, "correct")) }],
-    ["D", "Draw a face that was missed", { d: once((c) => toggleTool(c.session, "draw")) }],
+    ["B", "Correct its box", { b: sighted(once((c) => toggleTool(c.session, "correct"))) }],
+    ["D", "Draw a face that was missed", { d: sighted(once((c) => toggleTool(c.session, "draw"))) }],
     ["?", "This sheet", { "?": always((c) => c.focus("help")) }],
   ],
 };
@@ -186,16 +208,3 @@ export const KEYS = {
 export const COMMANDS = new Map(
   Object.values(KEYS).flatMap((rows) => rows.flatMap(([, , commands]) => Object.entries(commands))),
 );
-
-/** The name of a key press in the table. @param {KeyboardEvent} event */
-export function chord(event) {
-  // With a Greek or Cyrillic layout, go by the key's place.
-  const key =
-    /^(?![a-z])\p{L}$/iu.test(event.key) && /^Key/.test(event.code) ? event.code.slice(3) : event.key;
-  const letter = /^[a-z]$/i.test(key);
-  // Shift and AltGr are often needed just to type a sign.
-  if (key.length === 1 && !letter && key !== " ")
-    return event.metaKey || (event.ctrlKey && !event.altKey) ? "" : key;
-  if (event.altKey) return "";
-  return `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.shiftKey ? "Shift+" : ""}${letter ? key.toLowerCase() : key}`;
-}

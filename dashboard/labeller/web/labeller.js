@@ -2,10 +2,11 @@
 
 import { Refusal, explain, get, request } from "./api.js";
 import { Brush } from "./brush.js";
+import { chord } from "./chords.js";
 import { closeConnectionDialogs } from "./connection.js";
 import { attachControls } from "./controls.js";
 import { find, make, whenRestyled } from "./dom.js";
-import { COMMANDS, KEYS, chord } from "./keys.js";
+import { COMMANDS, KEYS } from "./keys.js";
 import { outboxOf } from "./outbox.js";
 import { attachPicker } from "./picker.js";
 import { recall, remember } from "./preferences.js";
@@ -14,11 +15,16 @@ import { Stage } from "./stage.js";
 import { attachMouse } from "./timeline-mouse.js";
 import { Timeline } from "./timeline.js";
 
-/** @import { Command } from "./keys.js" */
+/** @import { Command, Way } from "./keys.js" */
 /** @import { Place } from "./session.js" */
 /** @import { Component, Settings } from "./types.js" */
 
 const ADDRESS_MS = 300;
+const NO_OTHER_VIDEO = {
+  next: "This is the last video.",
+  previous: "This is the first video.",
+  open: "All of your videos are done.",
+};
 
 const [markup, style] = await Promise.all(
   ["html", "css"].map(async (kind) => (await request(`web/labeller.${kind}`)).text()),
@@ -64,7 +70,7 @@ class Labeller {
 
     // Capturing, so that these come before Streamlit's own shortcuts.
     addEventListener("keydown", (event) => this.#keyDown(event), { signal, capture: true });
-    addEventListener("keyup", (event) => this.#open?.brush.release(event.code), { signal, capture: true });
+    addEventListener("keyup", (event) => this.#keyUp(event), { signal, capture: true });
     addEventListener("pagehide", () => this.#notePlace(), { signal });
     root.addEventListener("click", (event) => this.#click(event), { signal });
     // A control that kept the focus would take the next key for itself.
@@ -135,13 +141,13 @@ class Labeller {
   }
 
   #closeVideo() {
-    this.#open?.brush.lift();
+    this.#open?.session.dispatchEvent(new Event("leaving"));
     this.#notePlace();
     this.#open?.over.abort();
     this.#open = null;
   }
 
-  /** @param {"next" | "previous"} way */
+  /** @param {Way} way */
   async #turn(way) {
     const session = this.#open?.session;
     if (!session) return;
@@ -149,7 +155,7 @@ class Labeller {
       const video = (await get(`videos/${session.id}/neighbours`))[way];
       if (session.signal.aborted) return;
       if (video) this.#show({ video });
-      else session.say(`This is the ${way === "next" ? "last" : "first"} video.`);
+      else session.say(NO_OTHER_VIDEO[way]);
     } catch (error) {
       session.say(explain(error), true);
     }
@@ -169,9 +175,9 @@ class Labeller {
   #run(command, key) {
     if (!command || !this.#open || !(command.always || this.#open.session.ready)) return;
     const { session, brush } = this.#open;
-    const openVideo = (/** @type {"next" | "previous"} */ way) =>
-      (this.#turning = this.#turning.then(() => this.#turn(way)));
-    command.run({ session, brush, key, openVideo, focus: (what) => this.#focus(what) });
+    const openVideo = (/** @type {Way} */ way) => (this.#turning = this.#turning.then(() => this.#turn(way)));
+    const run = () => command.run({ session, brush, key, openVideo, focus: (what) => this.#focus(what) });
+    session.keys.add(run, command.needsPicture);
   }
 
   /** @param {"help" | "search" | "speaker" | "controls"} what */
@@ -213,11 +219,19 @@ class Labeller {
     if (!event.repeat || command.repeats) this.#run(command, event.code);
   }
 
+  /** @param {KeyboardEvent} event */
+  #keyUp({ code }) {
+    const open = this.#open;
+    open?.session.keys.add(() => open.brush.release(code));
+  }
+
   /** @param {MouseEvent} event */
   #click(event) {
     const button = event.target instanceof Element ? event.target.closest("button") : null;
     if (event.detail) button?.blur();
-    this.#run(COMMANDS.get(button?.dataset.key ?? ""), null);
+    const command = COMMANDS.get(button?.dataset.key ?? "");
+    // The second click of a double click would act on the next suggestion or video, which nobody has seen.
+    if (event.detail < 2 || command?.repeats || command?.always) this.#run(command, null);
   }
 }
 

@@ -1,11 +1,13 @@
 // Commands that change labels.
 
 import { clamp } from "./clock.js";
+import { outOfView } from "./preview.js";
 import { at, crop, overlapping } from "./ranges.js";
+import { OFF_SCREEN } from "./types.js";
 
 /** @import { Brush } from "./brush.js" */
 /** @import { Session } from "./session.js" */
-/** @import { Label, Lane, Segment, Stroke } from "./types.js" */
+/** @import { Label, Lane, Range, Segment, Stroke } from "./types.js" */
 
 /** Mark the selection; with none, paint for as long as the key is held.
  * @param {Session} session @param {Brush} brush @param {Label | null} label @param {string | null} key */
@@ -14,7 +16,7 @@ export function mark(session, brush, label, key) {
   if (!lane) return session.say("There is no lane to label. Draw a face, or add a lane.", true);
   session.lastLabel = label ?? session.lastLabel;
   if (selection) {
-    session.edit({ type: "paint", track: lane.id, strokes: [[...selection, label]] });
+    session.paint(lane.id, [[...selection, label]]);
     session.select(null);
   } else if (key) brush.press(key, label);
   else session.say("Select some frames first, with I and O or by dragging.", true);
@@ -23,14 +25,32 @@ export function mark(session, brush, label, key) {
 /** @param {Session} session */
 export function restSilent(session) {
   const { lane, player } = session;
-  if (!lane) return;
-  const seen = lane.present.length ? lane.present : [[0, player.clock.frames]];
-  session.edit({
-    type: "paint",
-    track: lane.id,
-    strokes: seen.map(([start, stop]) => [start, stop, "silent"]),
-    keep: true,
-  });
+  if (lane) session.paint(lane.id, [[0, player.clock.frames, "silent"]], { keep: true });
+}
+
+/** @param {Session} session */
+export function eraseOutOfView(session) {
+  const { lane } = session;
+  if (lane)
+    session.paint(
+      lane.id,
+      outOfView(lane).map(([start, stop]) => [start, stop, null]),
+    );
+}
+
+/** Take back, or make again, the edit that the page shows as the latest. @param {Session} session @param {"undo" | "redo"} type */
+export function step(session, type) {
+  const { preview, offline } = session.labels;
+  const [next] = preview[type];
+  const shows = next?.[type] && !preview.blind;
+  if (!next && !offline) return session.say(`Nothing to ${type}.`);
+  // A press that shows nothing gets repeated, so it must not wait for the server.
+  if (!shows && (offline || session.outbox.overdue))
+    return session.say(`Nothing was changed. To ${type} more, the server must be running.`, true);
+  session.edit({ type, target: next.key });
+  session.say(
+    `${type === "undo" ? "Undoing" : "Redoing"}: ${next.summary}${shows ? "" : ", once the server answers"}`,
+  );
 }
 
 /** Accept what is suggested in the selection, else at the playhead and then go on to the next; or all of the face's.
@@ -40,11 +60,26 @@ export function accept(session, wholeFace) {
   if (!lane) return;
   const open = suggestions.openOn(lane);
   const here = overlapping(open, player.position, player.position + 1);
-  const strokes = wholeFace ? open : selection ? crop(open, ...selection) : here;
-  if (!strokes.length) return session.say("Nothing is suggested here that is not labelled already.", true);
-  session.edit({ type: "paint", track: lane.id, strokes, keep: true, accepted_from: suggestions.source });
+  const moved = wholeFace ? undefined : session.marked?.suggestion;
+  /** @type {Segment[]} */
+  const strokes = wholeFace
+    ? open
+    : !selection
+      ? here
+      : moved
+        ? [[...selection, moved[2]]]
+        : crop(open, ...selection);
+  if (!strokes.length) {
+    const reason = suggestions.loading
+      ? "The suggestions are not ready yet, so nothing was accepted."
+      : "Nothing is suggested here that is not labelled already.";
+    return session.say(reason, true);
+  }
+  /** @type {Range | undefined} */
+  const suggested = moved && [moved[0], moved[1]];
+  session.paint(lane.id, strokes, { keep: true, accepted_from: suggestions.source, suggested });
   const next =
-    wholeFace || player.playing ? undefined : overlapping(open, strokes[strokes.length - 1][1], Infinity)[0];
+    wholeFace || player.playing ? undefined : crop(open, strokes[strokes.length - 1][1], Infinity)[0];
   const walking = next && (!selection || session.marked?.picked);
   session.select(walking ? [next[0], next[1]] : null, true);
   if (walking) player.seek(next[0]);
@@ -63,7 +98,7 @@ export function split(session) {
 /** Move an edge of the selection, or of the segment that is selected or at the playhead, and show the frame there.
  * @param {Session} session @param {0 | 1} side @param {number} frames */
 export function nudge(session, side, frames) {
-  const { lane, selection, player } = session;
+  const { lane, marked, selection, player } = session;
   const segment = lane && at(lane.segments, selection?.[0] ?? player.position);
   const isSegment =
     segment &&
@@ -75,14 +110,18 @@ export function nudge(session, side, frames) {
   if (isSegment) {
     const moved = movedEdge(lane, range[side], edge, player.clock.frames);
     edge = moved.edge;
-    if (edge !== range[side]) session.edit({ type: "paint", track: lane.id, strokes: moved.strokes });
+    commitEdge(session, lane, range[side], moved);
   }
+  const offered = marked?.picked && !isSegment ? at(session.suggestions.openOn(lane), range[0]) : undefined;
+  const suggestion = marked?.suggestion ?? offered;
   player.pause();
-  session.select(side ? [range[0], edge] : [edge, range[1]], Boolean(isSegment || session.marked?.picked));
+  session.select(side ? [range[0], edge] : [edge, range[1]], Boolean(isSegment || marked?.picked));
+  if (session.marked && !isSegment) session.marked.suggestion = suggestion;
   player.seek(edge - side);
 }
 
-/** The strokes that move a boundary. Segments that share it both follow; none vanishes or runs over another.
+/** Where a boundary can go, and the stroke over the frames that change hands. No other frame is touched, so the
+ * rest keep their provenance. Segments that share the boundary both follow; none vanishes or runs over another.
  * @param {Lane} lane @param {number} from @param {number} to @param {number} frames */
 export function movedEdge(lane, from, to, frames) {
   const before = overlapping(lane.segments, 0, from).at(-1);
@@ -90,14 +129,30 @@ export function movedEdge(lane, from, to, frames) {
   const after = overlapping(lane.segments, from, frames)[0];
   const left = before?.[1] === from ? before : undefined;
   const right = after?.[0] === from ? after : undefined;
-  const edge = clamp(
+  const free = clamp(
     to,
     left ? left[0] + 1 : (before?.[1] ?? 0),
     right ? right[1] - 1 : (after?.[0] ?? frames),
   );
-  /** @type {Stroke[]} */
-  const strokes = edge === from ? [] : [[Math.min(edge, from), Math.max(edge, from), null]];
-  if (left) strokes.push([left[0], edge, left[2]]);
-  if (right) strokes.push([edge, right[1], right[2]]);
-  return { edge, strokes };
+  const [least, most] = left && right ? [0, frames] : reach(lane, from);
+  const edge = clamp(free, least, most);
+  const label = (edge > from ? left : right)?.[2] ?? null;
+  /** @type {Stroke} */
+  const stroke = [Math.min(edge, from), Math.max(edge, from), label];
+  return { edge, stroke, isCut: left?.[2] === right?.[2] };
+}
+
+/** How far an edge can go before its face is out of view. One that is out of view already can only shrink.
+ * @param {Lane} lane @param {number} edge @returns {Range} */
+function reach(lane, edge) {
+  if (lane.id === OFF_SCREEN) return [0, Infinity];
+  const [start, stop] = overlapping(lane.present, edge - 1, edge + 1)[0] ?? [edge, edge];
+  return at(lane.segments, edge) ? [start, Infinity] : [0, stop];
+}
+
+/** @param {Session} session @param {Lane} lane @param {number} from @param {ReturnType<typeof movedEdge>} moved */
+export function commitEdge(session, lane, from, { edge, stroke, isCut }) {
+  if (edge === from) return;
+  if (isCut) session.edit({ type: "split-segment", track: lane.id, frame: edge, instead_of: from });
+  else session.paint(lane.id, [stroke]);
 }

@@ -1,11 +1,13 @@
 // One video's lanes: the server's last answer, with this browser's unconfirmed edits drawn over it.
 
 import { Refusal, get } from "./api.js";
-import { at, replaced, uncovered } from "./ranges.js";
+import { after, patched, saved } from "./preview.js";
+import { spells } from "./ranges.js";
 import { OFF_SCREEN } from "./types.js";
 
 /** @import { Outbox } from "./outbox.js" */
-/** @import { Edit, Lane, Segment, State, VideoFacts } from "./types.js" */
+/** @import { Preview } from "./preview.js" */
+/** @import { Edit, Lane, State, VideoFacts } from "./types.js" */
 
 const POLL_MS = 1000;
 /** @type {Lane} */
@@ -14,32 +16,32 @@ const EMPTY_OFF_SCREEN = {
   number: 0,
   kind: "off-screen",
   speaker: null,
+  splitFrom: null,
   present: [],
+  pieces: [],
   segments: [],
 };
 
 /** Fires "change" when the lanes do, and "contact" after each attempt to reach the server. */
 export class Labels extends EventTarget {
-  /** In order, with the off-screen lane last. @type {Lane[]} */
-  lanes = [];
+  /** The lanes and the history, as they will be once every waiting edit has arrived. */
+  preview = saved([], { undo: [], redo: [] });
   /** @type {VideoFacts | null} */
   video = null;
   playable = false;
-  /** Whether this annotator has marked it done. */
-  done = false;
   /** @type {string | null} */
   problem = null;
   /** Why the server's last answer is no good, if it is not. @type {unknown} */
   failure = null;
 
-  /** @type {Lane[]} */
-  #confirmed = [];
+  #confirmed = this.preview;
+  #done = false;
   /** @type {number | null} */
   #revision = null;
   /** An edit stays here until an answer that was asked for after it left the outbox. @type {Map<string, Edit>} */
   #unconfirmed = new Map();
-  /** @type {{base: Lane[], keys: string[], lanes: Lane[]}} */
-  #drawn = { base: [], keys: [], lanes: [] };
+  /** What `preview` was made of. @type {{base: Preview, count: number}} */
+  #drawn = { base: this.preview, count: 0 };
   #refreshing = false;
   #again = false;
   #id;
@@ -60,6 +62,21 @@ export class Labels extends EventTarget {
     signal.addEventListener("abort", () => clearInterval(timer));
     this.#readOutbox();
     void this.refresh();
+  }
+
+  /** In order, with the off-screen lane last. */
+  get lanes() {
+    return this.preview.lanes;
+  }
+
+  /** Whether this annotator has marked the video done. */
+  get done() {
+    return [...this.#unconfirmed.values()].findLast((edit) => edit.type === "done")?.done ?? this.#done;
+  }
+
+  /** Whether the server was away at the last attempt to read or to save. */
+  get offline() {
+    return Boolean(this.#outbox.trouble?.offline || (this.failure && !(this.failure instanceof Refusal)));
   }
 
   async refresh() {
@@ -91,16 +108,14 @@ export class Labels extends EventTarget {
   #take(state, sent) {
     const news =
       state.revision !== this.#revision || state.playable !== this.playable || state.problem !== this.problem;
-    if ("lanes" in state) {
-      this.video = state.video;
-      const unseen = state.lanes.find((lane) => lane.id === OFF_SCREEN) ?? EMPTY_OFF_SCREEN;
-      this.#confirmed = [...state.lanes.filter((lane) => lane !== unseen), unseen];
-    } else {
-      for (const { track, start, stop, segments } of state.patches) {
-        this.#confirmed = relabelled(this.#confirmed, track, (old) => replaced(old, start, stop, segments));
-      }
+    if ("lanes" in state) this.video = state.video;
+    if (state.history) {
+      const lanes =
+        "lanes" in state ? withOffScreenLast(state.lanes) : patched(this.#confirmed.lanes, state.patches);
+      this.#confirmed = saved(lanes, state.history);
     }
-    ({ revision: this.#revision, playable: this.playable, problem: this.problem, done: this.done } = state);
+    ({ revision: this.#revision, playable: this.playable, problem: this.problem, done: this.#done } = state);
+    if (sent.length) this.#drawn.count = Infinity;
     sent.forEach((key) => this.#unconfirmed.delete(key));
     if (news || sent.length) this.#overlay();
   }
@@ -121,54 +136,24 @@ export class Labels extends EventTarget {
   }
 
   #overlay() {
+    const base = this.#confirmed;
+    const waiting = [...this.#unconfirmed.values()];
+    // Edits arrive in order, so the server has every one up to the last that it lists.
+    const listed = new Set([...base.undo, ...base.redo].map((step) => step.key));
+    const edits = waiting.slice(waiting.findLastIndex((edit) => listed.has(edit.key)) + 1);
     // While the server is away edits pile up, so draw only the new ones over the last result.
-    const edits = standing([...this.#unconfirmed.values()]);
-    const { base, keys, lanes } = this.#drawn;
-    const resumes = base === this.#confirmed && keys.every((key, index) => key === edits[index]?.key);
-    this.lanes = edits.slice(resumes ? keys.length : 0).reduce(preview, resumes ? lanes : this.#confirmed);
-    this.#drawn = { base: this.#confirmed, keys: edits.map((edit) => edit.key), lanes: this.lanes };
+    const resumes = this.#drawn.base === base && this.#drawn.count <= edits.length;
+    this.preview = resumes
+      ? edits.slice(this.#drawn.count).reduce(after, this.preview)
+      : edits.reduce(after, base);
+    this.#drawn = { base, count: edits.length };
     this.dispatchEvent(new Event("change"));
   }
 }
 
-/** The edits that are left when undo and redo have had their way. @param {Edit[]} edits */
-function standing(edits) {
-  /** @type {Edit[]} */
-  const done = [];
-  /** @type {Edit[]} */
-  const undone = [];
-  for (const edit of edits) {
-    if (edit.type === "undo") undone.push(...done.splice(-1));
-    else if (edit.type === "redo") done.push(...undone.splice(-1));
-    else {
-      done.push(edit);
-      undone.length = 0;
-    }
-  }
-  return done;
-}
-
-/** Edits to boxes and tracks show only once the server has made them. @param {Lane[]} lanes @param {Edit} edit @returns {Lane[]} */
-function preview(lanes, edit) {
-  if (edit.type === "speaker")
-    return lanes.map((lane) => (lane.id === edit.track ? { ...lane, speaker: edit.name } : lane));
-  if (edit.type === "split-segment") {
-    return relabelled(lanes, edit.track, (old) =>
-      at(old, edit.frame) ? replaced(old, edit.frame, edit.frame, []) : old,
-    );
-  }
-  if (edit.type !== "paint") return lanes;
-  return relabelled(lanes, edit.track, (old) => {
-    if (edit.keep)
-      return old.concat(uncovered(/** @type {Segment[]} */ (edit.strokes), old)).sort((a, b) => a[0] - b[0]);
-    return edit.strokes.reduce(
-      (list, [start, stop, label]) => replaced(list, start, stop, label ? [[start, stop, label]] : []),
-      old,
-    );
-  });
-}
-
-/** @param {Lane[]} lanes @param {number} track @param {(old: Segment[]) => Segment[]} change */
-function relabelled(lanes, track, change) {
-  return lanes.map((lane) => (lane.id === track ? { ...lane, segments: change(lane.segments) } : lane));
+/** @param {Omit<Lane, "segments">[]} stored @returns {Lane[]} */
+function withOffScreenLast(stored) {
+  const lanes = stored.map((lane) => ({ ...lane, segments: spells(lane.pieces) }));
+  const offScreen = lanes.find((lane) => lane.id === OFF_SCREEN) ?? EMPTY_OFF_SCREEN;
+  return [...lanes.filter((lane) => lane !== offScreen), offScreen];
 }

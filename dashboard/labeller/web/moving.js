@@ -11,7 +11,7 @@ import { OFF_SCREEN } from "./types.js";
 export function togglePlay(session) {
   const { player } = session;
   if (player.playing) return player.pause();
-  // Otherwise a key held to paint would relabel a segment that was left selected far behind.
+  // Otherwise a key that is held to paint would relabel the whole segment.
   if (session.marked?.picked && !player.loop) session.select(null);
   player.play();
 }

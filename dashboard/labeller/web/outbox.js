@@ -7,6 +7,7 @@ import { Refusal, explain, pause, post } from "./api.js";
 
 const FRAME_MS = 20;
 const RETRY_MS = 500;
+const OVERDUE_MS = 400;
 const BATCH = 200;
 
 /** @type {Map<string, Outbox>} */
@@ -25,6 +26,8 @@ export class Outbox extends EventTarget {
   trouble = null;
   /** Edits that the browser's storage had no room for. @type {Map<string, Edit>} */
   unstored = new Map();
+  /** The edits that this tab has seen saved, in order. @type {Edit[]} */
+  saved = [];
   #project;
   #prefix;
   #sending = false;
@@ -68,6 +71,11 @@ export class Outbox extends EventTarget {
     return [...stored.map((name) => name.slice(this.#prefix.length)), ...this.unstored.keys()].sort();
   }
 
+  /** Whether an edit has waited longer than a server takes to answer. */
+  get overdue() {
+    return Date.now() - parseInt(this.keys()[0]) > OVERDUE_MS;
+  }
+
   /** @param {string} key @returns {Edit | null} Null if another tab has just sent it. */
   edit(key) {
     return this.unstored.get(key) ?? JSON.parse(localStorage.getItem(this.#prefix + key) ?? "null");
@@ -101,6 +109,7 @@ export class Outbox extends EventTarget {
       const answers = await post("edits", { project: this.#project, edits });
       this.trouble = null;
       edits.forEach((edit, index) => {
+        if (answers[index].saved) this.saved.push(edit);
         this.unstored.delete(edit.key);
         localStorage.removeItem(this.#prefix + edit.key);
         this.dispatchEvent(new CustomEvent("answer", { detail: { edit, ...answers[index] } }));

@@ -1,6 +1,6 @@
 // Finding a video by typing part of its name or its speaker's.
 
-import { get } from "./api.js";
+import { explain, get } from "./api.js";
 import { clamp } from "./clock.js";
 import { find, make } from "./dom.js";
 
@@ -11,6 +11,7 @@ export function attachPicker(root, open, signal) {
   /** @type {{id: number, name: string}[]} */
   let videos = [];
   let current = 0;
+  let nothing = "";
   let latest = Promise.resolve();
 
   /** @param {number} index */
@@ -28,14 +29,18 @@ export function attachPicker(root, open, signal) {
         name,
       ),
     );
-    list.replaceChildren(...(rows.length ? rows : [make("li", {}, "No video matches.")]));
+    list.replaceChildren(...(rows.length ? rows : [make("li", {}, nothing)]));
     list.hidden = !field.matches(":focus");
     rows[current]?.scrollIntoView({ block: "nearest" });
   }
 
   async function search() {
     const text = field.value;
-    const found = await get(`videos?text=${encodeURIComponent(text)}`).catch(() => []);
+    nothing = "No video matches.";
+    const found = await get(`videos?text=${encodeURIComponent(text)}`).catch((error) => {
+      nothing = explain(error);
+      return [];
+    });
     if (text !== field.value) return;
     [videos, current] = [found, 0];
     show();

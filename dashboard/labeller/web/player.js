@@ -9,8 +9,12 @@ import { Clock, clamp } from "./clock.js";
 
 export const SPEEDS = [0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3];
 const SILENT_SEEK_MS = 120;
+const OVERDUE_MS = 700;
 
-/** Fires "frame" when the picture changes, "jump" before a seek, and "change" when its state does. */
+/**
+ * Fires "frame" when the picture changes, "jump" before a seek, "change" when its state does, "loaded" when it
+ * holds more of the video, and "refused" when the playhead cannot go where it was sent.
+ */
 export class Player extends EventTarget {
   clock = new Clock(Float64Array.of(0, 1));
   /** The frame on screen; -1 before the first. */
@@ -21,7 +25,13 @@ export class Player extends EventTarget {
   loop = null;
   /** @type {number | null} */
   #sought = null;
+  /** Whether it needs the server for what it has not loaded yet. */
+  streamed = false;
+  /** Whether the picture that is sought has been slow to come. */
+  overdue = false;
   #timer = 0;
+  #patience = 0;
+  #offline = false;
 
   /** @param {HTMLVideoElement} element @param {AbortSignal} signal */
   constructor(element, signal) {
@@ -31,7 +41,7 @@ export class Player extends EventTarget {
     /** @type {VideoFrameRequestCallback} */
     const presented = (_now, { mediaTime }) => {
       callback = element.requestVideoFrameCallback(presented);
-      this.#presented(Math.min(this.clock.edgeNear(mediaTime), this.clock.frames - 1));
+      this.#presented(this.clock.frameStamped(mediaTime));
     };
     callback = element.requestVideoFrameCallback(presented);
     const on = (/** @type {string} */ type, /** @type {() => void} */ listener) =>
@@ -45,27 +55,68 @@ export class Player extends EventTarget {
       this.dispatchEvent(new Event("frame"));
     });
     on("ended", () => this.#reachedEnd());
-    for (const type of ["play", "pause", "ratechange"])
+    for (const type of ["play", "pause", "ratechange", "error"])
       on(type, () => this.dispatchEvent(new Event("change")));
+    for (const type of ["progress", "loadeddata"]) on(type, () => this.dispatchEvent(new Event("loaded")));
     signal.addEventListener("abort", () => {
+      for (const timer of [this.#timer, this.#patience]) clearTimeout(timer);
+      URL.revokeObjectURL(element.src);
       element.cancelVideoFrameCallback(callback);
       element.removeAttribute("src");
       element.load();
     });
   }
 
-  /** Also swaps in a longer copy of the same video, keeping the place. @param {string} address @param {Clock} clock */
-  load(address, clock) {
+  /** Also swaps in a longer copy of the same video, keeping the place. @param {Blob | string} source @param {Clock} clock */
+  load(source, clock) {
     const resume = this.playing && !this.element.error;
     this.clock = clock;
     this.position = Math.min(this.position, clock.frames - 1);
-    this.#sought = this.position;
-    this.element.src = address;
+    this.streamed = typeof source === "string";
+    this.#await();
+    URL.revokeObjectURL(this.element.src);
+    this.element.src = typeof source === "string" ? source : URL.createObjectURL(source);
     if (resume) this.#start();
   }
 
   get playing() {
     return !this.element.paused;
+  }
+
+  /** Whether the picture at the playhead is neither on screen nor about to be. Keys must then label nothing. */
+  get stuck() {
+    const behind = this.streamed && this.position !== this.shown;
+    return (
+      Boolean(this.element.error) ||
+      this.shown < 0 ||
+      (behind && (this.overdue || !this.holds(this.position)))
+    );
+  }
+
+  /** The stretches that can be shown without the server, in seconds. @returns {Range[]} */
+  get loaded() {
+    const { buffered, error } = this.element;
+    if (error) return [];
+    if (!this.streamed) return [[0, this.clock.duration]];
+    return Array.from({ length: buffered.length }, (_, index) => [
+      buffered.start(index),
+      buffered.end(index),
+    ]);
+  }
+
+  /** @param {number} frame */
+  holds(frame) {
+    const seconds = this.clock.middle(frame);
+    return this.loaded.some(([start, end]) => start <= seconds && seconds <= end);
+  }
+
+  /** While the server is away, the playhead stays within what is loaded. @param {boolean} offline */
+  setOffline(offline) {
+    this.#offline = offline;
+    if (!offline || !this.stuck || this.shown < 0 || this.position === this.shown) return;
+    this.position = this.shown;
+    this.#seekNow();
+    for (const type of ["refused", "change"]) this.dispatchEvent(new Event(type));
   }
 
   /** Whether drawing the element gives the picture of `shown`. */
@@ -93,9 +144,13 @@ export class Player extends EventTarget {
 
   /** @param {number} frame */
   seek(frame) {
+    const wanted = clamp(frame, 0, this.clock.frames - 1);
+    if (this.#offline && !this.holds(wanted)) return void this.dispatchEvent(new Event("refused"));
     if (this.playing) this.dispatchEvent(new Event("jump"));
-    this.position = clamp(frame, 0, this.clock.frames - 1);
-    if (this.#sought === null && (this.playing || this.position !== this.shown)) this.#seekNow();
+    // Seeks take turns, so that scrubbing shows pictures, but one that waits for the network is given up.
+    const free = this.#sought === null ? this.playing || wanted !== this.shown : this.streamed && this.stuck;
+    this.position = wanted;
+    if (free) this.#seekNow();
     this.dispatchEvent(new Event("change"));
   }
 
@@ -129,10 +184,19 @@ export class Player extends EventTarget {
     this.element.play().catch(() => this.dispatchEvent(new Event("change")));
   }
 
+  #await() {
+    this.#sought = this.position;
+    clearTimeout(this.#timer);
+    clearTimeout(this.#patience);
+    this.#patience = setTimeout(() => {
+      this.overdue = this.#sought !== null;
+      if (this.overdue) this.dispatchEvent(new Event("change"));
+    }, OVERDUE_MS);
+  }
+
   #seekNow() {
     if (!this.element.readyState) return;
-    clearTimeout(this.#timer);
-    this.#sought = this.position;
+    this.#await();
     // The browser skips a seek to the time it is at, so a second try aims a little beside the first.
     const middle = this.clock.middle(this.position);
     const again = Math.abs(this.element.currentTime - middle) < 1e-5;
@@ -144,8 +208,11 @@ export class Player extends EventTarget {
     const overtaken = this.#sought !== this.position;
     // A seek just after loading may end with the first picture still the last one reported.
     const missed = !this.playing && this.shown !== this.position && !document.hidden;
+    const late = this.overdue;
     this.#sought = null;
+    this.overdue = false;
     if (overtaken || missed) this.#seekNow();
+    if (late) this.dispatchEvent(new Event("change"));
   }
 
   /** @param {number} frame */

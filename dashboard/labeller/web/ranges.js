@@ -22,11 +22,10 @@ export function at(list, frame) {
 /** The parts within a range. @param {Segment[]} segments @param {number} start @param {number} stop @returns {Segment[]} */
 export function crop(segments, start, stop) {
   if (start >= stop) return [];
-  return overlapping(segments, start, stop).map(([a, b, label]) => [
-    Math.max(a, start),
-    Math.min(b, stop),
-    label,
-  ]);
+  return overlapping(segments, start, stop).map((whole) => {
+    const [a, b, ...rest] = whole;
+    return a >= start && b <= stop ? whole : [Math.max(a, start), Math.min(b, stop), ...rest];
+  });
 }
 
 /** The ranges that the list leaves free. @param {(Range | Segment)[]} list @param {number} start @param {number} stop */
@@ -42,17 +41,37 @@ export function gaps(list, start, stop) {
   return free;
 }
 
-/** The parts of `segments` that `covers` leaves free. @param {Segment[]} segments @param {Segment[]} covers @returns {Segment[]} */
+/** The parts of `segments` that `covers` leaves free.
+ * @param {Segment[]} segments @param {(Range | Segment)[]} covers @returns {Segment[]} */
 export function uncovered(segments, covers) {
-  return segments.flatMap(([start, stop, label]) =>
-    gaps(covers, start, stop).map(([a, b]) => /** @type {Segment} */ ([a, b, label])),
+  return segments.flatMap(([start, stop, ...rest]) =>
+    gaps(covers, start, stop).map(([a, b]) => /** @type {Segment} */ ([a, b, ...rest])),
   );
+}
+
+/** Neighbours with one label are joined where only their provenance parts them, as `vvad.timeline.spells` does.
+ * @param {Segment[]} pieces */
+export function spells(pieces) {
+  /** @type {Segment[]} */
+  const joined = [];
+  pieces.forEach((piece, index) => {
+    const last = pieces[index - 1];
+    if (last?.[1] === piece[0] && last[2] === piece[2] && last[3] !== piece[3])
+      joined[joined.length - 1] = [joined[joined.length - 1][0], piece[1], piece[2]];
+    else joined.push(piece);
+  });
+  return joined;
 }
 
 /** The list with what lies in a range replaced.
  * @param {Segment[]} segments @param {number} start @param {number} stop @param {Segment[]} inside */
 export function replaced(segments, start, stop, inside) {
-  return crop(segments, 0, start).concat(inside, crop(segments, stop, Infinity));
+  const first = bisect(segments.length, (index) => segments[index][1] > start);
+  const last = bisect(segments.length, (index) => segments[index][0] >= stop);
+  const cut = segments.slice(first, last);
+  return segments
+    .slice(0, first)
+    .concat(crop(cut, 0, start), inside, crop(cut, stop, Infinity), segments.slice(last));
 }
 
 /** For drawing from afar: segments too small to see are drawn as one with the one before them.

@@ -1,12 +1,13 @@
 // The review queue: a stretch loops, one key decides it, and the next begins. Decisions go by the outbox.
 
+import { chord } from "./chords.js";
 import { closeConnectionDialogs } from "./connection.js";
 import { find, make, write } from "./dom.js";
 import { outboxOf } from "./outbox.js";
 import { saveState } from "./save-state.js";
 import { Viewer } from "./viewer.js";
 
-/** @import { Component, Label, Segment } from "./types.js" */
+/** @import { Component, Edit, Label, Segment } from "./types.js" */
 /** @import { Row } from "./viewer.js" */
 /**
  * @typedef {object} Entry Frames `start` to `stop - 1` are decided, and `from` to `to - 1` are shown.
@@ -39,6 +40,7 @@ header, #keys { display: flex; flex-wrap: wrap; gap: 6px 12px; align-items: cent
 #place { flex: 1; min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 #keys button { height: 34px; padding: 0 12px; border: 1px solid var(--st-border-color); border-radius: 6px; background: none; color: inherit; font: inherit; cursor: pointer; }
 #keys button:disabled { opacity: 0.4; cursor: default; }
+[data-showing="false"] #keys button:nth-child(-n + 4) { opacity: 0.4; transition: opacity 0s 0.3s; }
 kbd { margin-left: 6px; opacity: 0.65; font: inherit; }
 a { color: var(--st-primary-color); }
 [data-state="offline"], [data-state="failed"], #refusal { color: var(--st-red-text-color); }
@@ -67,8 +69,10 @@ class Reviewer {
   #over = new AbortController();
   #root = make("div", { id: "reviewer", innerHTML: MARKUP, tabIndex: -1 });
   #index = 0;
-  /** The decisions made here, by place in the queue. @type {Map<number, string>} */
+  /** The keys of the decisions made here, by place in the queue. @type {Map<number, string>} */
   #decided = new Map();
+  /** Those that were undone, the latest last. @type {[number, string][]} */
+  #undone = [];
   /** @type {Viewer | null} */
   #viewer = null;
   /** @type {HTMLButtonElement[]} */
@@ -77,8 +81,13 @@ class Reviewer {
 
   /** @param {ShadowRoot} parent @param {Queue} queue */
   constructor(parent, queue) {
-    this.queue = queue;
     const outbox = (this.#outbox = outboxOf(queue.project));
+    // The server drew up the queue without the decisions that were still on their way to it.
+    const decisions = standing([...outbox.saved, ...outbox.keys().flatMap((key) => outbox.edit(key) ?? [])]);
+    this.queue = {
+      ...queue,
+      entries: queue.entries.filter((entry) => !decisions.some((edit) => decides(edit, entry))),
+    };
     const options = { signal: this.#over.signal };
     /** @type {[key: string, shown: string, title: string, run: () => void][]} */
     const commands = [
@@ -90,20 +99,26 @@ class Reviewer {
       ["ArrowRight", "→", "Later", () => this.#move(1)],
       ["ArrowLeft", "←", "Back", () => this.#move(-1)],
       ["z", "Z", "Undo", () => this.#undo()],
+      ["Shift+z", "Shift+Z", "Redo", () => this.#redo()],
     ];
-    for (const [key, shown, title, run] of commands) {
-      const onclick = () => (this.#root.focus(), run());
+    // A dispute that is left as it is would leave a hole in the reference layer.
+    const offered = commands.filter(([key]) => key !== "Enter" || queue.entries[0]?.reason !== "annotators");
+    for (const [key, shown, title, run] of offered) {
+      const onclick = (/** @type {MouseEvent} */ { detail }) => {
+        this.#root.focus();
+        // The second click of a double click would decide a stretch that nobody has seen.
+        if (detail < 2 || key.startsWith("Arrow")) run();
+      };
       const button = make("button", { onclick }, title, make("kbd", {}, shown));
       find(this.#root, "keys", HTMLElement).append(button);
-      if (key !== "ArrowLeft" && key !== "z") this.#needingAnEntry.push(button);
+      if (key !== "ArrowLeft" && !key.endsWith("z")) this.#needingAnEntry.push(button);
     }
     const pressed = (/** @type {KeyboardEvent} */ event) => {
       const target = /** @type {Element} */ (event.composedPath()[0]);
-      const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-      const command = commands.find(([wanted]) => wanted === key);
+      const key = chord(event).replace(/^Ctrl\+(?=.*z$)/, "");
+      const command = offered.find(([wanted]) => wanted === key);
       const taken = target.closest("input, textarea") || (key === "Enter" && target.closest("button, a"));
-      const chord = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-      if (!command || taken || chord || event.repeat) return;
+      if (!command || taken || event.repeat) return;
       event.preventDefault();
       command[3]();
     };
@@ -126,22 +141,37 @@ class Reviewer {
   #decide(label) {
     const entry = this.queue.entries[this.#index];
     if (!entry) return;
-    const { video, track, start, stop } = entry;
+    if (!this.#viewer?.showing)
+      return this.#warn("Nothing was decided, because this stretch is not shown yet.");
+    const { video, track, start, stop, labels: shown } = entry;
     const { methods } = this.queue;
+    this.#warn("");
+    this.#undone = [];
     this.#decided.set(
       this.#index,
-      this.#outbox.add(video, { type: "review", track, start, stop, label, methods }),
+      this.#outbox.add(video, { type: "review", track, start, stop, label, methods, shown }),
     );
     this.#move(1);
   }
 
   #undo() {
-    const [index, target] = [...this.#decided].at(-1) ?? [];
-    if (index === undefined) return;
+    const last = [...this.#decided].at(-1);
+    if (!last) return;
+    const [index, target] = last;
     this.#outbox.add(this.queue.entries[index].video, { type: "undo", target });
     this.#decided.delete(index);
+    this.#undone.push(last);
     this.#index = index;
     this.#show();
+  }
+
+  #redo() {
+    const [index, target] = this.#undone.pop() ?? [];
+    if (index === undefined || target === undefined) return;
+    this.#outbox.add(this.queue.entries[index].video, { type: "redo", target });
+    this.#decided.set(index, target);
+    this.#index = index;
+    this.#move(1);
   }
 
   /** To the nearest stretch that is still undecided. @param {1 | -1} way */
@@ -163,6 +193,7 @@ class Reviewer {
       this.#viewer?.close();
       this.#viewer = null;
     }
+    this.#showReadiness();
     link.hidden = !entry;
     for (const button of this.#needingAnEntry) button.disabled = !entry;
     say("count", entry ? `${this.#index + 1} of ${entries.length}` : "Nothing more to review.");
@@ -178,7 +209,7 @@ class Reviewer {
       { title: "To decide", bands: [[start, stop, "#888888"]], curve: [], line: null },
       {
         title: "Labels",
-        bands: entry.labels.map(([a, b, word]) => [a, b, colours[word]]),
+        bands: entry.labels.map(([a, b, word]) => [a, b, colours[word], word]),
         curve: [],
         line: null,
       },
@@ -194,9 +225,14 @@ class Reviewer {
       marks: null,
       mouth: null,
     };
-    if (this.#viewer) this.#viewer.show({ ...scene, focus: [start, stop] });
-    else
-      this.#viewer = new Viewer(find(this.#root, "stage", HTMLElement), { ...scene, focus: [start, stop] });
+    if (this.#viewer) return this.#viewer.show({ ...scene, focus: [start, stop] });
+    this.#viewer = new Viewer(find(this.#root, "stage", HTMLElement), { ...scene, focus: [start, stop] });
+    this.#viewer.addEventListener("change", () => this.#showReadiness());
+  }
+
+  /** The keys that decide are dimmed until the stretch is on screen. */
+  #showReadiness() {
+    this.#root.dataset.showing = String(Boolean(this.#viewer?.showing));
   }
 
   #showSaving() {
@@ -206,8 +242,27 @@ class Reviewer {
     write(line, text);
   }
 
-  /** @param {CustomEvent<{saved: boolean, message: string}>} event */
-  #answered({ detail }) {
-    write(find(this.#root, "refusal", HTMLElement), detail.saved ? "" : detail.message);
+  /** @param {CustomEvent<{edit: Edit, saved: boolean, message: string}>} event */
+  #answered({ detail: { edit, saved, message } }) {
+    if (saved) return;
+    for (const [index, key] of this.#decided) if (key === edit.key) this.#decided.delete(index);
+    this.#warn(`Not stored: ${message}`);
+    this.#show();
   }
+
+  /** @param {string} text */
+  #warn(text) {
+    write(find(this.#root, "refusal", HTMLElement), text);
+  }
+}
+
+/** The edits that no later one has undone. @param {Edit[]} edits */
+function standing(edits) {
+  const steps = new Map(edits.flatMap((edit) => ("target" in edit ? [[edit.target, edit.type]] : [])));
+  return edits.filter((edit) => steps.get(edit.key) !== "undo");
+}
+
+/** @param {Edit} edit @param {Entry} entry */
+function decides(edit, { track, start, stop }) {
+  return edit.type === "review" && edit.track === track && edit.start === start && edit.stop === stop;
 }

@@ -3,23 +3,27 @@
 import { explain, getBytes, post } from "./api.js";
 import { Boxes } from "./boxes.js";
 import { Clock } from "./clock.js";
+import { KeyQueue } from "./key-queue.js";
 import { Labels } from "./labels.js";
+import { fetchPlayback } from "./playback.js";
 import { Player } from "./player.js";
+import { inView } from "./preview.js";
 import { at, overlapping } from "./ranges.js";
 import { Suggestions } from "./suggestions.js";
 import { OFF_SCREEN } from "./types.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Outbox } from "./outbox.js" */
-/** @import { Intent, Label, Lane, Range, Settings, Stroke } from "./types.js" */
+/** @import { Intent, Label, Lane, Range, Segment, Settings, Stroke } from "./types.js" */
 /** @typedef {{video: number, face?: number, frame?: number}} Place Face 0 is the off-screen lane. */
 
 /** Fires "change" once for each batch of changes, and "frame" when only the picture has moved on. */
 export class Session extends EventTarget {
   /** @type {Uint8Array} */
   waveform = new Uint8Array();
-  /** Frames chosen by I and O, the mouse or Tab. `picked` marks a whole segment, chosen as such.
-   * @type {{start: number, stop: number, picked?: boolean} | null} */
+  /** Frames chosen by I and O, the mouse or Tab. `picked` marks a whole segment, chosen as such, and
+   * `suggestion` the one whose edges have been moved.
+   * @type {{start: number, stop: number, picked?: boolean, suggestion?: Segment} | null} */
   marked = null;
   /** Where I was pressed, until O is. @type {number | null} */
   inPoint = null;
@@ -36,7 +40,11 @@ export class Session extends EventTarget {
 
   /** @type {number | null} */
   #track = null;
+  /** The ids of the lanes that were drawn last. @type {Set<number>} */
+  #known = new Set();
   #loaded = "";
+  #loading = false;
+  #wasOffline = false;
   #scored = "";
   #askedToPrepare = false;
   #scheduled = false;
@@ -67,6 +75,10 @@ export class Session extends EventTarget {
     this.suggestions.addEventListener("change", () => this.changed());
     this.player.addEventListener("change", () => this.#followPlayhead(true));
     this.player.addEventListener("frame", () => this.#followPlayhead(false));
+    this.player.addEventListener("refused", () =>
+      this.say("That part of the video is not loaded, and the server is away.", true),
+    );
+    this.keys = new KeyQueue(this);
   }
 
   get ready() {
@@ -136,10 +148,27 @@ export class Session extends EventTarget {
 
   /** @param {Intent} intent */
   edit(intent) {
-    const shown =
-      intent.type === "paint" && this.suggestions.offers.size ? { in_view: this.suggestions.source } : {};
     this.say("");
-    this.outbox.add(this.id, { ...intent, ...shown });
+    this.outbox.add(this.id, intent);
+  }
+
+  /** Label the frames of these strokes in which the face is in view.
+   * @param {number} track @param {Stroke[]} strokes Those that erase come first.
+   * @param {{keep?: boolean, accepted_from?: string, suggested?: Range}} [options] */
+  paint(track, strokes, options) {
+    const lane = this.labels.lanes.find(({ id }) => id === track);
+    const drawn = /** @type {Segment[]} */ (strokes.filter(([, , label]) => label));
+    const laid = [...strokes.filter(([, , label]) => !label), ...(lane ? inView(lane, drawn) : drawn)];
+    if (lane && !laid.length)
+      return this.say(`${laneTitle(lane)} is not in view there, so nothing was labelled.`, true);
+    this.edit({
+      type: "paint",
+      track,
+      strokes: laid.map(([start, stop, label]) => [start, stop, label]),
+      boxes_revision: this.labels.video?.boxesRevision,
+      in_view: this.suggestions.offers.size ? this.suggestions.source : null,
+      ...options,
+    });
   }
 
   /** @param {string} text @param {boolean} [warning] */
@@ -161,9 +190,34 @@ export class Session extends EventTarget {
     queueMicrotask(() => {
       this.#scheduled = false;
       if (this.signal.aborted) return;
+      this.#followFace();
       if (!this.lane) this.#chooseSomeLane();
+      this.#dropForgottenSelection();
       this.dispatchEvent(new Event("change"));
     });
+  }
+
+  /** When the chosen face is split or merged, the choice goes to the track that now has it at the playhead. */
+  #followFace() {
+    const { lanes, video } = this.labels;
+    while (this.#track && video?.heirs[this.#track]) this.#track = video.heirs[this.#track];
+    const half = lanes.find(
+      ({ id, splitFrom }) =>
+        !this.#known.has(id) &&
+        splitFrom &&
+        splitFrom === this.#track &&
+        this.player.position >= (this.lane?.present.at(-1)?.[1] ?? 0),
+    );
+    if (half) this.#track = half.id;
+    this.#known = new Set(lanes.map(({ id }) => id));
+  }
+
+  /** Otherwise a key that is held to paint would relabel a segment that was left selected far behind. */
+  #dropForgottenSelection() {
+    const { marked, player } = this;
+    if (!marked?.picked || player.loop) return;
+    const [first, stop] = player.playing ? [player.position, player.position + 1] : this.view.frames;
+    if (marked.stop <= first || marked.start >= stop) this.marked = null;
   }
 
   #chooseSomeLane() {
@@ -180,30 +234,37 @@ export class Session extends EventTarget {
     const before = this.view.start;
     if (this.ready) this.view.reveal(this.player.clock.middle(this.player.position));
     this.dispatchEvent(new Event("frame"));
-    if (always || this.view.start !== before || this.inPoint !== null) this.changed();
+    if (always || this.view.start !== before || this.selection) this.changed();
   }
 
   /** Fetch whatever the server's latest answer has made out of date. */
   async #keepUp() {
-    const { video, playable, failure } = this.labels;
+    const { video, playable, failure, offline } = this.labels;
+    const returned = this.#wasOffline && !offline;
+    this.#wasOffline = offline;
+    this.player.setOffline(offline);
+    if (returned) this.#askedToPrepare = false;
     if (!video || failure) return;
     this.boxes.revision = video.boxesRevision;
+    if (returned) this.say("");
     try {
       if ((!playable || video.state === "preparing") && !this.#askedToPrepare) {
         this.#askedToPrepare = true;
         await post(`videos/${this.id}/prepare`);
       }
       const address = `videos/${this.id}/playback?frames=${video.frames}`;
+      const { error } = this.player.element;
+      // A browser does not always ask again for what it failed to get while the server was away.
       const broken =
-        this.player.element.error && this.player.element.error.code !== MediaError.MEDIA_ERR_DECODE;
+        (error && error.code !== MediaError.MEDIA_ERR_DECODE) || (returned && this.player.streamed);
       if (playable && (address !== this.#loaded || broken)) await this.#loadMedia(address, video.frames);
     } catch (error) {
-      if (!this.ready) this.say(explain(error), true);
+      if (!this.ready && !this.signal.aborted) this.say(explain(error), true);
     }
     const scored = `${video.frames} ${video.boxesRevision}`;
     if (
       this.ready &&
-      scored !== this.#scored &&
+      (scored !== this.#scored || this.suggestions.interrupted) &&
       (this.suggestions.job === null || video.state !== "preparing")
     ) {
       this.#scored = scored;
@@ -213,14 +274,17 @@ export class Session extends EventTarget {
 
   /** @param {string} address @param {number} frames */
   async #loadMedia(address, frames) {
-    const [edges, peaks] = await Promise.all([
+    if (this.#loading) return;
+    this.#loading = true;
+    const [edges, peaks, playback] = await Promise.all([
       getBytes(`videos/${this.id}/clock`),
       getBytes(`videos/${this.id}/waveform?frames=${frames}`),
-    ]);
-    if (this.signal.aborted || (address === this.#loaded && !this.player.element.error)) return;
+      fetchPlayback(address, this.signal),
+    ]).finally(() => (this.#loading = false));
+    if (this.signal.aborted) return;
     this.#loaded = address;
     this.waveform = new Uint8Array(peaks);
-    this.player.load(`/api/${address}`, new Clock(new Float64Array(edges, 0, frames + 1)));
+    this.player.load(playback, new Clock(new Float64Array(edges, 0, frames + 1)));
     this.#followPlayhead(true);
   }
 }

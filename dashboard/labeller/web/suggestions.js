@@ -1,6 +1,7 @@
 // A method's scores for one video, and the segments that it offers.
 
-import { explain, finished, get, post } from "./api.js";
+import { Refusal, explain, finished, get, post } from "./api.js";
+import { inView } from "./preview.js";
 import { uncovered } from "./ranges.js";
 
 /** @import { Lane, Segment } from "./types.js" */
@@ -11,6 +12,10 @@ export class Suggestions extends EventTarget {
   source = "";
   /** Progress, or why there are none. */
   status = "";
+  /** Whether they are on their way. */
+  loading = false;
+  /** Whether the last attempt ended because the server was away. */
+  interrupted = false;
   /** @type {number | null} */
   job = null;
   /** @type {Map<number, Offer>} */
@@ -35,16 +40,17 @@ export class Suggestions extends EventTarget {
     const signal = AbortSignal.any([this.#signal, this.#attempt.signal]);
     if (source !== this.source) this.offers = new Map();
     this.source = source;
-    this.#tell("");
+    this.interrupted = false;
+    this.#tell(source ? "Loading suggestions…" : "", Boolean(source));
     if (!source) return;
     const fetchLanes = () => get(`videos/${this.#video}/suggestions?source=${encodeURIComponent(source)}`);
     try {
-      /** @type {{track: number, start: number, scores: string, segments: Segment[]}[] | null} */
+      /** @type {{track: number, start: number, scores: string, notice: string, segments: Segment[]}[] | null} */
       let lanes = afresh ? null : await fetchLanes();
       while (!lanes && !signal.aborted) {
         const job = await post(`videos/${this.#video}/suggest`, { source });
         if (!signal.aborted) this.job = job;
-        await finished(job, (progress) => this.#tell(progress), signal);
+        await finished(job, (progress) => this.#tell(progress, true), signal);
         lanes = await fetchLanes();
       }
       if (signal.aborted || !lanes) return;
@@ -55,10 +61,11 @@ export class Suggestions extends EventTarget {
         ]),
       );
       this.job = null;
-      this.#tell("");
+      this.#tell(lanes[0]?.notice ?? "");
     } catch (error) {
       if (signal.aborted) return;
       this.job = null;
+      this.interrupted = !(error instanceof Refusal);
       this.#tell(explain(error));
     }
   }
@@ -71,18 +78,22 @@ export class Suggestions extends EventTarget {
     this.job = null;
   }
 
-  /** What is offered where the lane has no label. @param {Lane} lane */
+  /** What is offered where the face is in view and has no label. @param {Lane} lane */
   openOn(lane) {
     const offer = this.offers.get(lane.id);
     if (!offer) return [];
     let known = this.#open.get(lane.segments);
     if (known?.offer !== offer)
-      this.#open.set(lane.segments, (known = { offer, open: uncovered(offer.segments, lane.segments) }));
+      this.#open.set(
+        lane.segments,
+        (known = { offer, open: uncovered(inView(lane, offer.segments), lane.segments) }),
+      );
     return known.open;
   }
 
   /** @param {string} status */
-  #tell(status) {
+  #tell(status, loading = false) {
+    this.loading = loading;
     this.status = status;
     this.dispatchEvent(new Event("change"));
   }

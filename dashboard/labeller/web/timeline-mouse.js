@@ -1,7 +1,7 @@
 // The mouse on the timeline: scrub, create, select, move edges, zoom and pan.
 
 import { drag } from "./dom.js";
-import { movedEdge } from "./labelling.js";
+import { commitEdge, movedEdge } from "./labelling.js";
 import { at, overlapping } from "./ranges.js";
 
 /** @import { Session } from "./session.js" */
@@ -57,27 +57,35 @@ export function attachMouse(timeline, session) {
   }
 
   function commitDraft() {
-    if (session.draft) session.edit({ type: "paint", ...session.draft });
+    if (session.draft) session.paint(session.draft.track, session.draft.strokes);
   }
 
   /** @param {PointerEvent} down @param {Lane} lane */
   function click(down, lane) {
     const frame = frameUnder(down);
     const segment = at(lane.segments, frame) ?? at(session.suggestions.openOn(lane), frame);
-    session.select(segment ? [segment[0], segment[1]] : null, true);
+    // While it plays, a click only seeks: the next key is held to paint, not to relabel the segment.
+    const picks = segment && (!player.playing || player.loop);
+    session.select(picks ? [segment[0], segment[1]] : null, true);
     player.seek(frame);
   }
 
   /** @param {PointerEvent} down @param {Lane} lane @param {number} from */
   function dragEdge(down, lane, from) {
     const snap = snapper(from);
+    let moved = movedEdge(lane, from, from, player.clock.frames);
     const move = (/** @type {PointerEvent} */ event) => {
-      const { edge, strokes } = movedEdge(lane, from, snap(event), player.clock.frames);
-      session.draft = edge === from ? null : { track: lane.id, strokes };
+      moved = movedEdge(lane, from, snap(event), player.clock.frames);
+      session.draft = moved.edge === from ? null : { track: lane.id, strokes: [moved.stroke] };
       session.select(null);
-      player.step(edge - player.position);
+      player.step(moved.edge - player.position);
     };
-    drag(down, move, (moved) => (moved ? commitDraft() : click(down, lane)), dropDraft);
+    drag(
+      down,
+      move,
+      (dragged) => (dragged ? commitEdge(session, lane, from, moved) : click(down, lane)),
+      dropDraft,
+    );
   }
 
   /** On an empty stretch this creates a segment; on a labelled one, or with Shift, it only selects.

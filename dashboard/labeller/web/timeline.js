@@ -3,13 +3,29 @@
 import { clamp } from "./clock.js";
 import { blank, find, make, write } from "./dom.js";
 import { LANE, Layers, RULER, WAVE, dip } from "./layers.js";
+import { inView, outOfView } from "./preview.js";
 import { gaps, overlapping, thinned } from "./ranges.js";
 import { laneTitle } from "./session.js";
 import { OFF_SCREEN } from "./types.js";
 
 /** @import { Session } from "./session.js" */
-/** @import { Lane, Segment } from "./types.js" */
+/** @import { Lane, Segment, Stroke } from "./types.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
+
+/** @param {Pen} pen @param {number} left @param {number} top @param {number} width @param {number} height */
+function hatch(pen, left, top, width, height) {
+  pen.save();
+  pen.beginPath();
+  pen.rect(left, top, width, height);
+  pen.clip();
+  pen.beginPath();
+  for (let x = left - height; x < left + width; x += 9) {
+    pen.moveTo(x, top + height);
+    pen.lineTo(x + height, top);
+  }
+  pen.stroke();
+  pen.restore();
+}
 
 export class Timeline {
   /** The lanes drawn, from the top. @type {Lane[]} */
@@ -137,7 +153,10 @@ export class Timeline {
     }
     const visible = (/** @type {Segment[]} */ all) =>
       thinned(overlapping(all, ...frames), (edge) => this.x(edge) / 2);
-    const draft = session.draft?.track === lane.id ? session.draft.strokes : [];
+    const strokes = session.draft?.track === lane.id ? session.draft.strokes : [];
+    const draft = strokes.flatMap(([start, stop, label]) =>
+      label ? inView(lane, [[start, stop, label]]) : [/** @type {Stroke} */ ([start, stop, null])],
+    );
     for (const [start, stop, label] of [...visible(lane.segments), ...draft]) {
       const [left, y, wide, tall] = bar(start, stop, 5);
       if (!label) pen.clearRect(left, y, wide + 1, tall);
@@ -151,6 +170,8 @@ export class Timeline {
       }
     }
     pen.lineWidth = 1.5;
+    dip(pen, 0.8, this.#ink);
+    for (const [start, stop] of visible(outOfView(lane))) hatch(pen, ...bar(start, stop, 5));
     for (const [start, stop, label] of visible(session.suggestions.openOn(lane))) {
       const [left, y, wide, tall] = bar(start, stop, 6);
       dip(pen, 1, colours[label]);

@@ -2,8 +2,8 @@
 
 /** @typedef {"speaking" | "silent" | "inaudible" | "ignore"} Label */
 /** @typedef {[start: number, stop: number]} Range */
-/** @typedef {[start: number, stop: number, label: Label]} Segment */
-/** @typedef {[start: number, stop: number, label: Label | null]} Stroke A null label erases. */
+/** @typedef {[start: number, stop: number, label: Label, provenance?: string]} Segment */
+/** @typedef {[start: number, stop: number, label: Label | null, provenance?: string]} Stroke A null label erases. */
 /** @typedef {[x: number, y: number, width: number, height: number]} Box In the source's display pixels. */
 
 /**
@@ -13,7 +13,9 @@
  * @property {"face" | "whole-frame" | "off-screen"} kind
  * @property {string | null} speaker
  * @property {Range[]} present The frames in which it has a box.
- * @property {Segment[]} segments
+ * @property {number | null} splitFrom
+ * @property {Segment[]} pieces Its labels as they are stored.
+ * @property {Segment[]} segments Its labels as they are shown: pieces that only their provenance parts are joined.
  */
 
 /**
@@ -28,17 +30,22 @@
  * @property {boolean} hasSound
  * @property {number} boxesRevision
  * @property {{id: number, number: number}[]} removed
+ * @property {Record<number, number>} heirs For a track that is no more, the one that has its frames.
  */
 
-/** @typedef {{track: number, start: number, stop: number, segments: Segment[]}} Patch */
-/** @typedef {{project: string, revision: number, playable: boolean, problem: string | null, done: boolean}} StateHead */
-/** @typedef {StateHead & ({video: VideoFacts, lanes: Lane[]} | {patches: Patch[]})} State */
+/** @typedef {{track: number} & ({start: number, stop: number, pieces: Segment[]} | {speaker: string | null})} Patch */
+/** @typedef {{key: string, summary: string, patches: [undoing: Patch[], redoing: Patch[]] | null}} SavedStep */
+/** @typedef {{undo: SavedStep[], redo: SavedStep[]}} History What the next presses reach, in that order. */
+/** @typedef {{project: string, revision: number, playable: boolean, problem: string | null, done: boolean, history?: History}} StateHead */
+/** @typedef {StateHead & ({video: VideoFacts, lanes: Omit<Lane, "segments">[]} | {patches: Patch[]})} State */
 
 /**
- * @typedef {{type: "paint", track: number, strokes: Stroke[], keep?: boolean, accepted_from?: string, in_view?: string | null}
- *   | {type: "undo" | "redo" | "whole-frame", target?: string}
- *   | {type: "review", track: number, start: number, stop: number, label: Label | null, methods: string[]}
- *   | {type: "split-segment" | "split-face", track: number, frame: number}
+ * @typedef {{type: "paint", track: number, strokes: Stroke[], keep?: boolean, accepted_from?: string, suggested?: Range,
+ *     in_view?: string | null, boxes_revision?: number}
+ *   | {type: "undo", target?: string} | {type: "redo", target?: string} | {type: "whole-frame"}
+ *   | {type: "review", track: number, start: number, stop: number, label: Label | null, methods: string[], shown?: Segment[]}
+ *   | {type: "split-segment", track: number, frame: number, instead_of?: number}
+ *   | {type: "split-face", track: number, frame: number}
  *   | {type: "done", done: boolean}
  *   | {type: "speaker", track: number, name: string}
  *   | {type: "remove" | "restore", track: number}

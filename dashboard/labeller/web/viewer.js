@@ -4,13 +4,14 @@ import { explain, get, getBytes, pause, post } from "./api.js";
 import { Boxes } from "./boxes.js";
 import { Clock, bisect } from "./clock.js";
 import { blank, drag, find, make, whenRestyled, write } from "./dom.js";
+import { fetchPlayback } from "./playback.js";
 import { Player } from "./player.js";
 
 /** @import { Box, Component, Range } from "./types.js" */
 /**
  * @typedef {object} Row
  * @property {string} title
- * @property {[start: number, stop: number, colour: string][]} bands
+ * @property {[start: number, stop: number, colour: string, word?: string][]} bands
  * @property {(number | null)[]} curve From 0 to 1, for each frame of the stretch.
  * @property {number | null} line A threshold, on the curve's scale.
  */
@@ -27,6 +28,7 @@ import { Player } from "./player.js";
  * @property {{top: number, bottom: number, size: [number, number], darkness: number} | null} mouth
  */
 
+const RETRY_MS = 500;
 const GUTTER = 210;
 const ROW = 34;
 const MARK_COLOUR = "#3CF0A0";
@@ -40,7 +42,7 @@ button { height: 28px; min-width: 40px; border: 1px solid var(--st-border-color)
 </style>
 <video id="video" playsinline></video><div id="mark" hidden></div><canvas id="face" aria-label="The face, enlarged"></canvas>
 <nav><button id="play">Play</button> <button id="back" aria-label="Previous frame">‹</button>
-<button id="on" aria-label="Next frame">›</button> <span id="frame"></span></nav>
+<button id="on" aria-label="Next frame">›</button> <span id="frame"></span> <b id="trouble" role="status"></b></nav>
 <canvas id="rows" aria-label="Lanes"></canvas>`;
 
 /** @type {WeakMap<ShadowRoot, Viewer>} */
@@ -62,16 +64,19 @@ export function mount({ data, parentElement }) {
   };
 }
 
-export class Viewer {
+/** Fires "change" when the picture does. */
+export class Viewer extends EventTarget {
   #over = new AbortController();
   #root = make("div", { id: "viewer", innerHTML: MARKUP });
   #patch = make("canvas");
   #width = 0;
+  #asked = false;
   #player;
   #boxes;
 
   /** @param {ParentNode} parent @param {Scene} scene */
   constructor(parent, scene) {
+    super();
     const root = this.#root;
     this.scene = scene;
     parent.append(root);
@@ -93,7 +98,13 @@ export class Viewer {
       scrub(down);
       drag(down, scrub, () => {});
     };
-    this.#load().catch((error) => write(find(root, "frame", HTMLElement), explain(error)));
+    void this.#keepLoaded();
+  }
+
+  /** Whether the picture on screen is of this scene. */
+  get showing() {
+    const { shown, stuck } = this.#player;
+    return !stuck && this.scene.start <= shown && shown < this.scene.stop + 2;
   }
 
   close() {
@@ -111,19 +122,43 @@ export class Viewer {
     this.#draw();
   }
 
+  /** Load the video, and again whenever the server's absence has left the player without a picture. */
+  async #keepLoaded() {
+    const player = this.#player;
+    const say = (/** @type {string} */ text) => write(find(this.#root, "trouble", HTMLElement), text);
+    for (let wasAway = false; !this.#over.signal.aborted; await pause(RETRY_MS)) {
+      const { error } = player.element;
+      const waiting = player.stuck && player.overdue;
+      try {
+        if (!this.#width || wasAway || (error && error.code !== MediaError.MEDIA_ERR_DECODE))
+          say(await this.#load());
+        else if (waiting) await get(`videos/${this.scene.video}/neighbours`);
+        wasAway = false;
+      } catch (failure) {
+        wasAway = true;
+        say(explain(failure));
+      }
+    }
+  }
+
+  /** Why there is no picture, if there is none. */
   async #load() {
     const address = `videos/${this.scene.video}`;
-    let state = await get(address);
-    if (!state.playable) await post(`${address}/prepare`);
-    for (; !state.playable && !state.problem && !this.#over.signal.aborted; state = await get(address))
-      await pause(500);
-    if (!state.playable)
-      return write(find(this.#root, "frame", HTMLElement), `This video cannot be shown: ${state.problem}.`);
-    const clock = new Clock(new Float64Array(await getBytes(`${address}/clock`)));
-    if (this.#over.signal.aborted) return;
-    this.#width = state.video.width;
-    this.#player.load(`/api/${address}/playback`, clock);
+    const { playable, problem, video } = await get(address);
+    if (!playable) {
+      if (!this.#asked) await post(`${address}/prepare`);
+      this.#asked = true;
+      return problem ? `This video cannot be shown: ${problem}.` : "Preparing this video…";
+    }
+    const [edges, playback] = await Promise.all([
+      getBytes(`${address}/clock`),
+      fetchPlayback(`${address}/playback`, this.#over.signal),
+    ]);
+    if (this.#over.signal.aborted) return "";
+    this.#width = video.width;
+    this.#player.load(playback, new Clock(new Float64Array(edges)));
     this.#cue();
+    return "";
   }
 
   #cue() {
@@ -141,6 +176,7 @@ export class Viewer {
   #draw() {
     const { shown, playing } = this.#player;
     write(find(this.#root, "play", HTMLElement), playing ? "Pause" : "Play");
+    this.dispatchEvent(new Event("change"));
     if (shown < 0) return;
     write(find(this.#root, "frame", HTMLElement), `frame ${shown}`);
     if (this.#player.settled) {
@@ -238,9 +274,12 @@ export class Viewer {
       const y = (/** @type {number} */ value) => (row + 1) * ROW - 4 - value * (ROW - 8);
       Object.assign(pen, { fillStyle: ink, strokeStyle: ink }).fillText(title, 0, y(0.35), GUTTER - 8);
       pen.globalAlpha = curve.length ? 0.5 : 1;
-      for (const [a, b, colour] of bands) {
+      for (const [a, b, colour, word = ""] of bands) {
+        const [left, wide] = [x(clock.edges[a]), x(clock.edges[b]) - x(clock.edges[a])];
         pen.fillStyle = colour;
-        pen.fillRect(x(clock.edges[a]), y(1) - 2, x(clock.edges[b]) - x(clock.edges[a]), ROW - 4);
+        pen.fillRect(left, y(1) - 2, wide, ROW - 4);
+        pen.fillStyle = "#000";
+        if (wide > 0.6 * pen.measureText(word).width + 8) pen.fillText(word, left + 4, y(0.35), wide - 8);
       }
       pen.fillStyle = ink;
       if (line !== null) pen.fillRect(GUTTER, y(line), width, 0.7);

@@ -1,0 +1,103 @@
+"""Edits as pages send them. They may have waited in a browser through an upgrade, so a new field needs a default."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from vvad.timeline import Label
+
+Id = Annotated[int, Field(ge=0, lt=2**31)]
+Frame = Annotated[int, Field(ge=0, lt=2**31)]
+Pixel = Annotated[float, Field(gt=-1e5, lt=1e5)]
+Side = Annotated[float, Field(ge=4, lt=1e5)]
+Box = tuple[Pixel, Pixel, Side, Side]
+Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+
+
+class _Edit(BaseModel):
+    key: Annotated[str, Field(min_length=1, max_length=80, pattern=r"^[^\x00]*$")]
+    video: Id
+
+
+class Step(_Edit):
+    type: Literal["undo", "redo"]
+    target: str | None = None
+    """The key of the edit that is meant, so that a second press takes back nothing more. None means the latest."""
+
+
+class AddWholeFrame(_Edit):
+    type: Literal["whole-frame"]
+
+
+class Done(_Edit):
+    type: Literal["done"]
+    done: bool
+
+
+class _OnTrack(_Edit):
+    track: Id
+
+
+class Paint(_OnTrack):
+    type: Literal["paint"]
+    strokes: Annotated[list[tuple[Frame, Frame, Label | None]], Field(min_length=1)]
+    """A label of None erases. Erasing comes first, and the rest must be in order."""
+    keep: bool = False
+    accepted_from: Name | None = None
+    in_view: Name | None = None
+    """The source of the suggestions that were shown at the time."""
+    suggested: tuple[Frame, Frame] | None = None
+    """If a person widened the suggestion before accepting it, the frames that the method itself offered."""
+    boxes_revision: Id | None = None
+    """Of the faces as the page showed them. If they have been split since, the strokes follow their frames."""
+
+
+class Review(_OnTrack):
+    type: Literal["review"]
+    start: Frame
+    stop: Frame
+    label: Label | None
+    """None leaves the labels as they are. Either way, the stretch is not queued again."""
+    methods: Annotated[list[Name], Field(max_length=100)]
+    """Those whose scores were in view."""
+    shown: list[tuple[Frame, Frame, Label]] | None = None
+    """The labels that the page showed. A decision never replaces any other."""
+
+
+class SplitSegment(_OnTrack):
+    type: Literal["split-segment"]
+    frame: Frame
+    instead_of: Frame | None = None
+    """An earlier cut, which moves to `frame`."""
+
+
+class SplitFace(_OnTrack):
+    type: Literal["split-face"]
+    frame: Frame
+
+
+class Speaker(_OnTrack):
+    type: Literal["speaker"]
+    name: Name
+
+
+class Presence(_OnTrack):
+    type: Literal["remove", "restore"]
+
+
+class Merge(_OnTrack):
+    type: Literal["merge"]
+    into: Id
+
+
+class MoveBox(_OnTrack):
+    type: Literal["box"]
+    frame: Frame
+    start: Frame
+    stop: Frame
+    box: Box
+
+
+TrackEdit = Paint | Review | SplitSegment | SplitFace | Speaker | Presence | Merge | MoveBox
+Edit = Step | Done | AddWholeFrame | TrackEdit
+EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="type")])
