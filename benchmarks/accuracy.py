@@ -20,7 +20,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.results import Comparison
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
-from tests.support.running import query, vvad
+from tests.support.running import query, vvad_process
 from vvad.methods.method import Method
 from vvad.methods.registry import DETECTORS, create
 
@@ -42,15 +42,15 @@ def with_farneback() -> Method:
 
 def time_a_comparison(folder: Path) -> None:
     methods = [word for name in ("luminance", "dt-svm", "stip-kelm") for word in ("--method", name)]
-    adding = seconds(lambda: vvad("add", DATA / "grid", "--project", folder).check_returncode())
-    first = seconds(lambda: vvad("evaluate", *methods, "--project", folder).check_returncode())
+    adding = seconds(lambda: vvad_process("add", DATA / "grid", "--project", folder).check_returncode())
+    first = seconds(lambda: vvad_process("evaluate", *methods, "--project", folder).check_returncode())
     ((video, track),) = query(folder, "SELECT video_id, id FROM tracks LIMIT 1")
     project, edit = (
         Project(folder),
         {"type": "paint", "key": "k", "video": video, "track": track, "strokes": [(0, 1, "ignore")]},
     )
     apply_edits(project, [edit])
-    again = seconds(lambda: vvad("evaluate", *methods, "--project", folder).check_returncode())
+    again = seconds(lambda: vvad_process("evaluate", *methods, "--project", folder).check_returncode())
     apply_edits(project, [{"type": "undo", "key": "u", "video": video}])
     print(
         f"GRID: add {adding:.0f} s, first comparison {first:.0f} s, after one label changes {again:.0f} s "

@@ -12,7 +12,7 @@ import av
 
 from benchmarks.measuring import DATA, print_table, seconds
 from tests.support.labeller import chromium
-from tests.support.running import Server, vvad
+from tests.support.running import VVAD, Server, vvad_process
 from vvad.video.container import SUFFIXES
 
 
@@ -25,13 +25,13 @@ def bare_decode(folder: Path) -> None:
 
 
 def command(*arguments: object) -> float:
-    return seconds(lambda: vvad(*arguments).check_returncode())
+    return seconds(lambda: vvad_process(*arguments).check_returncode())
 
 
 def first_page(project: Path) -> float:
     with chromium() as browser:
         page, began = browser.new_page(), time.perf_counter()
-        with Server(project) as server:
+        with Server(project, program=VVAD) as server:
             page.goto(server.entrance, wait_until="commit")
             page.get_by_test_id("stDataFrame").element_handle()
             return time.perf_counter() - began

@@ -18,7 +18,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from tests.support.labeller import chromium
-from tests.support.running import Server, eventually, vvad
+from tests.support.running import VVAD, Server, eventually, vvad_process
 
 # What shows that each page has its content.
 PAGES = {
@@ -82,10 +82,14 @@ def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
     for title, arguments in commands.items():
         with peak_megabytes() as peak:
             took = seconds(
-                lambda a=arguments: vvad(*a, "--project", project, timeout=1800).check_returncode()
+                lambda a=arguments: vvad_process(*a, "--project", project, timeout=1800).check_returncode()
             )
         yield title, took, f"{took:.1f} s, {peak[0]:,.0f} MB"
-    with Server(project) as server, chromium() as browser, peak_megabytes(server.process.pid) as peak:
+    with (
+        Server(project, program=VVAD) as server,
+        chromium() as browser,
+        peak_megabytes(server.process.pid) as peak,
+    ):
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(server.entrance)
         page.wait_for_timeout(20_000)  # The server loads the other pages' libraries meanwhile.

@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.measuring import DATA, print_table, seconds
 from tests.support.clips import steady, write_clip
-from tests.support.running import vvad
+from tests.support.running import vvad_process
 from vvad.faces.crops import framing
 from vvad.scanning import scan_chunk
 from vvad.video.decoding import decode_chunk
@@ -59,7 +59,11 @@ def main(folder: Path, peer: str | None) -> None:
     def row(*options: str) -> list[object]:
         # The first of the two runs may have to compile the kernels.
         took = min(
-            seconds(lambda: vvad("describe", video, *options, "--out", folder / "d.npz").check_returncode())
+            seconds(
+                lambda: vvad_process(
+                    "describe", video, *options, "--out", folder / "d.npz"
+                ).check_returncode()
+            )
             for _ in range(2)
         )
         count = len(np.load(folder / "d.npz")["points"])

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import DATA, YUNET, print_table, seconds
 from tests.support.clips import steady, write_clip
-from tests.support.running import vvad
+from tests.support.running import vvad_process
 from vvad.methods.registry import create
 from vvad.tracked import TrackedVideo
 
@@ -43,7 +43,9 @@ def there_and_back(sources: list[Path], path: Path, frames: int) -> Path:
 
 def detecting(video: Path, environment: dict[str, str]) -> float:
     return seconds(
-        lambda: vvad("detect", video, "--out", video.with_suffix(".csv"), env=environment).check_returncode()
+        lambda: vvad_process(
+            "detect", video, "--out", video.with_suffix(".csv"), env=environment
+        ).check_returncode()
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.cloning import clone_video
 from benchmarks.measuring import DATA, peak_megabytes, print_table, seconds
 from tests.support.clips import steady, write_clip
-from tests.support.running import query, vvad
+from tests.support.running import query, vvad_process
 from vvad.formats.registry import READABLE, WRITABLE
 
 VIDEOS, FRAMES, ENTITY_FRAMES, SEGMENT_FRAMES = 20, 25_000, 100, 10
@@ -43,7 +43,7 @@ def rows(scratch: Path) -> Iterator[list[str]]:
     film = write_clip(
         scratch / "films/film0.mp4", [blank] * FRAMES, steady(FRAMES), options={"preset": "ultrafast"}
     )
-    vvad("add", film, "--project", project, timeout=900).check_returncode()
+    vvad_process("add", film, "--project", project, timeout=900).check_returncode()
     clone_video(project, VIDEOS)
     with table.open("w", newline="") as file:
         csv.writer(file).writerows(ava_rows())
@@ -52,7 +52,7 @@ def rows(scratch: Path) -> Iterator[list[str]]:
 
     def row(title: str, *arguments: object) -> list[str]:
         with peak_megabytes() as peak:
-            took = seconds(lambda: vvad(*arguments, "--project", project).check_returncode())
+            took = seconds(lambda: vvad_process(*arguments, "--project", project).check_returncode())
         return [
             title,
             f"{took:.1f} s",
@@ -69,7 +69,7 @@ def rows(scratch: Path) -> Iterator[list[str]]:
         )
         shutil.rmtree(scratch / name)
     project = scratch / "grid"
-    vvad("add", DATA / "grid", "--project", project).check_returncode()
+    vvad_process("add", DATA / "grid", "--project", project).check_returncode()
     title, took, memory, _ = row("`clips` of GRID", "export", "--format", "clips", "--out", scratch / "clips")
     yield [title, took, memory, f"{210 / float(took.split()[0]):.0f}× real time"]
 

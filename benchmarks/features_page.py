@@ -17,7 +17,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from tests.support.labeller import chromium
-from tests.support.running import Server
+from tests.support.running import VVAD, Server
 
 PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
@@ -37,7 +37,7 @@ def crowded_project(folder: Path, points: int) -> None:
 
 
 def timings(folder: Path) -> Iterator[float]:
-    with Server(folder) as server, chromium() as browser:
+    with Server(folder, program=VVAD) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         server.let_in(page.context)
         page.goto(f"{server.url}/features")

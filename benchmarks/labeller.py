@@ -18,7 +18,7 @@ from benchmarks.measuring import peak_megabytes, print_table, seconds
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.project import Project
 from tests.support.labeller import Labeller, chromium
-from tests.support.running import Server, query, video_id, vvad
+from tests.support.running import VVAD, Server, query, video_id, vvad_process
 from vvad.synthetic.dataset import demo_scripts, film
 
 # From the key's own time stamp to the end of the frame that shows the stroke, and to the presented picture.
@@ -67,7 +67,9 @@ def prepare(folder: Path) -> list[list[object]]:
     for name, times in (("six-minutes.mp4", 30), ("hour.mp4", 300)):
         path = repeated(clip, folder / name, times)
         with peak_megabytes() as peak:
-            took = seconds(lambda path=path: vvad("add", path, "--project", folder / "project", timeout=3600))
+            took = seconds(
+                lambda path=path: vvad_process("add", path, "--project", folder / "project", timeout=3600)
+            )
         rows.append(
             [
                 f"`vvad add` of {name}",
@@ -111,7 +113,7 @@ def bare_video(page: Page, address: str) -> tuple[list[float], list[int]]:
 
 def measure(folder: Path) -> list[list[object]]:
     rows: list[list[object]] = []
-    with Server(folder / "project") as server, chromium() as browser:
+    with Server(folder / "project", program=VVAD) as server, chromium() as browser:
         page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
         server.let_in(page.context)
         page.add_init_script('addEventListener("keydown", (event) => window.pressed?.(event), true)')

@@ -10,7 +10,7 @@ import psutil
 from benchmarks.labeller import repeated
 from benchmarks.measuring import DATA, peak_megabytes, print_table
 from tests.support.labeller import chromium
-from tests.support.running import Server, eventually, query
+from tests.support.running import VVAD, Server, eventually, query
 
 CLIP_SECONDS = 10
 
@@ -34,7 +34,11 @@ def full_hd(path: Path) -> Path:
 
 
 def measure(video: Path, project: Path) -> list[str]:
-    with Server(project) as server, chromium() as browser, peak_megabytes(server.process.pid) as peak:
+    with (
+        Server(project, program=VVAD) as server,
+        chromium() as browser,
+        peak_megabytes(server.process.pid) as peak,
+    ):
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(server.entrance)
         page.get_by_label("Folder or file on this machine").fill(str(video))

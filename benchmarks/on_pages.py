@@ -8,7 +8,7 @@ from playwright.sync_api import Page
 
 from benchmarks.measuring import seconds
 from tests.support.labeller import chromium
-from tests.support.running import Server, eventually, query
+from tests.support.running import VVAD, Server, eventually, query
 from vvad.methods.registry import title_of
 
 
@@ -53,7 +53,7 @@ class Visitor:
 
 def page_times(project: Path, videos: Path, elan: Path) -> Iterator[tuple[str, float]]:
     """By the titles of `workflows.steps`, and in their order."""
-    with Server(project) as server, chromium() as browser:
+    with Server(project, program=VVAD) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         visitor = Visitor(page, server)
         page.goto(server.entrance)

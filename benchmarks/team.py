@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.measuring import DATA, print_table
 from dashboard.workflows.credentials import invitation
 from dashboard.workflows.project import Project
-from tests.support.running import Server, query, vvad
+from tests.support.running import VVAD, Server, query, vvad_process
 
 PEOPLE, SECONDS, RATES = 10, 60, (2, 4)
 
@@ -53,9 +53,9 @@ def annotate(link: str, seconds: float, rate: int) -> dict[str, float]:
 
 def measure(folder: Path, database: str | None) -> Iterator[list[object]]:
     video = DATA / "unlabelled/several-faces/visualvoice-interview.mp4"
-    vvad("add", video, "--project", folder).check_returncode()
+    vvad_process("add", video, "--project", folder).check_returncode()
     project, crowds = Project(folder, database=database), {}
-    with Server(folder, "serve", "--public-url", "http://127.0.0.1") as server:
+    with Server(folder, "serve", "--public-url", "http://127.0.0.1", program=VVAD) as server:
         project.set_setting("address", server.url)
         links = [invitation(project, f"annotator {n}", blind=True) for n in range(PEOPLE)]
         alone = np.percentile(list(annotate(links[0], 10, max(RATES)).values()), 95)

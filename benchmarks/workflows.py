@@ -22,7 +22,7 @@ from dashboard.workflows.review import build_queue
 from dashboard.workflows.training import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
-from tests.support.running import vvad
+from tests.support.running import vvad_process
 from vvad.methods.registry import create
 from vvad.synthetic.dataset import demo_scripts, film
 
@@ -79,7 +79,7 @@ def main(scratch: Path) -> None:
             own = steps(Project(folder / "library"), Work(workers, on_problem=print), videos, folder / "out")
             for title, (words, call) in own.items():
                 command = words and seconds(
-                    lambda w=words, f=folder: vvad(*w.split(), cwd=f).check_returncode()
+                    lambda w=words, f=folder: vvad_process(*w.split(), cwd=f).check_returncode()
                 )
                 times[title] = [command or 0, seconds(call)]
         on_page = dict(page_times(folder / "page", videos, folder / "out/eaf"))

@@ -1,19 +1,23 @@
+import gc
 import os
 import shutil
 import sys
 from pathlib import Path
 from uuid import uuid4
 
+import cv2
 import psycopg
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
+from threadpoolctl import threadpool_limits
 
 from dashboard.workflows.add import add, add_demo
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
+from tests.support import forks
 from tests.support.clips import AWKWARD, awkward_clip
 from tests.support.running import Server
 
@@ -31,6 +35,31 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("VVAD_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"no test may be skipped here: {report.longrepr}"
     return report
+
+
+def pytest_configure():
+    """There is a test process for each core already, and a numerical library's idle threads spin."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    threadpool_limits(1)
+    cv2.setNumThreads(1)
+
+
+def pytest_collection_finish():
+    """Python need not look for cycles among the libraries' objects again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_workers(offline):
+    with forks.forking_workers():
+        yield
+
+
+@pytest.fixture
+def spawned_workers(monkeypatch):
+    """Workers start as fresh interpreters, as they do for users."""
+    monkeypatch.setattr("multiprocessing.get_context", forks.REAL_CONTEXTS)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-from tests.support.running import VVAD, complaints, eventually, query, table, vvad
+from tests.support.running import VVAD, complaints, eventually, query, table, vvad, vvad_process
 
 
 def test_help_loads_no_heavy_library():
@@ -20,7 +20,7 @@ def test_help_loads_no_heavy_library():
 
 def test_output_survives_a_code_page_that_lacks_its_letters(demo, tmp_path):
     arguments = ("export", "--project", demo, "--format", "csv", "--out", "说话")
-    result = vvad(*arguments, cwd=tmp_path, env={"PYTHONIOENCODING": "cp1252"})
+    result = vvad_process(*arguments, cwd=tmp_path, env={"PYTHONIOENCODING": "cp1252"})
     assert (result.returncode, result.stdout[:12]) == (0, ascii("说话")[1:-1])
     assert (tmp_path / "说话/segments.csv").exists()
 
@@ -48,8 +48,9 @@ def test_bad_files_get_a_line_each_and_the_rest_carry_on(tmp_path, demo_videos):
     (folder / "empty.mp4").touch()
     (folder / "half.mp4").write_bytes(good.read_bytes()[:9000])
     (folder / "._good.mp4").write_bytes(b"\0\5\x16\7")
-    for command in (["add"], ["detect", "--out", "scores.csv"]):
-        result = vvad(*command, "videos", "missing.mp4", cwd=tmp_path)
+    # In a process of its own, whatever FFmpeg or a worker prints would be seen too.
+    for run, command in ((vvad, ["add"]), (vvad_process, ["detect", "--out", "scores.csv"])):
+        result = run(*command, "videos", "missing.mp4", cwd=tmp_path)
         assert result.returncode == 1
         assert sorted(
             line.removeprefix("vvad: ").removeprefix(f"{folder}{os.sep}").split(" (")[0]

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from dashboard.colours import LABELS
 from tests.support.clips import AWKWARD, display_size, face_x, steady, write_clip
-from tests.support.running import complaints, table, vvad
+from tests.support.running import complaints, table, vvad, vvad_process
 from vvad.synthetic.dataset import PEOPLE, backdrop, demo_scripts
 from vvad.synthetic.portrait import Pose, draw_person
 from vvad.synthetic.speech import mouth_at, syllables
@@ -176,6 +176,6 @@ def test_the_manuals_plug_in_joins_the_comparison(demo, tmp_path):
         ("evaluate", "--project", demo, "--json", tmp_path / "r.json", "--method"),
         {"PYTHONPATH": str(tmp_path)},
     )
-    assert vvad(*command, name, env=env).returncode == 0
+    assert vvad_process(*command, name, env=env).returncode == 0
     assert json.loads((tmp_path / "r.json").read_bytes())["methods"][name]["roc_auc"] > 0.8
-    assert "cannot be loaded" in complaints(vvad(*command, "broken", env=env))[0]
+    assert "cannot be loaded" in complaints(vvad_process(*command, "broken", env=env))[0]

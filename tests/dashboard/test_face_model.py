@@ -6,7 +6,7 @@ from threading import Thread
 
 import pytest
 
-from tests.support.running import complaints, query, vvad
+from tests.support.running import complaints, query, vvad, vvad_process
 
 
 def test_a_wrong_face_model_is_an_error_not_a_silent_fallback(tmp_path, demo_videos):
@@ -47,6 +47,6 @@ def test_yunet_comes_from_the_hub_if_its_hash_is_right_and_no_other_is_named(
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
             "HF_HUB_CACHE": str(tmp_path / "hub"),
         }
-        vvad("add", demo_videos / "s1/clip-1.mp4", cwd=tmp_path, env=env)
+        vvad_process("add", demo_videos / "s1/clip-1.mp4", cwd=tmp_path, env=env)
         hub.shutdown()
     assert query(tmp_path / "vvad-project", "SELECT detector FROM tracks") == [(detector,)]

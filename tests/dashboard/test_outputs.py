@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dashboard.cli import main, outputs
+from dashboard.cli import outputs
 from tests.support.clips import tiny_clip
+from tests.support.running import vvad
 from vvad.errors import BadFileError
 from vvad.lips.encoders import SHIPPED
 
@@ -19,29 +20,29 @@ COMMANDS = {
 }
 
 
-@pytest.fixture
-def run(monkeypatch, tmp_path):
-    """Runs a command in this process, in the test's folder."""
+@pytest.fixture(autouse=True)
+def in_the_tests_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    return lambda *arguments: main(list(map(str, arguments)))
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_file_of_labels_is_never_written_over(run, command, capsys):
+def test_a_file_of_labels_is_never_written_over(command):
     Path("segments.csv").write_text(LABELS)
-    assert run(*COMMANDS[command], "segments.csv") == 1
-    assert "segments.csv: refusing to write over it" in capsys.readouterr().err
+    result = vvad(*COMMANDS[command], "segments.csv")
+    assert result.returncode == 1
+    assert "segments.csv: refusing to write over it" in result.stderr
     assert Path("segments.csv").read_text() == LABELS
 
 
 @pytest.mark.parametrize("name", ["folds.json", "fold-0-time.onnx"])
-def test_pretraining_leaves_other_peoples_files_alone(run, name, capsys):
+def test_pretraining_leaves_other_peoples_files_alone(name):
     Path(name).write_text('{"folds": [[1, 2], [3]]}')
-    assert run("pretrain", "clip.mp4", "--out", ".") == 1
-    assert f"{name}: refusing to write over" in capsys.readouterr().err
+    result = vvad("pretrain", "clip.mp4", "--out", ".")
+    assert result.returncode == 1
+    assert f"{name}: refusing to write over" in result.stderr
 
 
-def test_each_kind_of_output_is_replaced_by_its_own_kind_alone(run):
+def test_each_kind_of_output_is_replaced_by_its_own_kind_alone():
     tiny_clip(Path("clip.mp4"))
     written = {outputs.ENCODERS: shutil.copy(SHIPPED / "folds.json", "encoders")}
     for command, kind in (
@@ -50,7 +51,7 @@ def test_each_kind_of_output_is_replaced_by_its_own_kind_alone(run):
         ("train", outputs.MODEL),
     ):
         Path(command).touch()
-        assert run(*COMMANDS[command], command) == 0
+        assert vvad(*COMMANDS[command], command).returncode == 0
         written[kind] = command
     np.savez("mine.npz", points=[1], header="notes")
     for kind, name in written.items():

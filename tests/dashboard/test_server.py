@@ -11,7 +11,7 @@ import pytest
 from dashboard.labeller.routes import routes
 from dashboard.workflows.credentials import invitation
 from dashboard.workflows.project import Project
-from tests.support.running import Server, complaints, eventually, query, video_id, vvad
+from tests.support.running import VVAD, Server, complaints, eventually, query, video_id, vvad
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +134,7 @@ def test_a_backup_is_taken_while_it_runs(server):
 
 def test_a_job_resumes_after_the_server_is_killed_and_no_worker_outlives_it(tmp_path, awkward_videos):
     project = tmp_path / "project"
-    with Server(project, "serve", awkward_videos) as server:
+    with Server(project, "serve", awkward_videos, program=VVAD) as server:
         eventually(lambda: query(project, "SELECT 1 FROM videos WHERE state = 'ready'"))
         children = psutil.Process(server.process.pid).children()
         server.kill()

@@ -2,10 +2,13 @@ import os
 import time
 
 import psutil
+import pytest
 
 from dashboard.workflows.workers import Workers
 from tests.support.running import eventually
 from tests.support.tasks import slow_to_receive
+
+pytestmark = pytest.mark.usefixtures("spawned_workers")
 
 
 def test_cancelling_a_task_that_has_just_finished_does_not_lose_the_next(tmp_path):

@@ -1,6 +1,9 @@
-"""The product as users run it: the command, and the server as a process of its own."""
+"""Running the product: the command, and the server as a process of its own."""
 
 import csv
+import gc
+import io
+import logging
 import os
 import re
 import signal
@@ -9,18 +12,48 @@ import sqlite3
 import subprocess
 import sysconfig
 import time
-from contextlib import closing
+from contextlib import ExitStack, chdir, closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
+from unittest.mock import patch
 
 import httpx
 import psycopg
 
+from dashboard.cli import main
+from tests.support import forks
+
 VVAD = Path(sysconfig.get_path("scripts"), "vvad")
 
 
-def vvad(*arguments, env=None, cwd=None, program=VVAD, timeout=300):
+def vvad(*arguments, env=None, cwd=None):
+    """Runs a command in this process, and gives what `vvad_process` would. Its workers are real processes."""
+    from vvad.faces.choice import _hub_model
+
+    arguments, out, err = list(map(str, arguments)), io.StringIO(), io.StringIO()
+    _hub_model.cache_clear()  # Each command looks for the model, and says once if it is missing.
+    with ExitStack() as stack:
+        stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+        for change in (
+            patch.dict(os.environ, env or {}),
+            patch.multiple(logging.getLogger("vvad"), handlers=[], propagate=True),
+            patch.object(gc, "freeze"),
+            chdir(cwd or "."),
+            redirect_stdout(out),
+            redirect_stderr(err),
+        ):
+            stack.enter_context(change)
+        try:
+            status = main(arguments)
+        except SystemExit as exit:
+            status = exit.code
+    gc.collect()  # This closes the command's database, as its exit would.
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
+
+
+def vvad_process(*arguments, env=None, cwd=None, program=VVAD, timeout=300):
+    """Runs a command as users do, for timings and for what is settled when Python starts."""
     return subprocess.run(
         [program, *map(str, arguments)],
         capture_output=True,
@@ -80,16 +113,20 @@ def eventually(condition, seconds=60):
 
 
 class Server:
-    """`http` carries the owner's credential. A browser gets it by visiting `entrance`, or from `let_in`."""
+    """`http` carries the owner's credential. A browser gets it by visiting `entrance`, or from `let_in`.
+
+    It is a fork with its libraries loaded, unless it is given a `program` or an `env` to start with.
+    """
 
     running: ClassVar[list] = []
     on_start: ClassVar[list] = []
     """Each is called with every server that has started."""
 
-    def __init__(self, project, *command, program=VVAD, env=None, opens_browser=False):
+    def __init__(self, project, *command, program=None, env=None, opens_browser=False):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.project, self.url, self.program = project, f"http://127.0.0.1:{self.port}", program
+        self.project, self.url = project, f"http://127.0.0.1:{self.port}"
+        self.program = program or (VVAD if env or not forks.AVAILABLE else None)
         self.environment = os.environ | (env or {})
         self._options = ["--project", project, "--port", self.port, *["--no-browser"] * (not opens_browser)]
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
@@ -98,14 +135,15 @@ class Server:
         Server.running.append(self)
 
     def start(self, *command):
-        arguments = [*(command or ["serve"]), *self._options]
+        arguments = list(map(str, [*(command or ["serve"]), *self._options]))
         output = Path(self._scratch.name, "output")
         with output.open("wb") as file:
-            self.process = subprocess.Popen(
-                [self.program, *map(str, arguments)],
-                env=self.environment,
-                cwd=self.project.parent,
-                stdout=file,
+            self.process = (
+                subprocess.Popen(
+                    [self.program, *arguments], env=self.environment, cwd=self.project.parent, stdout=file
+                )
+                if self.program
+                else forks.ForkedCommand(arguments, cwd=self.project.parent, output=output)
             )
         eventually(self._answers)
         self.entrance = self.url + re.search(rb"is at \w+://[^/ ]+(\S*)", output.read_bytes())[1].decode()
