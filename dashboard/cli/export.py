@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
@@ -10,11 +11,16 @@ from dashboard.cli.opening import open_project
 from dashboard.cli.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
-from vvad.formats.registry import WRITABLE
+from vvad.formats.registry import FORMATS, WRITABLE
 
-_FORMAT_OF_OPTION = {"parquet": "frames", "crops": "ava", "scores": "ava"} | dict.fromkeys(
-    ("region", "size", "window"), "clips"
-)
+_OPTIONS = [(name, option) for name, kind in FORMATS.items() for option in kind.options]
+_PARSING: dict[str, dict[str, Any]] = {
+    "switch": {"action": "store_true"},
+    "choice": {"type": str.lower},
+    "size": {"type": values.size, "metavar": "WxH"},
+    "seconds": {"type": values.positive, "metavar": "SECONDS"},
+    "method": {"type": str.lower, "metavar": "METHOD"},
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,26 +37,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace an earlier export")
     for name in ("speaker", "annotator", "origin", "label"):
         add(f"--{name}", action="append", default=[], metavar="NAME", help=f"only this {name}; repeatable")
-    add("--parquet", action="store_true", help="frames: Parquet in place of CSV")
-    add(
-        "--crops",
-        action="store_true",
-        help="ava: also the crops and WAV files that TalkNet and LR-ASD train on",
-    )
-    add("--scores", type=str.lower, metavar="METHOD", help="ava: also this method's predictions")
-    add("--region", choices=("face", "mouth"), help="clips: what is cut out (default: face)")
-    add(
-        "--size",
-        type=values.size,
-        metavar="WxH",
-        help="clips: default 195x315 for the face, 128x96 for the mouth",
-    )
-    add(
-        "--window",
-        type=values.positive,
-        metavar="SECONDS",
-        help="clips: of this length, instead of whole segments",
-    )
+    for name, option in _OPTIONS:
+        choices: dict[str, Any] = {"choices": option.choices} if option.choices else {}
+        default = f" (default: {option.choices[0]})" if option.choices else ""
+        add(option.flag, help=f"{name}: {option.help}{default}", **_PARSING[option.kind], **choices)
     shared.seed(parser)
     shared.layer(parser)
     shared.datasets(parser)
@@ -63,14 +53,17 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     from db.catalogue import chosen_datasets, datasets
     from vvad.formats.records import WriteOptions
 
-    given = {name: value for name in _FORMAT_OF_OPTION if (value := getattr(options, name))}
-    if stray := [name for name in given if _FORMAT_OF_OPTION[name] != options.format]:
-        raise WorkbenchError(f"--{stray[0]} goes with --format {_FORMAT_OF_OPTION[stray[0]]} only.")
+    given = {}
+    for name, option in _OPTIONS:
+        if value := getattr(options, option.name):
+            if name != options.format:
+                raise WorkbenchError(f"{option.flag} goes with --format {name} only.")
+            given[option.name] = value
+    settings = WriteOptions(**given, seed=options.seed)
     project = open_project(options)
     selection = Selection(
         options.dataset or [], options.speaker, options.annotator, options.origin, options.label
     )
-    settings = WriteOptions(**given, seed=options.seed)
     with terminal_work(workers) as work:
         done = export(
             project, work, options.format, options.out, selection, settings, overwrite=options.overwrite

@@ -3,8 +3,12 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import sysconfig
 from dataclasses import asdict
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from dashboard.workflows.project import Project
@@ -12,15 +16,28 @@ from dashboard.workflows.selection import Selection
 
 
 def export_command(project: Project, name: str, selection: Selection, options: dict[str, Any]) -> str | None:
-    """None on Windows if a name has signs in it, since no quoting is safe in both of its shells."""
+    """Return a command that works from any folder, and writes into a new folder of the project's `exports`.
+
+    It is None on Windows if a name has signs in it, since no quoting is safe in both of its shells.
+    """
     given: list[tuple[str, Any]] = [
         ("project", project.root),
         ("layer", project.for_annotator and project.layer_name),
         *((kind.removesuffix("s"), value) for kind, values in asdict(selection).items() for value in values),
         *((key, "{}x{}".format(*value) if key == "size" else value) for key, value in options.items()),
+        ("out", _new_folder(project, name)),
     ]
-    flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in given if value]
-    words = ["vvad", "export", "--format", name, *flags, "--out", "dataset"]
+    flags = [
+        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}") for key, value in given if value
+    ]
+    # The environment that runs this server need not be on the terminal's path.
+    program = shutil.which("vvad", path=sysconfig.get_path("scripts")) or "vvad"
+    words = [program, "export", "--format", name, *flags]
     if os.name != "nt":
         return shlex.join(words)
     return None if re.search(r"[^\w .:\\/=+-]", "".join(words)) else subprocess.list2cmdline(words)
+
+
+def _new_folder(project: Project, name: str) -> Path:
+    folders = (project.root / "exports" / (name if n == 1 else f"{name}-{n}") for n in count(1))
+    return next(folder for folder in folders if not folder.exists())

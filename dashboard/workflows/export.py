@@ -1,32 +1,27 @@
 """Writing a project's labels in an exchange format. The files appear only once all of them are written."""
 
-import filecmp
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
+from dashboard.workflows.export_folder import draft_in, listing_in, put_in_place
 from dashboard.workflows.export_sources import SourceFiles
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection, records
 from dashboard.workflows.work import Stage, Work
-from db.models import Video
 from vvad.atomic import replacing
 from vvad.errors import BadFileError, NotEnoughLabelsError, WorkbenchError
-from vvad.formats.records import Target, VideoRecord, WriteOptions
+from vvad.formats.naming import OFF_SCREEN
+from vvad.formats.records import NOT_IN_VIEW, Target, VideoRecord, WriteOptions
 from vvad.formats.registry import FORMATS, WRITABLE
+from vvad.timeline import length
 from vvad.wording import many
 
-_LISTING = ".vvad-{}-files"
-"""Of an export with clips or crops, so that the next one can clear them: a stale clip could cross the splits."""
 _KEPT_DOWNLOADS = 3
 
 
@@ -35,6 +30,23 @@ class Exported:
     files: list[Path]
     notes: list[str]
     """What was left out, and why."""
+    frames: int
+    """How many labelled frames the files hold."""
+
+
+@dataclass
+class _Tally:
+    """Of the labelled frames that were handed to a format."""
+
+    frames: int = 0
+    not_in_view: int = 0
+
+    def counting(self, videos: Iterable[VideoRecord], work: Work) -> Iterator[VideoRecord]:
+        for video in videos:
+            work.check()
+            self.frames += sum(length(face.segments) for face in video.faces)
+            self.not_in_view += sum(f.frames_without_box for f in video.faces if f.kind != OFF_SCREEN)
+            yield video
 
 
 def export(
@@ -50,40 +62,59 @@ def export(
 ) -> Exported:
     """Write format `name` into the folder, from one consistent view of the labels.
 
-    If the files are not `staying` in that folder, they refer to videos by name alone.
+    If the files are not `staying` in that folder, their relative links expect each video beside its file.
     """
     if name not in WRITABLE:
         raise WorkbenchError(f"There is no format “{name}”. The formats are {', '.join(WRITABLE)}.")
     if folder.exists() and not folder.is_dir():
         raise BadFileError(folder, "this is a file; name a folder to write into")
-    options, listing = options or WriteOptions(), folder / _LISTING.format(name)
-    if options.reads_video(name) and listing.exists() and not overwrite:
+    kind, options, listing = FORMATS[name], options or WriteOptions(), listing_in(folder, name)
+    # A clip of an earlier export could cross this one's splits.
+    if options.cut_video(kind) and listing.exists() and not overwrite:
         raise BadFileError(folder, "it holds an earlier export; pass --overwrite or choose another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    with (
-        TemporaryDirectory(prefix=".vvad-", dir=folder.absolute()) as scratch,
-        project.store.read() as session,
-    ):
+    with draft_in(folder) as draft, project.store.read() as session:
         stage = work.stage = Stage("Exporting")
-        target = Target(Path(scratch), options, folder if staying else None, work.map, stage.report)
-        videos = records(project, session, selection or Selection(), boxes=FORMATS[name].needs_boxes)
-        files = SourceFiles(project, work, session, name, options)
-        import_module(f"vvad.formats.{FORMATS[name].module}").write(
-            _scored(project, work, session, files.usable(videos), options), target
-        )
+        target = Target(draft, options, folder if staying else None, work.map, stage.report)
+        files, tally = SourceFiles(project, work, session, kind, options), _Tally()
+        videos = tally.counting(files.usable(records(project, session, selection or Selection(), kind)), work)
+        if options.scores:
+            from dashboard.workflows.predictions import with_scores  # With every method's libraries.
+
+            videos = with_scores(project, work, session, options.scores, videos, target)
+        import_module(f"vvad.formats.{kind.module}").write(videos, target)
         files.check_those_read()
-        written = sorted(path.relative_to(scratch) for path in target.folder.rglob("*") if path.is_file())
-        if not written:
-            nothing = "No label matches what was chosen, so there is nothing to write."
-            raise NotEnoughLabelsError(" ".join([nothing, *files.notes()]))
-        sources = {(project.root / path).resolve() for path in session.scalars(select(Video.path))}
-        _put_in_place(
-            target.folder, folder, written, listing if options.reads_video(name) else None, sources, overwrite
+        notes, frames = files.notes() + _notes(target, tally), tally.frames - target.left_out.total()
+        written = sorted(path.relative_to(draft) for path in draft.rglob("*") if path.is_file())
+        if not written or (options.cut_video(kind) and not frames):
+            raise nothing_to_write(notes)
+        # Where the names of the files vary, a later export must be able to tell which of them to clear.
+        listed = kind.file_for_each_video or options.cut_video(kind) or options.scores or listing.exists()
+        edited = put_in_place(
+            draft, folder, written, listing if listed else None, files.paths(), overwrite=overwrite
         )
-    notes = [
-        f"{many(count, 'labelled frame')} left out: {why}." for why, count in target.left_out.items() if count
-    ]
-    return Exported([folder / file for file in written], files.notes() + notes)
+    if edited:
+        notes.append(f"Kept {many(len(edited), 'edited file')} of the earlier export, such as {edited[0]}.")
+    return Exported([folder / file for file in written], notes, frames)
+
+
+def nothing_to_write(notes: list[str]) -> NotEnoughLabelsError:
+    """Return the error for an export that would hold no label. The notes say why."""
+    what = "None of the chosen labels can be written." if notes else "There are no such labels to write."
+    return NotEnoughLabelsError(" ".join([what, *notes]))
+
+
+def left_out_notes(left_out: dict[str, int]) -> list[str]:
+    """Return a sentence for each reason for which frames were left out."""
+    return [f"{many(count, 'labelled frame')} left out: {why}." for why, count in left_out.items() if count]
+
+
+def _notes(target: Target, tally: _Tally) -> list[str]:
+    notes = left_out_notes(target.left_out) + target.notes
+    if tally.not_in_view and not target.left_out[NOT_IN_VIEW]:
+        notes.append(
+            f"The face is not in view in {many(tally.not_in_view, 'labelled frame')} of those chosen."
+        )
+    return notes
 
 
 def export_job(
@@ -94,12 +125,20 @@ def export_job(
     for folder in earlier[:-_KEPT_DOWNLOADS]:
         shutil.rmtree(folder, ignore_errors=True)
     home = _downloads(project) / key
+    shutil.rmtree(home, ignore_errors=True)
     home.mkdir(parents=True, exist_ok=True)
-    options |= {"size": tuple(options["size"])} if options.get("size") else {}
     with TemporaryDirectory(prefix=".", dir=home) as scratch:
         done = export(
-            project, work, name, Path(scratch), Selection(**selection), WriteOptions(**options), staying=False
+            project,
+            work,
+            name,
+            Path(scratch),
+            Selection(**selection),
+            WriteOptions.from_json(options),
+            staying=False,
         )
+        if not done.frames:
+            raise nothing_to_write(done.notes)
         if len(done.files) == 1:
             done.files[0].replace(home / done.files[0].name)
         else:
@@ -120,51 +159,3 @@ def download_of(project: Project, key: str) -> Path | None:
 
 def _downloads(project: Project) -> Path:
     return project.cache / "exports"
-
-
-def _scored(
-    project: Project, work: Work, session: Session, videos: Iterable[VideoRecord], options: WriteOptions
-) -> Iterator[VideoRecord]:
-    scorer = None
-    if options.scores:
-        from dashboard.workflows.predictions import face_scorer  # With every method's libraries.
-
-        scorer = face_scorer(project, work, session, options.scores)
-    for video in videos:
-        work.check()
-        if video.labelled and scorer:
-            curves = scorer(session.scalars(select(Video).where(Video.name == video.name)).one())
-            if not curves:  # The scorer needs the same rows in both of its files.
-                continue
-            video = replace(
-                video, faces=[replace(face, scores=curves.get(face.number)) for face in video.faces]
-            )
-        yield video
-
-
-def _put_in_place(
-    scratch: Path,
-    folder: Path,
-    written: list[Path],
-    listing: Path | None,
-    sources: set[Path],
-    overwrite: bool,
-) -> None:
-    for file in (file for file in written if (folder / file).exists()):
-        if (folder / file).is_dir() or (folder / file).resolve() in sources:
-            raise BadFileError(
-                folder / file, "refusing to write over a folder, or one of the project's videos"
-            )
-        if not overwrite and not filecmp.cmp(folder / file, scratch / file, shallow=False):
-            raise BadFileError(folder / file, "it exists already; pass --overwrite or choose another folder")
-    for parent in {file.parent for file in written}:
-        (folder / parent).mkdir(parents=True, exist_ok=True)
-    if listing:
-        for line in listing.read_text(encoding="utf-8").splitlines() if listing.exists() else ():
-            stale = (folder / line).resolve()
-            if stale.is_relative_to(folder.resolve()) and stale not in sources:
-                with suppress(FileNotFoundError):
-                    stale.unlink()
-        listing.write_text("".join(f"{file.as_posix()}\n" for file in written), encoding="utf-8")
-    for file in written:
-        (scratch / file).replace(folder / file)

@@ -1,21 +1,21 @@
 """Keeping labels out of an export when the file that they would be taken to describe is another one, or is gone."""
 
 from collections.abc import Iterable, Iterator
-
-from sqlalchemy.orm import Session
+from pathlib import Path
 
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from db import given_scores
 from db.catalogue import video_files
 from db.models import VideoState
+from db.store import Session
 from vvad.errors import BadFileError
 from vvad.formats.records import VideoRecord, WriteOptions
+from vvad.formats.registry import FORMATS, Format
 from vvad.video.fingerprint import CHANGED, GONE, KnownFile
 from vvad.wording import many
 
-_WITH_FINGERPRINTS = "json"
-"""The format that says which file each video was, and so can hold the labels of one that has been replaced."""
+_WITH_FINGERPRINTS = " or ".join(name for name, kind in FORMATS.items() if kind.fingerprints)
 _MOST_NAMED = 3
 
 
@@ -23,13 +23,13 @@ class SourceFiles:
     """The files behind the videos of one export."""
 
     def __init__(
-        self, project: Project, work: Work, session: Session, name: str, options: WriteOptions
+        self, project: Project, work: Work, session: Session, kind: Format, options: WriteOptions
     ) -> None:
         self._project = project
         self._work = work
         self._rows = {row.name: row for row in video_files(session)}
-        self._keeps_replaced = name == _WITH_FINGERPRINTS
-        self._reads_video = options.reads_video(name) or options.scores not in {
+        self._keeps_replaced = kind.fingerprints
+        self._reads_video = options.cut_video(kind) or options.scores not in {
             None,
             *given_scores.methods(session),
         }
@@ -50,6 +50,10 @@ class SourceFiles:
                 if video.labelled and self._reads_video:
                     self._read.append(file)
                 yield video
+
+    def paths(self) -> set[Path]:
+        """Return where all of the project's videos lie, exported or not."""
+        return {self._project.file_of(row).path.resolve() for row in self._rows.values()}
 
     def check_those_read(self) -> None:
         """Raise `BadFileError` if a file changed while clips or crops were being cut from it."""

@@ -1,54 +1,66 @@
 """A method's scores for a project's faces, to hand to another program's scorer."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
-from sqlalchemy.orm import Session
 
 from dashboard.workflows.given import scores_on
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from db import given_scores
-from db.lanes import lanes, spans
-from db.models import Track, Video
+from db.lanes import lanes
+from db.models import Video
+from db.selected_labels import boxes_of, video_named
+from db.store import Session
 from vvad.errors import WorkbenchError
+from vvad.formats.records import Target, VideoRecord
 from vvad.methods import registry
+from vvad.methods.frame_rates import has_low_rate, low_rate_notice
+from vvad.timeline import length
 from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
+from vvad.wording import many
 
 
-def face_scorer(
-    project: Project, work: Work, session: Session, name: str
-) -> Callable[[Video], dict[int, Curve]]:
-    """For an imported method or one that needs no labels. The function gives a video's curves by face number.
+def with_scores(
+    project: Project, work: Work, session: Session, name: str, videos: Iterable[VideoRecord], target: Target
+) -> Iterator[VideoRecord]:
+    """Yield the labelled videos with their faces' scores, by an imported method or one that needs no labels.
 
-    It gives none for a video that an imported table lacks or leaves blank, since zeros would say that it is silent.
+    A video that an imported table lacks is left out, and counted in the target. Zeros would say that it is silent,
+    and the official scorer needs the same rows in the truth as in the predictions.
     """
     method = None if name in given_scores.methods(session) else registry.create(name)
     if method and method.needs_labels:
         raise WorkbenchError(
             f"{name} would be scoring the labels that it learned from. Use “vvad evaluate” for it."
         )
-    covered = given_scores.videos_of(session, name)
-    lacking = f"Videos for which {name} has no scores are left out."
-
-    def score(video: Video) -> dict[int, Curve]:
-        if not method and video.id not in covered:
-            if lacking not in work.notes:
-                work.note(lacking)
-            return {}
-        indexed, tracks = project.indexed(video), spans(session, Video.id == video.id, ~Track.removed)
+    covered, at_low_rates = given_scores.videos_of(session, name), 0
+    for record in (record for record in videos if record.labelled):
+        video = video_named(session, record.name)
         if method:
             project.check_source(video)
-            curves = TrackedVideo(indexed, tracks).score(method, project.features(video), work.map)
+            tracked = TrackedVideo(record.indexed, boxes_of(session, video))
+            curves = tracked.score(method, project.features(video), work.map)
+            at_low_rates += bool(curves) and has_low_rate(record.clock)
+        elif video.id in covered:
+            curves = _imported_curves(session, name, video, record)
         else:
-            rows = given_scores.of_video(session, name, video.id)
-            curves = {track: Curve(0, np.zeros(video.frame_count, np.float32)) for track in tracks}
-            for track, span in ((track, span) for track, own in tracks.items() for span in own):
-                found = scores_on(span, track, rows, indexed.clock.middles[span.start : span.stop])
-                curves[track].between(span.start, span.stop)[:] = np.nan_to_num(found)
-        return {
-            lane.number: curves[lane.id] for lane in lanes(session, Video.id == video.id) if lane.id in curves
-        }
+            frames = sum(length(face.segments) for face in record.faces)
+            target.left_out[f"{name} has no scores for their video"] += frames
+            continue
+        by_face = {lane.number: curves.get(lane.id) for lane in lanes(session, Video.id == video.id)}
+        yield replace(record, faces=[replace(face, scores=by_face[face.number]) for face in record.faces])
+    if at_low_rates:
+        target.notes.append(low_rate_notice(many(at_low_rates, "scored video")))
 
-    return score
+
+def _imported_curves(session: Session, name: str, video: Video, record: VideoRecord) -> dict[int, Curve]:
+    rows, curves = given_scores.of_video(session, name, video.id), {}
+    for track, spans in boxes_of(session, video).items():
+        curves[track] = Curve(0, np.zeros(video.frame_count, np.float32))
+        for span in spans:
+            scores = scores_on(span, track, rows, record.clock.middles[span.start : span.stop])
+            curves[track].between(span.start, span.stop)[:] = np.nan_to_num(scores)
+    return curves

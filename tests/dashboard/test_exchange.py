@@ -65,7 +65,8 @@ def everything(project):
 def test_each_format_goes_out_and_in_once_and_is_undone(project, demo_template, work, tmp_path, name):
     edit(project, TALK, 1, strokes=[(0, 1, "speaking"), (1, 120, "silent"), (299, 300, "silent")])
     edit(project, TALK, 2, strokes=[(0, 60, "silent"), (60, 120, "speaking"), (299, 300, "speaking")])
-    assert export(project, work, name, tmp_path / "out").notes == []
+    notes = export(project, work, name, tmp_path / "out").notes
+    assert [note.partition(" into")[0] for note in notes] == ["Paste cvat-labels.json"] * (name == "cvat")
     other = Project(shutil.copytree(demo_template, tmp_path / "other"))
     for video, face, frames in query(
         other.root, "SELECT v.name, t.number, v.frame_count FROM videos v JOIN tracks t ON t.video_id = v.id"

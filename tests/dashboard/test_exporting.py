@@ -10,7 +10,7 @@ from dashboard.pages.export_command import export_command
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
-from tests.support.running import VVAD, complaints, query, table, video_id, vvad
+from tests.support.running import complaints, query, table, video_id, vvad
 
 
 def test_exports_keep_edge_frames_leave_gaps_and_keep_names_as_text(demo, tmp_path):
@@ -73,9 +73,10 @@ def test_the_command_that_the_page_shows_exports_what_was_chosen(demo, tmp_path)
     command = export_command(
         Project(demo), "clips", chosen, {"region": "mouth", "size": [32, 24], "window": None}
     )
-    subprocess.run(f"PATH='{VVAD.parent}' {command}", shell=True, cwd=tmp_path, check=True)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["dataset", "project"]
-    assert {(row["source_video"], row["label"]) for row in table(tmp_path / "dataset/manifest.csv")} == {
+    subprocess.run(f"PATH= {command}", shell=True, cwd=tmp_path, check=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["project"]
+    out = demo / "exports/clips"
+    assert {(row["source_video"], row["label"]) for row in table(out / "manifest.csv")} == {
         ("s1/clip-1.mp4", "speaking")
     }
-    assert "mouth clips of 32×24" in (tmp_path / "dataset/README.md").read_text(encoding="utf-8")
+    assert "mouth clips of 32×24" in (out / "README.md").read_text(encoding="utf-8")

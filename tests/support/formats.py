@@ -51,7 +51,8 @@ def write(name, video, folder, **options):
     return next(
         path
         for path in sorted(folder.iterdir())
-        if path.suffix != ".uem" and path.name not in {"config.xml", "predictions.csv"}
+        if path.suffix != ".uem"
+        and path.name not in {"config.xml", "README.md", "cvat-labels.json", "predictions.csv"}
     )
 
 

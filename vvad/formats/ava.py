@@ -10,7 +10,7 @@ import numpy as np
 from vvad.formats import rows
 from vvad.formats.document import Document
 from vvad.formats.incoming import ReadOptions, Recording
-from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.records import NOT_IN_VIEW, FaceRecord, Target, VideoRecord
 from vvad.formats.tables import Layout, candidate_headers, column_name, read_table
 from vvad.timeline import FrameClock, Label, Segment, intersect, length
 from vvad.tracks import rasterise
@@ -28,8 +28,6 @@ TITLES = [
     "entity_id",
 ]
 
-_LOST = "AVA has no word for ignore, and no row without a box"
-
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
     kept = []
@@ -40,7 +38,10 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
         for video in videos:
             for face in video.faces:
                 segments = writable(face)
-                target.left_out[_LOST] += length(face.segments) - length(segments)
+                target.left_out[NOT_IN_VIEW] += (unseen := face.frames_without_box)
+                target.left_out["AVA has no word for ignore"] += (
+                    length(face.segments) - length(segments) - unseen
+                )
                 found = list(
                     rows_of(video, face, segments, video.identifier, f"{video.identifier}:{face.number}")
                 )

@@ -1,146 +1,99 @@
-"""Steady face or mouth clips in `SPLIT/speaking/` and `SPLIT/silent/`, with manifests and a dataset card."""
+"""Steady face, mouth or lips clips in `SPLIT/speaking/` and `SPLIT/silent/`, with manifests and a dataset card."""
 
-import csv
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from fractions import Fraction
+from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from itertools import groupby
 
-import av
 import numpy as np
-from numpy.typing import NDArray
 
 from vvad.faces.crops import framing
 from vvad.formats.card import dataset_card
-from vvad.formats.cuts import SOUND_RATE, Cut, Sink, write_cuts
-from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.clip_files import write_clip, write_lips_clip
+from vvad.formats.clip_plan import Clip, plan_clips
+from vvad.formats.cuts import Cut, aimed_at_lips, write_cuts
+from vvad.formats.manifests import ManifestRow, write_manifests
+from vvad.formats.records import Target, VideoRecord
 from vvad.formats.splits import split_videos
-from vvad.formats.text import inert
-from vvad.timeline import UNSCORED, Label, Segment, crop, intersect, length, paint
-from vvad.tracks import Span, rasterise
-from vvad.video.indexed import IndexedVideo
+from vvad.timeline import Label
+from vvad.tracks import Boxes, Span, rasterise
 
-REGIONS = {"face": (-0.15, 1.15, (195, 315)), "mouth": (0.55, 1.05, (128, 96))}
-"""Top and bottom in face heights below the hairline, and the usual size."""
-COLUMNS = (
-    *("file_name", "label", "split", "source_video", "face", "speaker", "dataset"),
-    *("start", "end", "start_frame", "end_frame", "origin", "inaudible"),
-)
-
-_TIME_BASE = Fraction(1, 90_000)
+_EDGES = {"face": (-0.15, 1.15), "mouth": (0.55, 1.05)}
+"""A region's top and bottom, in face heights below the hairline. Lips are aligned instead."""
+_ALIGNING_SHARE = 0.5
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    labelled = [video for video in videos if video.labelled]
-    splits, options = split_videos(labelled, target.options.seed), target.options
-    top, bottom, usual = REGIONS[options.region]
-    size = options.size or usual
-    rows, jobs = [], []
-    for video in labelled:
-        cuts = []
-        for face in video.faces:
-            pieces = list(_pieces(video, face, options.window))
-            target.left_out["a clip needs a box, a label other than ignore, and a whole window"] += length(
-                face.segments
-            ) - length(pieces)
-            boxes = rasterise(face.spans, first := pieces[0].start, pieces[-1].stop) if pieces else None
-            for piece, within in zip(pieces, _sources(face, pieces), strict=True):
-                assert boxes is not None
-                rows.append(_row(video, face, piece, within, splits[video.name]))
-                own = boxes[piece.start - first : piece.stop - first]
-                regions = np.array([framing(box, size, top=top, bottom=bottom) for box in own])
-                cuts.append(Cut(Span(piece.start, regions), (target.path(rows[-1]["file_name"]),)))
-        jobs += [(video.indexed, cuts)] if cuts else []
-    write_cuts(jobs, partial(_write_clip, size), target)
-    _write_manifests(rows, target)
+    """Cut the clips, and describe those that could be cut."""
+    labelled, options = [video for video in videos if video.labelled], target.options
+    splits = split_videos(labelled, options.seed)
+    planned = {
+        _file_name(clip, splits[video.name]): clip
+        for video in labelled
+        for clip in plan_clips(video, options, target.left_out)
+    }
+    rows = [_row(name, clip, splits[clip.video.name]) for name, clip in cut_clips(planned, target).items()]
+    write_manifests(rows, target)
+    width, height = options.clip_size
     with target.open("README.md") as card:
-        card.write(dataset_card(rows, labelled, f"{options.region} clips of {size[0]}×{size[1]} pixels"))
-
-
-def _pieces(video: VideoRecord, face: FaceRecord, window: float | None) -> Iterator[Segment]:
-    """Unbroken speech or silence, whoever labelled its parts. Lips that speak unheard count as speaking."""
-    plain = [
-        Segment(s.start, s.stop, Label.SPEAKING if s.label.truth else Label.SILENT)
-        for s in face.segments
-        if s.label.truth != UNSCORED
-    ]
-    for run in intersect(paint([], plain), face.present):
-        step = (
-            max(round(window * len(video.clock) / video.clock.duration), 1)
-            if window
-            else run.stop - run.start
+        card.write(
+            dataset_card(rows, labelled, f"{options.region} clips of {width}×{height} pixels", options)
         )
-        yield from (run.over(start, start + step) for start in range(run.start, run.stop - step + 1, step))
 
 
-def _sources(face: FaceRecord, pieces: list[Segment]) -> Iterator[list[Segment]]:
-    """For each piece, the stored segments that it is made of."""
-    ends = np.array([(s.start, s.stop) for s in face.segments]).reshape(-1, 2).T.copy()
-    for piece in pieces:
-        near = slice(np.searchsorted(ends[1], piece.start), np.searchsorted(ends[0], piece.stop))
-        yield crop(face.segments[near], piece.start, piece.stop)
-
-
-def _row(
-    video: VideoRecord, face: FaceRecord, piece: Segment, within: list[Segment], split: str
-) -> dict[str, Any]:
-    name = (
-        f"{split}/{piece.label}/{video.identifier[-150:].lstrip('.-')}_face{face.number}_{piece.start:06}.mp4"
+def cut_clips(clips: dict[str, Clip], target: Target) -> dict[str, Clip]:
+    """Write each clip under its name, and return those that were written: lips cannot be found in every face."""
+    size, jobs = target.options.clip_size, []
+    for _, group in groupby(clips.items(), lambda item: item[1].video.name):
+        named = list(group)
+        cuts = [Cut(Span(clip.start, _boxes(clip)), (target.path(name),)) for name, clip in named]
+        jobs.append((named[0][1].video.indexed, cuts))
+    if edges := _EDGES.get(target.options.region):
+        jobs = [(video, [_framed(cut, size, *edges) for cut in cuts]) for video, cuts in jobs]
+        write_cuts(jobs, partial(write_clip, size), target)
+    else:
+        jobs = aimed_at_lips(jobs, size, target, share=_ALIGNING_SHARE)
+        write_cuts(jobs, partial(write_lips_clip, size), target, done_before=_ALIGNING_SHARE)
+    paths = {cut.paths[0] for _, cuts in jobs for cut in cuts}
+    target.left_out["the lips could not be found in most of their clip"] += sum(
+        clip.core.stop - clip.core.start for name, clip in clips.items() if target.folder / name not in paths
     )
-    start, end = video.clock.edges[[piece.start, piece.stop]].round(6).tolist()
-    origins = sorted({f"{s.origin} from {s.method}" if s.method else str(s.origin) for s in within})
-    values = (
-        *(name, str(piece.label), split, video.name, face.number, face.speaker or "", video.dataset),
-        *(
-            start,
-            end,
-            piece.start,
-            piece.stop,
-            "; ".join(origins),
-            any(s.label == Label.INAUDIBLE for s in within),
-        ),
+    return {name: clip for name, clip in clips.items() if target.folder / name in paths}
+
+
+def _boxes(clip: Clip) -> Boxes:
+    return rasterise(clip.face.spans, clip.start, clip.stop)
+
+
+def _framed(cut: Cut, size: tuple[int, int], top: float, bottom: float) -> Cut:
+    regions = np.array([framing(box, size, top=top, bottom=bottom) for box in cut.regions.boxes])
+    return Cut(Span(cut.regions.start, regions), cut.paths)
+
+
+def _file_name(clip: Clip, split: str) -> str:
+    video = clip.video.identifier[-150:].lstrip(".-")
+    return f"{split}/{clip.core.label}/{video}_face{clip.face.number}_{clip.core.start:06}.mp4"
+
+
+def _row(name: str, clip: Clip, split: str) -> ManifestRow:
+    frames = [clip.start, clip.core.start, clip.core.stop, clip.stop]
+    start, labelled_start, labelled_end, end = clip.video.clock.edges[frames].round(6).tolist()
+    origins = {f"{s.origin} from {s.method}" if s.method else str(s.origin) for s in clip.sources}
+    return ManifestRow(
+        file_name=name,
+        label=str(clip.core.label),
+        split=split,
+        source_video=clip.video.name,
+        face=clip.face.number,
+        speaker=clip.face.speaker or "",
+        dataset=clip.video.dataset,
+        start=start,
+        end=end,
+        start_frame=clip.start,
+        end_frame=clip.stop,
+        origin="; ".join(sorted(origins)),
+        inaudible=any(s.label == Label.INAUDIBLE for s in clip.sources),
+        face_height=round(float(np.median(_boxes(clip)[:, 3]))),
+        overlap=round(clip.overlap, 6),
+        padding_before=round(labelled_start - start, 6),
+        padding_after=round(end - labelled_end, 6),
     )
-    return dict(zip(COLUMNS, values, strict=True))
-
-
-def _write_manifests(rows: list[dict[str, Any]], target: Target) -> None:
-    """One for all, and in each split the one that Hugging Face's loader looks for, with paths from there."""
-    tables = defaultdict(list, {"manifest.csv": rows})
-    for row in rows:
-        tables[f"{row['split']}/metadata.csv"].append(row | {"file_name": row["file_name"].partition("/")[2]})
-    for name, own in tables.items():
-        with target.open(name) as file:
-            table = csv.writer(file)
-            table.writerow(COLUMNS)
-            table.writerows([inert(v) if isinstance(v, str) else v for v in row.values()] for row in own)
-
-
-def _write_clip(size: tuple[int, int], video: IndexedVideo, cut: Cut, sound: NDArray[np.int16]) -> Sink:
-    """The source's own frames at their own times. H.264 can have an odd side only with full-size colour."""
-    edges = video.clock.edges[cut.regions.start : cut.regions.stop + 1]
-    ticks = np.round((edges - edges[0]) / float(_TIME_BASE)).astype(int).tolist()
-    rate = Fraction(len(video.clock) / video.clock.duration).limit_denominator(1001)
-    with cut.paths[0].open("xb") as file, av.open(file, "w", format="mp4") as output:
-        stream = output.add_stream(
-            "libx264", rate, {"preset": "veryfast", "crf": "18", "tune": "zerolatency"}
-        )
-        stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = *size, 1
-        stream.cctx.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
-        stream.time_base = stream.cctx.time_base = _TIME_BASE
-        audio = output.add_stream("aac", SOUND_RATE, layout="mono") if video.source.has_sound else None
-        for index, tick in enumerate(ticks[:-1]):
-            picture, region = yield
-            planes = np.ascontiguousarray(picture.yuv_patch(region, size).transpose(2, 0, 1))
-            frame = av.VideoFrame.from_ndarray(planes, format="yuv444p")
-            frame.pts, frame.time_base = tick, _TIME_BASE
-            if not index:
-                stream.cctx.colorspace = picture.frame.colorspace
-            for packet in stream.encode(frame):  # At zero latency, the packet is this frame's.
-                packet.duration = ticks[index + 1] - tick
-                output.mux(packet)
-        output.mux(stream.encode())
-        if audio is not None and len(sound):
-            samples = av.AudioFrame.from_ndarray(sound[None], format="s16", layout="mono")
-            samples.sample_rate, samples.pts = SOUND_RATE, 0
-            output.mux([*audio.encode(samples), *audio.encode()])

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.faces.alignment import align_lips, landmark_model
 from vvad.formats.records import Target
 from vvad.tracks import Span
 from vvad.video.indexed import IndexedVideo
@@ -31,10 +32,39 @@ class Cut:
     regions: Span
     """In the source's pixels."""
     paths: tuple[Path, ...]
+    turns: NDArray[np.float64] | None = None
+    """The radians by which each region is turned clockwise about its centre, if they are turned."""
 
 
-def write_cuts(jobs: Sequence[tuple[IndexedVideo, list[Cut]]], writer: Writer, target: Target) -> None:
-    """`writer` gets each cut's sound, which is silence where the video has none."""
+VideoCuts = tuple[IndexedVideo, list[Cut]]
+
+
+def aimed_at_lips(
+    jobs: Sequence[VideoCuts], size: tuple[int, int], target: Target, *, share: float
+) -> list[VideoCuts]:
+    """Turn cuts of face boxes into cuts of their aligned lips, less those in which the lips cannot be found.
+
+    This reports as the first `share` of the export's progress.
+    """
+    groups = [(n, group) for n, (video, cuts) in enumerate(jobs) for group in _by_chunk(video, cuts)]
+    model = landmark_model()
+    calls = ((model, jobs[n][0], [cut.regions for cut in group], size[0] / size[1]) for n, group in groups)
+    aimed: list[VideoCuts] = [(video, []) for video, _ in jobs]
+    for done, ((n, group), aligned) in enumerate(zip(groups, target.run(align_lips, calls), strict=True), 1):
+        aimed[n][1].extend(
+            Cut(Span(cut.regions.start, lips.boxes), cut.paths, lips.turns)
+            for cut, lips in zip(group, aligned, strict=True)
+            if lips
+        )
+        target.report(share * done / len(groups))
+    return [(video, cuts) for video, cuts in aimed if cuts]
+
+
+def write_cuts(jobs: Sequence[VideoCuts], writer: Writer, target: Target, *, done_before: float = 0) -> None:
+    """`writer` gets each cut's sound, which is silence where the video has none.
+
+    Progress runs on from `done_before`.
+    """
     with TemporaryDirectory(dir=target.folder) as scratch:
         sounds = [Path(scratch, str(index)) for index in range(len(jobs))]
         for _ in target.run(
@@ -47,7 +77,7 @@ def write_cuts(jobs: Sequence[tuple[IndexedVideo, list[Cut]]], writer: Writer, t
             for group in _by_chunk(video, cuts)
         ]
         for done, _ in enumerate(target.run(_write_group, calls), 1):
-            target.report(done / len(calls))
+            target.report(done_before + (1 - done_before) * done / len(calls))
 
 
 def _by_chunk(video: IndexedVideo, cuts: list[Cut]) -> Iterator[list[Cut]]:

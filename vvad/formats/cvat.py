@@ -1,41 +1,79 @@
 """“CVAT for video 1.1”: a track of boxes for each face, with the label as an attribute that may change."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 from xml.sax.saxutils import escape
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vvad.errors import printable
+from vvad.errors import BadFileError, printable
 from vvad.formats.document import Document, expecting, quoted
 from vvad.formats.incoming import Canvas, Content, ReadOptions, Recording, Tier, Wording
 from vvad.formats.keyframes import Keyframe, interpolate
 from vvad.formats.naming import Hint
-from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.records import NOT_IN_VIEW, FaceRecord, Target, VideoRecord
 from vvad.formats.words import UNLABELLED, known_meaning
 from vvad.timeline import Label
+from vvad.video.container import open_container, picture_stream
 
+_LABELS_FILE = "cvat-labels.json"
+
+_LABEL: dict[str, Any] = {"name": "face", "type": "rectangle"}
+_ATTRIBUTES: list[dict[str, Any]] = [
+    {
+        "name": "speech",
+        "mutable": True,
+        "input_type": "select",
+        "default_value": UNLABELLED,
+        "values": [UNLABELLED, *Label],
+    },
+    {"name": "speaker", "mutable": False, "input_type": "text", "default_value": "", "values": [""]},
+]
 _SPEECH = re.compile(r"speak|speech|talk|voice|label|state|activ", re.IGNORECASE)
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write a file for each video, and the labels that its task must have, since CVAT does not read `<meta>`."""
     for video in (video for video in videos if video.labelled):
-        meta = _tree("meta", {"task": _task(video), "source": printable(video.name)})
+        size = _stored_size(video)
+        meta = _tree("meta", {"task": _task(video, size), "source": printable(video.name)})
         indent(meta, level=1)
         with target.open(f"{video.stem}.xml") as file:
             file.write('<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n')
             file.write(f"  {tostring(meta, 'unicode')}\n")
+            scale = np.divide(size, (video.width, video.height))
             for number, face in enumerate(face for face in video.faces if face.spans):
                 file.write(f'  <track id="{number}" label="face" source="manual">\n')
-                file.writelines(_boxes(face, len(video.clock)))
+                file.writelines(_boxes(face, len(video.clock), scale))
                 file.write("  </track>\n")
             file.write("</annotations>\n")
         for face in video.faces:
-            target.left_out["CVAT has no label without a box"] += face.frames_without_box
+            target.left_out[NOT_IN_VIEW] += face.frames_without_box
+    if any(target.folder.iterdir()):
+        target.path(_LABELS_FILE).write_text(
+            json.dumps([_LABEL | {"attributes": _ATTRIBUTES}], indent=2) + "\n"
+        )
+        target.notes.append(
+            f"Paste {_LABELS_FILE} into the task's labels, under Raw, or CVAT will drop the speech."
+        )
+
+
+def _stored_size(video: VideoRecord) -> tuple[int, int]:
+    """CVAT turns a picture upright, but does not make its pixels square. Without the file, they are taken to be."""
+    source = video.indexed.source
+    try:
+        with open_container(source.path) as container:
+            stored = picture_stream(container, source.path).cctx.width
+    except BadFileError:
+        return video.width, video.height
+    return (video.width, stored) if source.transpose else (stored, video.height)
 
 
 def _tree(tag: str, content: object) -> Element:
@@ -49,18 +87,8 @@ def _tree(tag: str, content: object) -> Element:
     return element
 
 
-def _task(video: VideoRecord) -> dict[str, object]:
-    words = "\n".join([UNLABELLED, *Label])
-    attributes = [
-        {
-            "name": "speech",
-            "mutable": True,
-            "input_type": "select",
-            "default_value": UNLABELLED,
-            "values": words,
-        },
-        {"name": "speaker", "mutable": False, "input_type": "text", "default_value": "", "values": ""},
-    ]
+def _task(video: VideoRecord, size: tuple[int, int]) -> dict[str, object]:
+    attributes = [attribute | {"values": "\n".join(attribute["values"])} for attribute in _ATTRIBUTES]
     return {
         "name": printable(video.name),
         "size": len(video.clock),
@@ -68,17 +96,18 @@ def _task(video: VideoRecord) -> dict[str, object]:
         "start_frame": 0,
         "stop_frame": len(video.clock) - 1,
         "frame_filter": "",
-        "labels": {"label": {"name": "face", "type": "rectangle", "attributes": {"attribute": attributes}}},
-        "original_size": {"width": video.width, "height": video.height},
+        "labels": {"label": _LABEL | {"attributes": {"attribute": attributes}}},
+        "original_size": {"width": size[0], "height": size[1]},
     }
 
 
-def _boxes(face: FaceRecord, frames: int) -> Iterator[str]:
+def _boxes(face: FaceRecord, frames: int, scale: NDArray[np.float64]) -> Iterator[str]:
     """CVAT reads only keyframes, so every frame is one. As text, since a tree of them is large and ten times slower."""
     words = {frame: s.label for s in face.segments for frame in range(s.start, s.stop)}
     speaker = escape(printable(face.speaker or ""))
     for span in face.spans:
-        corners = np.column_stack([span.boxes[:, :2], span.boxes[:, :2] + span.boxes[:, 2:]]).tolist()
+        places, sizes = span.boxes[:, :2] * scale, span.boxes[:, 2:] * scale
+        corners = np.column_stack([places, places + sizes]).tolist()
         for frame, (x, y, x2, y2) in enumerate(corners + corners[-1:] * (span.stop < frames), span.start):
             yield (
                 f'    <box frame="{frame}" keyframe="1" outside="{frame == span.stop:d}" occluded="0" '

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
 
 from vvad.errors import printable
@@ -38,7 +38,7 @@ def _document(video: VideoRecord, way: str) -> Element:
     SubElement(
         header,
         "MEDIA_DESCRIPTOR",
-        MEDIA_URL=f"file:///{quote(video.name)}",
+        MEDIA_URL=video.indexed.source.path.absolute().as_uri(),
         RELATIVE_MEDIA_URL=printable(way if way.startswith("../") else f"./{way}").replace("%", "%25"),
         MIME_TYPE=mimetypes.guess_type(video.name)[0] or "video/*",
     )

@@ -1,19 +1,22 @@
 """Label Studio's JSON. Its frames count from 1, include their end, and run at the configured rate, not the video's."""
 
 import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from vvad.formats.cues import by_face
+from vvad.errors import WorkbenchError, printable
+from vvad.formats.cues import by_face, spoken_line
 from vvad.formats.document import Document, expecting, quoted
 from vvad.formats.incoming import (
     Canvas,
@@ -38,18 +41,57 @@ from vvad.tracks import Span
 
 _CONFIG = "config.xml"
 _DEFAULT_RATE = 24
+_STEPS = """\
+# Opening these tasks in Label Studio
+
+1. Start Label Studio with these environment variables:
+
+       LABEL_STUDIO_LOCAL_FILES_SERVING_ENABLED=true
+       LABEL_STUDIO_LOCAL_FILES_DOCUMENT_ROOT={root}
+
+2. Create a project, and paste `config.xml` into Settings, Labeling Interface, Code.
+3. Under Settings, Cloud Storage, add a source storage of the kind Local Files for each folder below.
+   Save it, but do not sync it, which would add every video again without labels.
+
+       {storages}
+
+4. Import `tasks.json`.
+
+On another machine, copy the folders of step 3 into one folder, and name that one in step 1.
+To bring the labels back, export them as JSON and give the file to `vvad import`.
+"""
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    lanes: set[str] = set()
+    """Write the tasks, their labelling config, and the steps that let Label Studio play the videos."""
+    if not (labelled := [video for video in videos if video.labelled]):
+        return
+    root, storages = _served_folders(labelled)
+    write_list(target.path("tasks.json"), (_task(video, root) for video in labelled))
+    lanes = {_control(face) for video in labelled for face in video.faces}
+    # Label Studio refuses a config that has an XML declaration.
+    target.write_xml(_CONFIG, _config(sorted(lanes, key=lambda name: (len(name), name))), declaration=False)
+    with target.open("README.md") as steps:
+        steps.write(_STEPS.format(root=printable(str(root)), storages="\n       ".join(storages)))
 
-    def tasks() -> Iterator[dict[str, Any]]:
-        for video in (video for video in videos if video.labelled):
-            lanes.update(map(_control, video.faces))
-            yield _task(video)
 
-    write_list(target.path("tasks.json"), tasks())
-    target.write_xml(_CONFIG, _config(sorted(lanes, key=lambda name: (len(name), name))))
+def _served_folders(videos: list[VideoRecord]) -> tuple[Path, list[str]]:
+    """Label Studio's document root, and the storages that hold the videos. A storage must lie below the root."""
+    added = []
+    for video in videos:
+        # The link ends in the video's whole name, by which an import knows it again.
+        parents = _file(video).parents
+        added.append(parents[min(video.name.count("/"), len(parents) - 1)])
+    if len({folder.anchor for folder in added}) > 1:
+        raise WorkbenchError(
+            "Label Studio serves videos from one drive only. Export each drive's datasets apart."
+        )
+    root = Path(os.path.commonpath(added)).parent
+    return root, sorted({printable(str(root / _file(video).relative_to(root).parts[0])) for video in videos})
+
+
+def _file(video: VideoRecord) -> Path:
+    return Path(os.path.normpath(video.indexed.source.path.absolute()))
 
 
 def _control(face: FaceRecord) -> str:
@@ -57,15 +99,14 @@ def _control(face: FaceRecord) -> str:
 
 
 def _config(lanes: list[str]) -> Element:
+    """Only the first `TimelineLabels` of a config can be drawn with, so there is one, and its values name the face."""
     view = Element("View")
-    SubElement(view, "Video", name="video", value="$video", frameRate="$fps")
+    timeline = SubElement(view, "TimelineLabels", name="speech", toName="video")
+    timeline.extend(Element("Label", value=spoken_line(lane, label)) for lane in lanes for label in Label)
+    SubElement(view, "Video", name="video", value="$video", frameRate="$fps", timelineHeight="200")
     SubElement(view, "VideoRectangle", name="box", toName="video")
     faces = SubElement(view, "Labels", name="faces", toName="video")
-    for lane in lanes:
-        SubElement(faces, "Label", value=lane)
-        SubElement(view, "Header", value=lane)
-        timeline = SubElement(view, "TimelineLabels", name=lane, toName="video")
-        timeline.extend(Element("Label", value=label) for label in Label)
+    faces.extend(Element("Label", value=lane) for lane in lanes)
     return view
 
 
@@ -76,7 +117,7 @@ def _rate(clock: FrameClock) -> float:
     return rate if steady else math.ceil(2 / np.diff(clock.edges).min())
 
 
-def _task(video: VideoRecord) -> dict[str, Any]:
+def _task(video: VideoRecord, root: Path) -> dict[str, Any]:
     rate, results = _rate(video.clock), []
     slots = np.round(video.clock.edges * rate).astype(int).tolist()
     times = (np.arange(slots[-1] + 2) / rate).round(6).tolist()
@@ -85,9 +126,9 @@ def _task(video: VideoRecord) -> dict[str, Any]:
         for s in face.segments:
             value = {
                 "ranges": [{"start": slots[s.start] + 1, "end": slots[s.stop]}],
-                "timelinelabels": [s.label],
+                "timelinelabels": [spoken_line(name, s.label)],
             }
-            results.append({"type": "timelinelabels", "from_name": name, "value": value})
+            results.append({"type": "timelinelabels", "from_name": "speech", "value": value})
         sequence = []
         for span in face.spans:
             shares = (
@@ -113,9 +154,10 @@ def _task(video: VideoRecord) -> dict[str, Any]:
             results.append(
                 {"type": "videorectangle", "from_name": "box", "value": whole | {"sequence": sequence}}
             )
+    link = quote(os.fsencode(_file(video).relative_to(root).as_posix()))
     speakers = {_control(face): face.speaker for face in video.faces if face.speaker}
     return {
-        "data": {"video": f"/data/local-files/?d={quote(video.name)}", "fps": rate, "speakers": speakers},
+        "data": {"video": f"/data/local-files/?d={link}", "fps": rate, "speakers": speakers},
         "annotations": [
             {"result": [{"id": f"r{n}", "to_name": "video"} | r for n, r in enumerate(results, 1)]}
         ],

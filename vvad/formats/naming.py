@@ -57,8 +57,9 @@ def portable(part: str) -> str:
     return _UNSAFE.sub("_", part)
 
 
-def identifiers(names: Sequence[str]) -> dict[str, str]:
-    return _distinct(names, plain)
+def identifiers(names: Sequence[str], *, dots: bool = True) -> dict[str, str]:
+    """For each video, one word that no other video has."""
+    return _distinct(names, plain if dots else lambda name: plain(name).replace(".", "_"))
 
 
 def _distinct(names: Sequence[str], spell: Callable[[str], str]) -> dict[str, str]:

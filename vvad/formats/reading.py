@@ -85,7 +85,7 @@ def _read_folder(
             try:
                 kind, recordings = read_file(folder / file, options, name)
             except UnknownFormatError:
-                if not file.name.lower().endswith("config.xml"):
+                if not file.name.lower().endswith(("config.xml", "cvat-labels.json")):
                     contents.unread[printable(file.as_posix())] += 1
             except BadFileError as error:
                 raise BadFileError(_moved(Path(error.path), folder, shown), error.reason) from error

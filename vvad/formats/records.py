@@ -1,19 +1,26 @@
 """A labelled video as the exchange formats see it, and the place that they write it to."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import starmap
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import Any, Literal, Self, TextIO
 from xml.etree.ElementTree import Element, ElementTree, indent
 
+from vvad.errors import WorkbenchError
 from vvad.formats.naming import tier_name
+from vvad.formats.registry import Format
+from vvad.formats.write_options import CLIP_OPTIONS, REGION_SIZES
 from vvad.tasks import Runner
 from vvad.timeline import FrameClock, Segment, intersect, length
 from vvad.tracks import Curve, Span
 from vvad.video.indexed import IndexedVideo
+
+NOT_IN_VIEW = "their face is not in view, or they are off-screen speech, and this format needs a box"
+"""A reason in `Target.left_out`."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class FaceRecord:
     spans: list[Span]
     """Empty for a format that does not ask for boxes."""
     scores: Curve | None = None
+    unchosen: list[Segment] = field(default_factory=list)
+    """Its labels that the export does not take. They are never written, but they say who else is speaking."""
 
     @property
     def title(self) -> str:
@@ -80,21 +89,48 @@ class VideoRecord:
 
 @dataclass(frozen=True)
 class WriteOptions:
+    """A value for each of the formats' options, which `write_options` explains. A format reads only its own."""
+
     parquet: bool = False
-    """For `frames`."""
     crops: bool = False
-    """For `ava`: also the layout that TalkNet and LR-ASD train from."""
     scores: str | None = None
-    """For `ava`: also this method's predictions."""
-    region: Literal["face", "mouth"] = "face"
+    region: Literal["face", "mouth", "lips"] = "face"
     size: tuple[int, int] | None = None
     window: float | None = None
-    """For `clips`: seconds in each, instead of whole segments."""
     seed: int = 0
     """For dividing speakers among the splits."""
+    min_length: float | None = None
+    padding: float | None = None
+    skip_overlap: bool = False
 
-    def reads_video(self, name: str) -> bool:
-        return name == "clips" or (name == "ava" and self.crops)
+    def __post_init__(self) -> None:
+        if self.region not in REGION_SIZES:
+            raise WorkbenchError(
+                f"There is no region “{self.region}”. The regions are {', '.join(REGION_SIZES)}."
+            )
+        for option in CLIP_OPTIONS:
+            value = getattr(self, option.name)
+            if option.kind == "seconds" and not 0 <= (value or 0) < math.inf:
+                raise WorkbenchError(f"{option.flag} must be a number of seconds above 0.")
+            if value and option.not_with and getattr(self, option.not_with):
+                raise WorkbenchError(f"{option.flag} cannot be used with --{option.not_with}.")
+
+    @property
+    def clip_size(self) -> tuple[int, int]:
+        """Return the width and height that were asked for, or else those that are usual for the region."""
+        return self.size or REGION_SIZES[self.region]
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        """Build the options from a job's stored arguments, in which the size is a list."""
+        size: dict[str, Any] = {"size": tuple(fields["size"])} if fields.get("size") else {}
+        return cls(**fields | size)
+
+    def cut_video(self, kind: Format) -> bool:
+        """Return whether that format, with these options, cuts pictures and sound out of the videos."""
+        return kind.cuts_video or any(
+            getattr(self, option.name) for option in kind.options if option.cuts_video
+        )
 
 
 @dataclass
@@ -109,6 +145,8 @@ class Target:
     report: Callable[[float], None] = lambda share: None
     left_out: Counter[str] = field(default_factory=Counter)
     """Labelled frames that the format cannot hold, by the reason."""
+    notes: list[str] = field(default_factory=list)
+    """What else the user must know to use the files, in sentences."""
 
     def path(self, name: str) -> Path:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -117,9 +155,9 @@ class Target:
     def open(self, name: str) -> TextIO:
         return self.path(name).open("w", encoding="utf-8", newline="")
 
-    def write_xml(self, name: str, root: Element) -> None:
+    def write_xml(self, name: str, root: Element, *, declaration: bool = True) -> None:
         indent(root)
-        ElementTree(root).write(self.path(name), "UTF-8", xml_declaration=True)
+        ElementTree(root).write(self.path(name), "UTF-8", xml_declaration=declaration)
 
     def way_to(self, video: VideoRecord) -> str:
         """From the video's own file in the export to the video, as a relative path."""

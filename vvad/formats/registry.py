@@ -5,6 +5,8 @@ A format's module has `write(videos, target)`, or `recognises(document)` and `re
 
 from dataclasses import dataclass
 
+from vvad.formats.write_options import AVA_OPTIONS, CLIP_OPTIONS, FRAMES_OPTIONS, Option
+
 
 @dataclass(frozen=True)
 class Format:
@@ -17,6 +19,17 @@ class Format:
     megabytes: int = 64
     writes: bool = True
     needs_boxes: bool = False
+    options: tuple[Option, ...] = ()
+    """Those that it takes when it writes."""
+    file_for_each_video: bool = False
+    cuts_video: bool = False
+    """Whether it always cuts pictures and sound out of the videos."""
+    provenance: bool = False
+    """Whether it says where each label came from. Other formats get touching pieces of one label as one."""
+    fingerprints: bool = False
+    """Whether it says which file each video was, and so can hold the labels of one that has been replaced."""
+    dots_in_ids: bool = True
+    """False if its tools take what follows a dot in a video's identifier for a suffix."""
 
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -30,6 +43,7 @@ FORMATS = {
         (*_TABLES, ".parquet"),
         1024,
         needs_boxes=True,
+        options=FRAMES_OPTIONS,
     ),
     "json": Format(
         "Everything (JSON)",
@@ -38,6 +52,8 @@ FORMATS = {
         (".json",),
         1024,
         needs_boxes=True,
+        provenance=True,
+        fingerprints=True,
     ),
     "whisper": Format(
         "Whisper", "Whisper's or WhisperX's JSON or TSV.", "whisper", (*_TABLES, ".json"), 1024, writes=False
@@ -50,25 +66,49 @@ FORMATS = {
         1024,
         needs_boxes=True,
     ),
-    "eaf": Format("ELAN", "A file for each video, with a tier for each face.", "eaf", (".eaf",)),
+    "eaf": Format(
+        "ELAN",
+        "A file for each video, with a tier for each face.",
+        "eaf",
+        (".eaf",),
+        file_for_each_video=True,
+    ),
     "cvat": Format(
         "CVAT for video",
-        "A file for each video, with a track for each face.",
+        "A file for each video, with a track for each face, and the labels that the task needs.",
         "cvat",
         (".xml",),
         256,
         needs_boxes=True,
+        file_for_each_video=True,
     ),
     "textgrid": Format(
-        "Praat TextGrid", "A file for each video, with a tier for each face.", "textgrid", (".textgrid",)
+        "Praat TextGrid",
+        "A file for each video, with a tier for each face.",
+        "textgrid",
+        (".textgrid",),
+        file_for_each_video=True,
     ),
-    "vtt": Format("WebVTT", "Subtitles for each video: a cue for each segment.", "vtt", (".vtt",)),
-    "srt": Format("SubRip", "Subtitles for each video: a cue for each segment.", "srt", (".srt",)),
+    "vtt": Format(
+        "WebVTT",
+        "Subtitles for each video: a cue for each segment.",
+        "vtt",
+        (".vtt",),
+        file_for_each_video=True,
+    ),
+    "srt": Format(
+        "SubRip",
+        "Subtitles for each video: a cue for each segment.",
+        "srt",
+        (".srt",),
+        file_for_each_video=True,
+    ),
     "rttm": Format(
         "RTTM and UEM",
         "Who is heard when, and which time was examined, for diarisation scorers.",
         "rttm",
         (".rttm",),
+        dots_in_ids=False,
     ),
     "ava": Format(
         "AVA-ActiveSpeaker",
@@ -77,6 +117,7 @@ FORMATS = {
         _TABLES,
         1024,
         needs_boxes=True,
+        options=AVA_OPTIONS,
     ),
     "boris": Format("BORIS", "Aggregated events.", "boris", _TABLES, writes=False),
     "scores": Format(
@@ -93,16 +134,24 @@ FORMATS = {
         "segments_csv",
         _TABLES,
         1024,
+        provenance=True,
     ),
     "elan-text": Format("ELAN text", "Tab-delimited text.", "elan_text", _TABLES, writes=False),
     "audacity": Format(
-        "Audacity labels", "A label track for each video.", "audacity", (".txt", ".lab", ".aud")
+        "Audacity labels",
+        "A label track for each video.",
+        "audacity",
+        (".txt", ".lab", ".aud"),
+        file_for_each_video=True,
     ),
     "clips": Format(
         "Video clips",
-        "Steady face or mouth clips with sound, in speaking/ and silent/ folders, under splits that share no speaker.",
+        "Steady face, mouth or lips clips with sound, sorted by label, in splits that share no speaker.",
         "clips",
         needs_boxes=True,
+        options=CLIP_OPTIONS,
+        cuts_video=True,
+        provenance=True,
     ),
 }
 

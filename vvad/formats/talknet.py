@@ -1,26 +1,35 @@
-"""The layout that TalkNet and LR-ASD train from: a folder of crops and a WAV file for each unbroken labelled track."""
+"""The layout that TalkNet and LR-ASD train from: a folder of crops and a WAV file for each entity.
+
+An entity is an unbroken labelled stretch of one track, of ten seconds at most.
+"""
 
 import csv
-import wave
+import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from vvad.formats import ava
-from vvad.formats.cuts import SOUND_RATE, Cut, Sink, write_cuts
+from vvad.formats.clip_files import write_wav
+from vvad.formats.cuts import Cut, Sink, write_cuts
 from vvad.formats.naming import short_id
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.splits import split_videos
 from vvad.formats.text import inert
-from vvad.timeline import Label, Segment
+from vvad.timeline import FrameClock, Label, Segment, crop
 from vvad.tracks import Span, around, centres, rasterise
 from vvad.video.indexed import IndexedVideo
 
 _FOLDERS = {"train": "train", "validation": "val", "test": "test"}
 _SIDE = 224
+_MOST_SECONDS = 10
+_MOST_FRAMES = 600
+"""The loaders fill a batch with up to 2,000 frames, and crash unless it holds two entities."""
 
 
 def write_layout(videos: Sequence[VideoRecord], target: Target) -> None:
@@ -44,7 +53,7 @@ def write_layout(videos: Sequence[VideoRecord], target: Target) -> None:
             split, video_id, cuts = _FOLDERS[splits[video.name]], short_id(video.name), []
             names.writerow((video_id, inert(video.name), split))
             for face in video.faces:
-                for run in _unbroken(ava.writable(face)):
+                for run in _entities(ava.writable(face), video.clock):
                     start, stop = run[0].start, run[-1].stop
                     entity = f"{video_id}_{start}_{stop}_{face.number}"
                     heard = [int(s.label == Label.SPEAKING) for s in run for _ in range(s.start, s.stop)]
@@ -66,16 +75,23 @@ def write_layout(videos: Sequence[VideoRecord], target: Target) -> None:
     write_cuts(jobs, _write_track, target)
 
 
-def _unbroken(segments: list[Segment]) -> Iterator[list[Segment]]:
+def _entities(segments: list[Segment], clock: FrameClock) -> Iterator[list[Segment]]:
+    """Long stretches are cut into equal parts. A short remainder would shorten its whole batch in training."""
     breaks = [n for n in range(1, len(segments)) if segments[n].start > segments[n - 1].stop]
-    return (segments[a:b] for a, b in zip([0, *breaks], [*breaks, len(segments)], strict=True) if a < b)
+    for a, b in pairwise([0, *breaks, len(segments)] if segments else []):
+        start, stop = segments[a].start, segments[b - 1].stop
+        seconds = round(clock.edges[stop] - clock.edges[start], 3)
+        parts = max(math.ceil(seconds / _MOST_SECONDS), math.ceil((stop - start) / _MOST_FRAMES), 1)
+        cuts = np.unique(np.linspace(start, stop, parts + 1).round().astype(int)).tolist()
+        stops = [s.stop for s in segments[a:b]]
+        for first, last in pairwise(cuts):
+            near = segments[a + bisect_right(stops, first) : a + bisect_left(stops, last) + 1]
+            yield crop(near, first, last)
 
 
 def _write_track(video: IndexedVideo, cut: Cut, sound: NDArray[np.int16]) -> Sink:
     sound_path, folder = cut.paths
-    with sound_path.open("wb") as file, wave.open(file, "wb") as wav:
-        wav.setparams((1, 2, SOUND_RATE, 0, "NONE", ""))
-        wav.writeframes(sound.tobytes())
+    write_wav(sound_path, sound)
     folder.mkdir()
     for time in ava.timestamps(video.clock, cut.regions.start, cut.regions.stop):
         picture, region = yield

@@ -194,7 +194,7 @@ def test_label_studio_ranges_count_from_one_and_include_their_end(video, tmp_pat
     assert task["data"]["fps"] == 25
     assert task["annotations"][0]["result"][1]["value"] == {
         "ranges": [{"start": 11, "end": 25}],
-        "timelinelabels": ["speaking"],
+        "timelinelabels": ["face1: speaking"],
     }
     controls = set(etree.parse(tmp_path / "config.xml").xpath("//@name"))
     assert {result["from_name"] for result in task["annotations"][0]["result"]} <= controls
