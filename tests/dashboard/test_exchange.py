@@ -168,7 +168,7 @@ def test_boxes_that_fit_no_face_make_a_track_that_undo_spares_once_it_is_worked_
         bring(rows)
     assert "1 new face" in bring(rows, offset=900)
     assert stored_segments(project.root, TALK, 3) == [(0, 30, "silent")]
-    edit(project, TALK, 3, strokes=[(100, 110, "speaking")])
+    edit(project, TALK, 3, strokes=[(10, 20, "speaking")])
     with pytest.raises(RefusedEditError):
         undo_import(project)
 

@@ -41,6 +41,7 @@ class Videos:
             video = self._by_name[name] = Known(number, name, fingerprint, _parts(str(path))[1:])
             file = _parts(name)[0]
             words = {_fold(plain(name)), _fold(plain(stem_of(name))), short_id(name)}
+            words |= {word.replace(".", "_") for word in words}  # As in RTTM.
             # As an export names its file for this video.
             whole = _fold(name.rpartition("/")[2])
             stems = {stem_of(file), portable(stem_of(whole)), short_id(name)}
