@@ -70,9 +70,9 @@ class Store:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """One transaction, on disk when the block ends."""
-        if self._read_only:
+    def write(self, *, upgrading: bool = False) -> Iterator[Session]:
+        """One transaction, on disk when the block ends. Only `upgrading` may change a read-only file's copy."""
+        if self._read_only and not upgrading:
             raise StoreUnavailableError(f"{printable(self.name)}: this project is read-only")
         with (
             self._reporting(),

@@ -31,9 +31,12 @@ class TrackedVideo:
     tracks: dict[int, list[Span]]
 
     @classmethod
-    def open(cls, path: Path | str) -> Self:
-        """Faces are numbered from 1, in order of appearance and then from left to right."""
-        return cls.track(Path(path), face_model())
+    def open(cls, path: Path | str, *, sound_track: int | None = None) -> Self:
+        """Faces are numbered from 1, in order of appearance and then from left to right.
+
+        `sound_track` counts from 1. By default it is the track that a player would use.
+        """
+        return cls.track(Path(path), face_model(), sound_track=sound_track)
 
     @classmethod
     def track(
@@ -42,8 +45,11 @@ class TrackedVideo:
         model: Path | None,
         run: Runner = starmap,
         report: Callable[[float], None] = lambda share: None,
+        *,
+        sound_track: int | None = None,
     ) -> Self:
         (source,) = run(probe, [(path,)])
+        source = source.with_sound_track(sound_track)
         scans = []
         for scan in run(scan_chunk, ((source, chunk, model) for chunk in range(len(source.entries)))):
             scans.append(scan)

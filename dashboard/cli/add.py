@@ -10,6 +10,7 @@ from vvad.wording import many
 
 def add_arguments(parser: ArgumentParser) -> None:
     shared.video_paths(parser)
+    shared.sound_track(parser)
     shared.scheduler(parser)
 
 
@@ -18,6 +19,6 @@ def run(options: Namespace, workers: Workers) -> list[str]:
 
     project = open_project(options, create=True)
     with filling_cache(project, workers) as work:
-        ready = add(project, work, options.paths)
+        ready = add(project, work, options.paths, sound_track=options.sound_track)
     print(f"{many(len(ready), 'video')} ready in {options.project}")
     return work.problems

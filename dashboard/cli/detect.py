@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="OUT.mp4",
         help="write the video with boxes, speaking state and sound; for several videos, a folder",
     )
+    shared.sound_track(parser)
     shared.preset(parser)
     shared.seed(parser)
     shared.scheduler(parser)
@@ -51,7 +52,9 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     else:
         method, problems = trained_method(options, workers)
     with terminal_work(workers) as work:
-        faces = detect(work, options.paths, method, options.out, options.render)
+        faces = detect(
+            work, options.paths, method, options.out, options.render, sound_track=options.sound_track
+        )
     for name in (name for name, count in faces.items() if not count):
         complain(f"{name}: no face found")
     if faces:

@@ -57,7 +57,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=values.seconds,
         default=0,
         metavar="TIME",
-        help="the file's time at the video's first frame",
+        help="the file's time at which the video starts, if the video is a cut",
+    )
+    add(
+        "--master-offset",
+        choices=("added", "not-added"),
+        help="whether ELAN added its master media's offset to the times of a tab-delimited export",
     )
     add(
         "--frame-rate",

@@ -42,6 +42,15 @@ def video_paths(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="video files or folders")
 
 
+def sound_track(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--sound-track",
+        type=values.whole(1, 1000),
+        metavar="N",
+        help="the sound track to use, counted from 1 (default: the one that a player would)",
+    )
+
+
 def figures(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--level", choices=("frame", "clip"), default="frame", help="what is counted (default: frame)")

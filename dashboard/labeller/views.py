@@ -67,6 +67,7 @@ def video_state(session: Session, video: Video, since: int | None, author: str) 
             "width": layout.get("width", 0),
             "height": layout.get("height", 0),
             "hasSound": layout.get("has_sound", False),
+            "soundTrack": layout.get("sound_track") or 0,
             "boxesRevision": video.boxes_revision,
             "removed": [{"id": track, "number": number} for track, number in removed.items()],
             "heirs": heirs,

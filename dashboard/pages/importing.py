@@ -33,7 +33,7 @@ _MOST_WORDS = 12
 _MOST_FACES = 16
 _MOST_FAULTS = 3
 _FIELDS = {
-    "--offset": "The file's time at the video's first frame, in seconds",
+    "--offset": "The file's time at which the video starts, in seconds",
     "--frame-rate": "Label Studio's frame rate",
     "--name": "Name for a score table",
     "--score-column": "Column of scores",

@@ -9,6 +9,7 @@ from dashboard.labeller.component import uploader
 from dashboard.pages.literal import literal
 from dashboard.pages.places import typed_path
 from dashboard.pages.progress import job_panel
+from dashboard.pages.sound_tracks import sound_track_choice
 from dashboard.pages.video_table import video_table
 from dashboard.workflows.file_problems import look_at_files
 from dashboard.workflows.jobs import ADDING, Jobs
@@ -22,7 +23,7 @@ from db.user_work import HOLDS_WORK
 from vvad.errors import StoreUnavailableError, WorkbenchError
 from vvad.wording import many
 
-_KINDS = (*ADDING, "open")
+_KINDS = (*ADDING, "open", "sound")
 _PAGE_ROWS = 50
 _REFRESH_SECONDS = 3
 _FILTERS: dict[str, catalogue.Progress | None] = {
@@ -60,7 +61,7 @@ def show(project: Project, jobs: Jobs) -> None:
                 jobs.submit("prepare", "Resuming")
                 st.rerun()
     if datasets:
-        _browse(project, datasets, busy=busy)
+        _browse(project, jobs, datasets, busy=busy)
         if offline:
             st.caption(
                 "Some faces were found by OpenCV's bundled cascades, which serve in place of YuNet offline."
@@ -86,7 +87,7 @@ def _adding(jobs: Jobs) -> None:
         st.rerun()
 
 
-def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> None:
+def _browse(project: Project, jobs: Jobs, datasets: list[DatasetSummary], *, busy: bool) -> None:
     titles = {d.name: f"{d.name} (synthetic)" if d.synthetic else d.name for d in datasets}
     with st.container(horizontal=True, vertical_alignment="center"):
         text = st.text_input(
@@ -131,6 +132,7 @@ def _browse(project: Project, datasets: list[DatasetSummary], *, busy: bool) -> 
     with project.store.read() as session:
         videos = catalogue.summaries(session, listed)
     with footer:
+        sound_track_choice(project, jobs, listed)
         _cache(project)
         _removing(project, query, 0 if busy else total)
     if any(video.state == VideoState.FAILED for video in videos):

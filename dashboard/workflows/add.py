@@ -10,6 +10,8 @@ from dashboard.workflows.preparing import prepare
 from dashboard.workflows.project import Project
 from dashboard.workflows.registering import register
 from dashboard.workflows.sidecars import Sidecars
+from dashboard.workflows.sound_tracks import choose_sound_track
+from dashboard.workflows.upgrading import upgrade_videos
 from dashboard.workflows.work import Report, Stage, Work
 from dashboard.workflows.workers import SUBJECT
 from db.models import Dataset, Video, VideoState
@@ -25,12 +27,19 @@ def add(
     *,
     synthetic: bool = False,
     cascades: bool = False,
+    sound_track: int | None = None,
 ) -> list[int]:
-    """Register and prepare the videos under the paths, with the labels beside them. Returns those that are ready."""
+    """Register and prepare the videos under the paths, with the labels beside them. Returns those that are ready.
+
+    With `sound_track`, which counts from 1, they all use that track, even those that were added before.
+    """
     files = find_videos(map(Path, paths), work)
     sidecars = Sidecars(project, {Path(path).expanduser().resolve() for path in paths})
     videos = register(project, files, work, sidecars, synthetic=synthetic)
-    return prepare_videos(project, work, videos, cascades=cascades, sidecars=sidecars)
+    upgrade_videos(project)  # Files that were away may have been linked again.
+    return prepare_videos(
+        project, work, videos, cascades=cascades, sidecars=sidecars, sound_track=sound_track
+    )
 
 
 def prepare_videos(
@@ -41,6 +50,7 @@ def prepare_videos(
     cascades: bool = False,
     copies: bool = False,
     sidecars: Sidecars | None = None,
+    sound_track: int | None = None,
 ) -> list[int]:
     """By default, all that are unfinished. With `cascades`, those find the faces even if YuNet is at hand."""
     wanted = set(videos or ())
@@ -62,12 +72,16 @@ def prepare_videos(
         SUBJECT.set(video)
         if video in unfinished:
             prepare(project, video, model, work, report)
+        if sound_track is not None:  # Before the labels, which may be timed on the sound.
+            choose_sound_track(project, work, video, sound_track)
         sidecars.adopt(video)
 
     pending = [
         v
         for v in rows
-        if v.id in unfinished or (not v.labels_imported and sidecars.have_labels(v.path, v.root))
+        if v.id in unfinished
+        or sound_track is not None
+        or (not v.labels_imported and sidecars.have_labels(v.path, v.root))
     ]
     work.each(
         "Preparing videos", make_ready, [(v.id, v.name, v.size if v.id in unfinished else 0) for v in pending]

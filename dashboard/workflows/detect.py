@@ -27,7 +27,13 @@ from vvad.video.rendering import STAMP, Overlay, is_rendering, render_part
 
 
 def detect(
-    work: Work, paths: Sequence[str | Path], method: Method, out: Path | None, render: Path | None = None
+    work: Work,
+    paths: Sequence[str | Path],
+    method: Method,
+    out: Path | None,
+    render: Path | None = None,
+    *,
+    sound_track: int | None = None,
 ) -> dict[str, int]:
     """Write the score table, the rendered video, or both. Returns the number of faces in each readable video.
 
@@ -44,7 +50,9 @@ def detect(
 
         def score_file(index: int, report: Report) -> int:
             whole, file = 0.5 if renders else 1, KnownFile.read(files[index].path)
-            found = TrackedVideo.track(files[index].path, model, work.map, lambda s: report(whole * 0.7 * s))
+            found = TrackedVideo.track(
+                files[index].path, model, work.map, lambda s: report(whole * 0.7 * s), sound_track=sound_track
+            )
             scores = found.score(method, None, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
             file.check()
             with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:

@@ -19,6 +19,7 @@ KINDS = {
     "demo": "add:add_demo",
     "prepare": "add:prepare_videos",
     "open": "add:open_videos",
+    "sound": "sound_tracks:choose_sound_track",
     "evaluate": "evaluate:evaluate",
     "components": "projection:project_features",
     "measure": "inspection:measure_stretch",

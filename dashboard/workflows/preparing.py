@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
             source = source or work.run(partial(probe, opening=True), path)
             if not source.whole:
                 video = _build(project, video, source, face_model, work, lambda _: None)
-                source = work.run(probe, path)
+                source = replace(work.run(probe, path), stretches=source.stretches)
             _build(project, video, source, face_model, work, report)
             shutil.rmtree(folder / "chunks", ignore_errors=True)
             if source.cut_short and video.state != VideoState.READY:

@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from dashboard.workflows.finding import is_project
 from dashboard.workflows.stores import is_read_only, open_store, scratch_folder
+from dashboard.workflows.upgrading import upgrade_videos
 from db import team
 from db.catalogue import VideoFile
 from db.models import REFERENCE_LAYER, Identity, Layer, Video
@@ -44,6 +45,7 @@ class Project:
         self.store = open_store(self.root, self.backups, database)
         self.layer_name = REFERENCE
         self._views: dict[int, Self] = {}
+        upgrade_videos(self)
 
     @cached_property
     def key(self) -> str:
@@ -119,15 +121,7 @@ class Project:
 
     def indexed(self, video: Video) -> IndexedVideo:
         """Call it while the row's session is open."""
-        layout = dict(video.layout or {})
-        starts, origin = layout.pop("chunk_starts"), layout.pop("origin")
-        return IndexedVideo(
-            Source.from_json(self.root / video.path, layout),
-            clock_of(video),
-            tuple(starts),
-            origin,
-            video.fingerprint,
-        )
+        return indexed_of(video, self.root / video.path)
 
     def file_of(self, video: Video | VideoFile) -> KnownFile:
         """The video's file as it was when it was added."""
@@ -147,6 +141,15 @@ def clock_of(video: Video) -> FrameClock:
     if video.ticks is None or video.tick_seconds is None:
         raise BadFileError(video.name, "it is not prepared yet")
     return FrameClock(video.ticks, Fraction(video.tick_seconds))
+
+
+def indexed_of(video: Video, path: Path) -> IndexedVideo:
+    """Return the video of this row, whose session must be open, with its file at `path`."""
+    layout = dict(video.layout or {})
+    starts, origin = layout.pop("chunk_starts"), layout.pop("origin")
+    return IndexedVideo(
+        Source.from_json(path, layout), clock_of(video), tuple(starts), origin, video.fingerprint
+    )
 
 
 def store_index(video: Video, indexed: IndexedVideo) -> None:

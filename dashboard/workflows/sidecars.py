@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.class_folders import CLASSES, ClassFolders, folder_word, named_for_a_class
-from dashboard.workflows.project import Project, clock_of
+from dashboard.workflows.project import Project
 from db import changes, edits
 from db.lanes import lanes, spans
 from db.models import Change, Track, Video, VideoState
@@ -22,6 +22,7 @@ from vvad.errors import BadFileError, printable
 from vvad.faces.matching import subjects
 from vvad.formats import grid
 from vvad.timeline import Label, Origin, Segment, crop
+from vvad.video.indexed import Zero
 from vvad.wording import many
 
 _FOLDER_AUTHOR = "folder name"
@@ -65,7 +66,9 @@ class Sidecars:
             path, root = self._project.root / video.path, self._project.root / video.dataset.root
             untouched = session.scalar(select(Change.id).where(Change.video_id == video_id).limit(1)) is None
             alignment = self._alignment(path)
-            labels = grid.read_alignment(alignment, clock_of(video)) if alignment else []
+            indexed = self._project.indexed(video)
+        lead = indexed.first_frame_after(Zero.SOUND)
+        labels = grid.read_alignment(alignment, indexed.clock, lead) if alignment else []
         of_folder = None if alignment else self._classes.label(path, root)
         if of_folder:
             labels = [Segment(0, video.frame_count, of_folder, _FOLDER_AUTHOR, Origin.IMPORTED)]

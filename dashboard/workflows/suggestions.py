@@ -85,4 +85,6 @@ def stored_suggestions(project: Project, video: Video, source: str) -> dict[int,
 
 
 def _path(project: Project, video: Video, source: str) -> Path:
-    return project.video_cache(video) / "scores" / source / f"{video.frame_count}-{video.boxes_revision}.npz"
+    heard = f"-{(video.layout or {}).get('sound_track')}" if source == SOUND else ""
+    name = f"{video.frame_count}-{video.boxes_revision}{heard}.npz"
+    return project.video_cache(video) / "scores" / source / name

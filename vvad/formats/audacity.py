@@ -11,13 +11,15 @@ from vvad.formats.incoming import Interval, ReadOptions, Recording
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.times import parse_seconds
 from vvad.formats.words import NO_TEXT
+from vvad.formats.zeros import counted_from
+from vvad.video.indexed import Zero
 
 _SEPARATORS = ("\t", ";", "|", ", ", " ", ",")
 _HEADER = "a table needs a header that names start, end, label and any speaker"
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    for video in (video for video in videos if video.labelled):
+    for video in counted_from(Zero.SOUND, videos, target):
         with target.open(f"{video.stem}.txt") as file:
             file.writelines(
                 f"{start:.6f}\t{end:.6f}\t{spoken_line(whose, label)}\n"
@@ -30,7 +32,8 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
-    return [Recording(document.path, None, tiers_by_speaker(("", own) for own in _intervals(document)))]
+    tiers = tiers_by_speaker(("", interval) for interval in _intervals(document))
+    return [Recording(document.path, None, tiers, zero=Zero.SOUND)]
 
 
 def _intervals(document: Document) -> Iterator[Interval]:

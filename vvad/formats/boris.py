@@ -25,6 +25,7 @@ from vvad.formats.incoming import (
 from vvad.formats.naming import Hint
 from vvad.formats.tables import Layout, header_with, read_table
 from vvad.formats.times import parse_seconds
+from vvad.video.indexed import Zero
 
 _USED = (
     *("observationid", "speaker", "behavior", "behaviortype", "start", "end", "timeoffset"),
@@ -54,7 +55,13 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
                 lengths.get(video) or parse_seconds(own.text("totallength").iloc[0]) or Fraction(0)
             )
     recordings = [
-        Recording(document.path, video or None, list(_tiers(observations, lengths[video])), foreign=True)
+        Recording(
+            document.path,
+            video or None,
+            list(_tiers(observations, lengths[video])),
+            foreign=True,
+            zero=Zero.PLAYER,
+        )
         for video, observations in events.items()
     ] or [Recording(document.path, None, [])]
     return [replace(recordings[0], unread=["point events"] * bool(points.any())), *recordings[1:]]
@@ -113,7 +120,7 @@ def _tiers(observations: dict[str, list[tuple[str, Interval]]], length: Fraction
 
 def _place(place: Callable[[Canvas], Content], observed: Fraction, canvas: Canvas) -> Content:
     """The older layout gives only the whole observation's length, which shows if other files came before."""
-    if observed > canvas.clock.duration + 2 and not canvas.offset:
+    if observed > canvas.lead + canvas.clock.duration + 2 and not canvas.is_part:
         raise BadFileError(
             canvas.path,
             f"its observation lasts {float(observed):g} s and {canvas.name} {canvas.clock.duration:.2f} s, so it "

@@ -11,6 +11,7 @@ from vvad.formats.incoming import Interval, Recording, Tier, voice_tiers
 from vvad.formats.naming import hint_in
 from vvad.formats.records import VideoRecord
 from vvad.formats.times import parse_seconds
+from vvad.video.indexed import Zero
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?\s++([^<>]*+)>", re.IGNORECASE)
 _MARKUP = re.compile(r"</?[\w.:]++(?:\s[^<>]*+)?>|\{\\[^{}]*+\}")
@@ -42,7 +43,7 @@ def by_face(text: str) -> tuple[str, str]:
 
 def read_subtitles(document: Document) -> list[Recording]:
     tiers = tiers_by_speaker(found for cue in _cues(document) for found in _voices(cue))
-    return [Recording(document.path, None, tiers)]
+    return [Recording(document.path, None, tiers, zero=Zero.PLAYER)]
 
 
 def tiers_by_speaker(cues: Iterable[tuple[str, Interval]]) -> list[Tier]:

@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
-from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
 
 from vvad.errors import printable
 from vvad.formats.document import Document, expecting
 from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tier
+from vvad.formats.linked_media import Medium, on_media
 from vvad.formats.naming import Hint, hint_in
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.times import milliseconds
+from vvad.formats.zeros import counted_from
 from vvad.timeline import Label
+from vvad.video.indexed import Zero
 
 _ROOT = {
     "AUTHOR": "",
@@ -28,7 +30,7 @@ _MOST_NESTING = 100
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    for video in (video for video in videos if video.labelled):
+    for video in counted_from(Zero.PLAYER, videos, target):
         target.write_xml(f"{video.stem}.eaf", _document(video, target.way_to(video)))
 
 
@@ -86,17 +88,13 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     with expecting(document.path, "ELAN"):
         if (units := root.findall("HEADER")[0].get("TIME_UNITS", "milliseconds")) != "milliseconds":
             raise document.fault(f"its times are in {printable(units)}; save it again from a current ELAN")
-        linked = root.findall("HEADER/MEDIA_DESCRIPTOR")
-        media = min(linked, key=lambda m: m.get("MIME_TYPE", "").startswith("audio"), default=Element("none"))
-        origin, times = int(media.get("TIME_ORIGIN", 0)), _annotation_times(root)
-        tiers = []
+        media = list(map(_medium, root.findall("HEADER/MEDIA_DESCRIPTOR")))
+        times, tiers = _annotation_times(root), []
         for tier in root.findall("TIER"):
             name, intervals = tier.attrib["TIER_ID"], []
             for annotation in tier.iterfind("ANNOTATION/*"):
                 if text := annotation.findtext("ANNOTATION_VALUE", "").strip():
-                    start, end = (
-                        (time + origin) / 1000 for time in times[annotation.attrib["ANNOTATION_ID"]]
-                    )
+                    start, end = (time / 1000 for time in times[annotation.attrib["ANNOTATION_ID"]])
                     intervals.append(Interval(start, end, text))
             hint = hint_in(name) or Hint()
             if intervals:
@@ -105,8 +103,15 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
                         name, intervals, replace(hint, speaker=tier.get("PARTICIPANT") or hint.speaker)
                     )
                 )
-    name_of_media = unquote(media.get("MEDIA_URL") or media.get("RELATIVE_MEDIA_URL") or "")
-    return [Recording(document.path, name_of_media.removeprefix("file:///") or None, tiers, foreign=True)]
+    return [on_media(Recording(document.path, None, tiers, foreign=True), media)]
+
+
+def _medium(descriptor: Element) -> Medium:
+    return Medium(
+        descriptor.get("MEDIA_URL") or descriptor.get("RELATIVE_MEDIA_URL") or "",
+        int(descriptor.get("TIME_ORIGIN", 0)),
+        descriptor.get("MIME_TYPE", "").startswith("audio"),
+    )
 
 
 def _annotation_times(root: Element) -> dict[str, tuple[Fraction, Fraction]]:

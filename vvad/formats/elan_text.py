@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice, product
-from urllib.parse import unquote
 
 from vvad.formats.cells import Table
 from vvad.formats.document import Document, quoted
 from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tier
+from vvad.formats.linked_media import Medium, on_media
 from vvad.formats.naming import Hint, hint_in
 from vvad.formats.tables import SEPARATORS, unquoted_rows
 from vvad.formats.times import parse_seconds
@@ -23,11 +23,20 @@ _TIME_TITLE = re.compile(r"(.{1,40}) - (hh:mm:ss\.ms|ss\.mse[ck]|mse[ck]|(?:smpt
 _TIME_CODE = re.compile(r"\d\d:\d\d:\d\d[:;]\d\d")
 _MEDIA = re.compile(r"#(.+) -- offset: (-?\d{1,12})")
 _ENGLISH = {"begin time": "start", "end time": "end", "duration": "duration"}
+_SOUND_FILES = (".wav", ".mp3", ".m4a", ".aac", ".aif", ".aiff", ".flac", ".wma")
 _SAMPLE = 20
 
 _Row = tuple[int, list[str]]
 _Annotation = tuple[str, str, str, Interval]
 """The file that it is from, its tier, and the tier's participant."""
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """What some rows are about: an annotation file, if it is named, and the media that are listed for it."""
+
+    file: str = ""
+    media: tuple[Medium, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -77,23 +86,29 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     if (layout := _layout(document)) is None:
         raise document.fault("its rows are not a tier, a begin and end time, and an annotation")
     separator, first, shape = layout
-    sources: dict[int, str] = {}
-    rows = dict(_body(document, separator, first, sources))
+    subjects: dict[int, _Subject] = {}
+    rows = dict(_body(document, separator, first, subjects))
     unread: set[str] = set()
     annotations = _by_row(document, rows, shape, unread) if shape else _by_column(document, rows)
-    tiers: dict[str, dict[tuple[str, str], list[Interval]]] = defaultdict(lambda: defaultdict(list))
+    tiers: dict[_Subject, dict[tuple[str, str], list[Interval]]] = defaultdict(lambda: defaultdict(list))
     for source, tier, participant, interval in annotations:
         if interval.text:
-            tiers[source or sources[interval.line or 0]][tier, participant].append(interval)
+            subject = subjects[interval.line or 0]
+            tiers[replace(subject, file=source or subject.file)][tier, participant].append(interval)
     return [
-        Recording(
-            document.path,
-            source or None,
-            [timed_tier(name, intervals, _hint(name, who)) for (name, who), intervals in own.items()],
-            foreign=True,
-            unread=sorted(unread),
+        on_media(
+            Recording(
+                document.path,
+                subject.file or None,
+                [timed_tier(name, intervals, _hint(name, who)) for (name, who), intervals in by_tier.items()],
+                foreign=True,
+                unread=sorted(unread),
+                # ELAN can add its first medium's offset to the times, and does not write whether it did.
+                doubtful_offset=Fraction(subject.media[0].origin_ms if subject.media else 0, 1000),
+            ),
+            subject.media,
         )
-        for source, own in tiers.items()
+        for subject, by_tier in tiers.items()
     ]
 
 
@@ -137,23 +152,19 @@ def _layout(document: Document) -> tuple[str, int, _Shape | None] | None:
     return None
 
 
-def _body(document: Document, separator: str, first: int, sources: dict[int, str]) -> Iterator[_Row]:
-    """Lines that name the annotation file or its media say, in `sources`, what the rows below them are about."""
-    source, fresh = "", True
+def _body(document: Document, separator: str, first: int, subjects: dict[int, _Subject]) -> Iterator[_Row]:
+    """Lines that name the annotation file or its media say, in `subjects`, what the rows below them are about."""
+    subject, listing = _Subject(), True
     for line, cells in unquoted_rows(document, separator, comments=True):
         lone = "".join(cells) if sum(map(bool, cells)) == 1 else ""
-        if media := _MEDIA.fullmatch(lone):
-            if fresh and int(media[2]):
-                raise document.fault(
-                    "its video has an offset in ELAN, and it does not say whether its times include that; "
-                    "import the .eaf file",
-                    line,
-                )
-            source, fresh = unquote(media[1]).removeprefix("file:///") if fresh else source, False
+        if listed := _MEDIA.fullmatch(lone):
+            medium = Medium(listed[1], int(listed[2]), listed[1].casefold().endswith(_SOUND_FILES))
+            subject = replace(subject, media=(*subject.media, medium)) if listing else _Subject("", (medium,))
+            listing = True
         elif _is_source(lone):
-            source, fresh = lone.removeprefix("#"), True
+            subject, listing = _Subject(lone.removeprefix("#")), True
         elif line >= first and not lone.startswith("#"):
-            sources[line], fresh = source, True
+            subjects[line], listing = subject, False
             yield line, cells
 
 

@@ -28,9 +28,9 @@ def alignment_places(video: Path) -> list[Path]:
     return [speaker, speaker / "align", *trees, *(tree / "align" for tree in trees)]
 
 
-def read_alignment(path: Path, clock: FrameClock) -> list[Segment]:
-    """Words become speaking; `sil` and `sp` become silent."""
-    words = _words(path)
+def read_alignment(path: Path, clock: FrameClock, lead: Fraction = Fraction(0)) -> list[Segment]:
+    """Words become speaking; `sil` and `sp` become silent. `lead` is the sound's time at the first frame."""
+    words = [(start - lead, end - lead, word) for start, end, word in _words(path)]
     if words[-1][1] > Fraction(clock.duration) + _OVERRUN_SECONDS:
         raise BadFileError(
             path, f"it runs to {float(words[-1][1]):.2f} s, but its video ends at {clock.duration:.2f} s"

@@ -14,6 +14,7 @@ from vvad.formats.document import fault_in
 from vvad.formats.naming import Hint, hint_in, is_numbered_voice
 from vvad.timeline import FrameClock, Origin
 from vvad.tracks import Curve, Span
+from vvad.video.indexed import Zero
 
 _OVERRUN_SECONDS = 2
 """Sound and subtitles often outlast the picture a little."""
@@ -38,7 +39,21 @@ class Canvas:
     width: int
     height: int
     offset: Fraction = Fraction(0)
-    """The file's time at the video's first frame."""
+    """The file's time at which the video starts, if the user says that the video is a cut."""
+    lead: Fraction = Fraction(0)
+    """The seconds from that start, as the file's format counts it, to the first frame."""
+    one_of_several: bool = False
+    """Whether the file's timeline is also that of other videos."""
+
+    @property
+    def first_frame(self) -> Fraction:
+        """The file's time at the video's first frame."""
+        return self.offset + self.lead
+
+    @property
+    def is_part(self) -> bool:
+        """Whether the video is known to show only a part of the file's time, which may run past both its ends."""
+        return bool(self.offset) or self.one_of_several
 
     def frames(self, start: Fraction, end: Fraction, line: int | None = None) -> tuple[int, int]:
         if end < start:
@@ -51,15 +66,14 @@ class Canvas:
     def within(self, start: Fraction, end: Fraction) -> tuple[int, int]:
         """The part of this time that the video has."""
         longest = Fraction(int(self.clock.duration) + 1)
-        start, end = (min(max(time - self.offset, Fraction(0)), longest) for time in (start, end))
+        start, end = (min(max(time - self.first_frame, Fraction(0)), longest) for time in (start, end))
         return self.clock.frames_between(start, end)
 
     def check_times(self, first: float, last: float, line: int | None) -> None:
-        """With an offset the video is known to be a cut, so the file may run past both of its ends."""
-        if (
-            not self.offset
-            and not -_OVERRUN_SECONDS <= first <= last <= self.clock.duration + _OVERRUN_SECONDS
-        ):
+        """Refuse times that lie well outside the video, unless it is known to be a part."""
+        lead = float(self.lead)
+        earliest, latest = min(lead, 0) - _OVERRUN_SECONDS, lead + self.clock.duration + _OVERRUN_SECONDS
+        if not self.is_part and not earliest <= first <= last <= latest:
             raise fault_in(
                 self.path,
                 f"it runs from {first:g} to {last:g} s, but {self.name} lasts {self.clock.duration:.2f} s; "
@@ -123,6 +137,15 @@ class Tier:
 
 
 @dataclass(frozen=True)
+class Link:
+    """One of the videos that share a file's timeline."""
+
+    name: str
+    origin: Fraction
+    """The video's own time at the start of that timeline, in seconds."""
+
+
+@dataclass(frozen=True)
 class Recording:
     """All that a file says of one video."""
 
@@ -137,6 +160,12 @@ class Recording:
     """From our own JSON: `fingerprint`, `frames`, `split` and `assisted_by`. Such a recording is restored exactly."""
     unread: Sequence[str] = ()
     """The kinds of content that the file has and that are passed over, such as “point events”."""
+    zero: Zero = Zero.FIRST_FRAME
+    """The moment from which its times count."""
+    links: Sequence[Link] = ()
+    """The videos that it may be laid on, of which `name` is the first."""
+    doubtful_offset: Fraction = Fraction(0)
+    """Seconds that may or may not have been added to its times. Only the user can tell."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,7 +202,7 @@ def place_intervals(intervals: Sequence[Interval], canvas: Canvas) -> Content:
     placed = [(canvas.frames(i.start, i.end, i.line), i) for i in intervals]
     return Content(
         [Mark(a, b, i.text, i.line, *i.source) for (a, b), i in placed if a < b],
-        too_short=sum(a == b < len(canvas.clock) and i.start >= canvas.offset for (a, b), i in placed),
+        too_short=sum(a == b < len(canvas.clock) and i.start >= canvas.first_frame for (a, b), i in placed),
     )
 
 

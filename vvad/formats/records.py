@@ -62,6 +62,8 @@ class VideoRecord:
     indexed: IndexedVideo
     assisted_by: list[str]
     faces: list[FaceRecord]
+    lead: float = 0
+    """The time of the first frame, in a format that counts from another zero."""
 
     @property
     def clock(self) -> FrameClock:
@@ -79,11 +81,13 @@ class VideoRecord:
     def labelled(self) -> bool:
         return any(face.segments for face in self.faces)
 
+    def seconds(self, frames: list[int]) -> list[float]:
+        """Return when each of these frames starts, to the microsecond and never before zero."""
+        return (self.clock.edges[frames] + self.lead).clip(0).round(6).tolist()
+
     def timed(self, face: FaceRecord) -> Iterator[tuple[float, float, Segment]]:
         """Each segment with its start and end in seconds, to the microsecond."""
-        ends = (
-            self.clock.edges[[frame for s in face.segments for frame in (s.start, s.stop)]].round(6).tolist()
-        )
+        ends = self.seconds([frame for s in face.segments for frame in (s.start, s.stop)])
         return zip(ends[::2], ends[1::2], face.segments, strict=True)
 
 

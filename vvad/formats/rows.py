@@ -137,7 +137,7 @@ def _by_time(rows: Rows, canvas: Canvas) -> tuple[NDArray[np.int64], NDArray[np.
     assert rows.times is not None
     order = _in_order(rows, rows.times, canvas)
     canvas.check_times(rows.times[order[0]], rows.times[order[-1]], int(rows.lines[order[-1]]))
-    times, edges = rows.times[order] - float(canvas.offset), canvas.clock.edges
+    times, edges = rows.times[order] - float(canvas.first_frame), canvas.clock.edges
     inside = (times > -_ROUNDING_SECONDS) & (times < edges[-1] - 1e-6)
     times, order = times[inside], order[inside]
     nearest = np.minimum(np.searchsorted(canvas.clock.middles, times), len(canvas.clock) - 1)

@@ -23,7 +23,9 @@ from vvad.formats.incoming import (
 from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, plain
 from vvad.formats.records import FaceRecord, Target, VideoRecord
 from vvad.formats.times import milliseconds, parse_seconds
+from vvad.formats.zeros import counted_from
 from vvad.timeline import Label, runs
+from vvad.video.indexed import Zero
 
 _KINDS = {"SPEAKER", "SPKR-INFO"}
 _BLANKS = {"<NA>", "NA", "N/A"}
@@ -46,7 +48,7 @@ _LOST = "RTTM holds audible speech, and silence only where every face in view is
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
     with target.open("speech.rttm") as rttm, target.open("speech.uem") as uem:
-        for video in (video for video in videos if video.labelled):
+        for video in counted_from(Zero.SOUND, videos, target):
             name, examined = video.identifier, _examined(video)
             for face in video.faces:
                 who = _who(face)
@@ -62,7 +64,7 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
                     else:
                         target.left_out[_LOST] += int(np.sum(~examined[s.start : s.stop]))
             for ends in runs(examined):
-                start, end = (milliseconds(video.clock.edges[frame]) / 1000 for frame in ends)
+                start, end = (milliseconds(time) / 1000 for time in video.seconds(list(ends)))
                 uem.write(f"{name} 1 {start:.3f} {end:.3f}\n")
 
 
@@ -118,6 +120,7 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
                 for who, own in speakers.items()
             ],
             unread=sorted(unread),
+            zero=Zero.SOUND,
         )
         for name, speakers in turns.items()
     ]

@@ -8,13 +8,15 @@ from vvad.formats.document import Document
 from vvad.formats.incoming import ReadOptions, Recording
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.times import clock_time
+from vvad.formats.zeros import counted_from
+from vvad.video.indexed import Zero
 
 # SubRip has no escapes, so what a player would take for markup is written in look-alikes.
 _AS_TEXT = str.maketrans("<>{}", "\u2039\u203a()")
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    for video in (video for video in videos if video.labelled):
+    for video in counted_from(Zero.PLAYER, videos, target):
         with target.open(f"{video.stem}.srt") as file:
             for number, (start, end, whose, label) in enumerate(cues_of(video), 1):
                 text = spoken_line(whose.translate(_AS_TEXT), label)

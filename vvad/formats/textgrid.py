@@ -9,13 +9,15 @@ from vvad.formats.document import Document, quoted
 from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tier
 from vvad.formats.records import FaceRecord, Target, VideoRecord
 from vvad.formats.times import parse_seconds
+from vvad.formats.zeros import counted_from
+from vvad.video.indexed import Zero
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?\.?\d[^\s"]*)')
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    for video in (video for video in videos if video.labelled):
-        end = round(video.clock.duration, 6)
+    for video in counted_from(Zero.SOUND, videos, target):
+        (end,) = video.seconds([len(video.clock)])
         lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", f"xmax = {end}"]
         lines += ["tiers? <exists>", f"size = {len(video.faces)}", "item []:"]
         for number, face in enumerate(video.faces, 1):
@@ -68,7 +70,7 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
         elif intervals:
             tiers.append(timed_tier(name if names[name] == 1 else f"{name} #{names[name]}", intervals))
     tokens.check_over()
-    return [Recording(document.path, None, tiers, unread=unread)]
+    return [Recording(document.path, None, tiers, unread=unread, zero=Zero.SOUND)]
 
 
 class _Tokens:

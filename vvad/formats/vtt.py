@@ -8,10 +8,12 @@ from vvad.formats.document import Document
 from vvad.formats.incoming import ReadOptions, Recording
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.times import clock_time
+from vvad.formats.zeros import counted_from
+from vvad.video.indexed import Zero
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    for video in (video for video in videos if video.labelled):
+    for video in counted_from(Zero.PLAYER, videos, target):
         with target.open(f"{video.stem}.vtt") as file:
             file.write("WEBVTT\n")
             for start, end, whose, label in cues_of(video):

@@ -7,6 +7,7 @@ from vvad.formats.cells import Table
 from vvad.formats.document import Document, expecting
 from vvad.formats.incoming import Interval, ReadOptions, Recording, Wording, voice_tiers
 from vvad.formats.tables import Layout, candidate_headers, unquoted_rows
+from vvad.video.indexed import Zero
 
 _TITLES = ["end", "start", "text"]
 
@@ -21,7 +22,14 @@ def recognises(document: Document) -> bool:
 def read(document: Document, options: ReadOptions) -> list[Recording]:
     turns = _json(document) if document.head.startswith("{") else _table(document)
     tiers = voice_tiers(turn for turn in turns if turn[1].text)
-    return [Recording(document.path, None, [replace(tier, wording=Wording.TRANSCRIPT) for tier in tiers])]
+    return [
+        Recording(
+            document.path,
+            None,
+            [replace(tier, wording=Wording.TRANSCRIPT) for tier in tiers],
+            zero=Zero.SOUND,
+        )
+    ]
 
 
 def _json(document: Document) -> list[tuple[str, Interval]]:

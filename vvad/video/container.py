@@ -68,3 +68,18 @@ def picture_stream(container: InputContainer, path: Path) -> VideoStream:
     if streams[0].cctx is None:
         raise BadFileError(path, "its video codec is unknown")
     return streams[0]
+
+
+class PixelAspects:
+    """The width of a stream's pixels over their height, which a broadcast may change from one picture to the next."""
+
+    def __init__(self, stream: VideoStream) -> None:
+        """Take note of what the header says, before anything is decoded."""
+        self._stream = stream
+        self._declared = float(stream.sample_aspect_ratio or 1)
+        self._coded = float(stream.cctx.sample_aspect_ratio or 1)
+
+    def latest(self) -> float:
+        """Return that of the packet decoded last. The container's value holds until the codec's changes."""
+        coded = float(self._stream.cctx.sample_aspect_ratio or self._coded)
+        return self._declared if coded == self._coded else coded

@@ -7,39 +7,60 @@ chunk's.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby, islice
 
 import av
 from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
-from vvad.video.container import open_container, picture_stream
+from vvad.video.container import PixelAspects, open_container, picture_stream
+from vvad.video.filters import deinterlaced, fitted
 from vvad.video.source import Entry, Source, decode_packet
+
+_SAME_SHAPE = 0.03
+"""Shapes within this share of each other are one, such as pictures of 704 and 720 columns."""
 
 
 def decode_chunk(source: Source, chunk: int) -> Iterator[av.VideoFrame]:
-    """The chunk's frames in display order. Each `pts` is the file's own stamp, which may be None."""
+    """The chunk's frames in display order, deinterlaced, and all in the shape of the video's first.
+
+    Each `pts` is the file's own stamp, which may be None.
+    """
+    size = (source.height, source.width) if source.transpose else (source.width, source.height)
+    for shape, run in groupby(_shaped_frames(source, chunk), lambda shaped: shaped[0]):
+        frames = deinterlaced(frame for _, frame in run)
+        fits = source.stretches or abs(shape * size[1] / size[0] - 1) <= _SAME_SHAPE
+        yield from frames if fits else fitted(frames, size, shape)
+
+
+def _shaped_frames(source: Source, chunk: int) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Each frame with the ratio of its width to its height, as it is shown."""
     entry = source.entries[chunk]
     following = source.entries[chunk + 1].packet if chunk + 1 < len(source.entries) else source.packets
     started = chunk == 0
-    for number, frame in _numbered_frames(source, entry):
+    for number, aspect, frame in _numbered_frames(source, entry):
         opens = frame.key_frame and frame.pict_type == PictureType.I
         if number >= following and (opens or not started):
             return
         started = started or opens
         if started:
-            yield frame
+            yield frame.width * aspect / frame.height, frame
 
 
-def _numbered_frames(source: Source, entry: Entry) -> Iterator[tuple[int, av.VideoFrame]]:
-    stamps: dict[int | None, int | None] = {}
+def _numbered_frames(source: Source, entry: Entry) -> Iterator[tuple[int, float, av.VideoFrame]]:
+    """Each frame with its packet's number and the aspect of its pixels."""
+    waiting: dict[int | None, tuple[int | None, float]] = {}
+    aspects = None
     for number, (stream, packet) in enumerate(_packets_from(source, entry), entry.packet):
-        stamps[number] = packet.pts if packet.pts is not None else packet.dts
+        aspects = aspects or PixelAspects(stream)
+        stamp = packet.pts if packet.pts is not None else packet.dts
         packet.pts = packet.dts = number
-        for frame in decode_packet(stream, packet):
+        frames = decode_packet(stream, packet)
+        waiting[number] = stamp, (latest := aspects.latest())
+        for frame in frames:
             origin = number if frame.pts is None else frame.pts
-            frame.pts = stamps.pop(frame.pts, None)
-            yield origin, frame
+            frame.pts, aspect = waiting.pop(frame.pts, (None, latest))
+            yield origin, aspect, frame
 
 
 def _packets_from(source: Source, entry: Entry) -> Iterator[tuple[VideoStream, av.Packet]]:

@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
+from fractions import Fraction
 
 import av
 
@@ -10,6 +12,16 @@ from vvad.errors import BadFileError
 from vvad.timeline import FrameClock
 from vvad.video.decoding import decode_chunk
 from vvad.video.source import Source
+
+
+class Zero(Enum):
+    """A moment from which tools count a video's time."""
+
+    FIRST_FRAME = auto()
+    PLAYER = auto()
+    """The start of the picture or the sound, whichever is earlier."""
+    SOUND = auto()
+    """The first sample of the sound track, which is where a WAV file made from it starts."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,15 @@ class IndexedVideo:
     """The first frame's time on the file's own clock, in seconds."""
     fingerprint: str
     """Of its file. A pretrained method knows by this which videos it was trained on."""
+
+    def first_frame_after(self, zero: Zero) -> Fraction:
+        """Return the seconds from that zero to the first frame. Without sound, the player's zero serves for it."""
+        source = self.source
+        start = None if zero == Zero.FIRST_FRAME else source.player_start
+        if zero == Zero.SOUND and source.sound_track:
+            first_sample = source.sound_tracks[source.sound_track - 1].start
+            start = start if first_sample is None else first_sample
+        return Fraction(0) if start is None else Fraction(round((self.origin - start) * 10**6), 10**6)
 
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Frames `start` to `stop - 1` with their numbers."""

@@ -11,6 +11,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
+from vvad.video.filters import is_hdr, tone_mapped
 from vvad.video.source import Source
 
 Image = NDArray[np.uint8]
@@ -91,6 +92,7 @@ class Display:
     def __call__(self, frame: av.VideoFrame) -> Picture:
         source = self._source
         width, height = (self.height, self.width) if source.transpose else (self.width, self.height)
+        frame = tone_mapped(frame, width, height) if is_hdr(frame) else frame
         full_range = frame.color_range == ColorRange.JPEG
         picture = Picture.of(
             self._reformatter.reformat(
@@ -119,7 +121,8 @@ def full_gray(source: Source, frames: Iterable[av.VideoFrame]) -> Iterator[Image
     reformatter = VideoReformatter()
     size = (source.height, source.width) if source.transpose else (source.width, source.height)
     for frame in frames:
-        colour = reformatter.reformat(frame, *size, "bgr24", threads=1).to_ndarray()
+        shown = tone_mapped(frame, *size) if is_hdr(frame) else frame
+        colour = reformatter.reformat(shown, *size, "bgr24", threads=1).to_ndarray()
         yield np.ascontiguousarray(_upright(np.asarray(cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)), source))
 
 

@@ -46,7 +46,10 @@ def encode_part(pictures: Iterable[Picture], path: Path) -> Iterator[Picture]:
 
 
 def assemble(video: IndexedVideo, parts: list[Path], path: Path, comment: str = "") -> None:
-    """Join the parts under the video's clock and add its sound. The waveform is written beside the copy."""
+    """Join the parts under the video's clock and add its sound. The waveform is written beside the copy.
+
+    An earlier copy may serve as the only part, so that changing the sound decodes no picture.
+    """
     ticks = np.round(video.clock.edges / float(_TIME_BASE)).astype(np.int64)
     peaks: list[NDArray[np.uint8]] = []
     with replacing(path) as draft, draft.open("wb") as file, av.open(file, "w", format="mp4") as output:
@@ -115,7 +118,7 @@ def picture_at(playback: Path, seconds: float) -> Picture:
 def _packets(parts: list[Path]) -> Iterator[av.Packet]:
     for part in parts:
         with part.open("rb") as file, av.open(file, "r") as container:
-            yield from (packet for packet in container.demux() if packet.size)
+            yield from (packet for packet in container.demux(video=0) if packet.size)
 
 
 def _sound_packets(

@@ -1,6 +1,7 @@
 """A video's sound on its frame clock: sample 0 is heard as frame 0 appears."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import av
 import numpy as np
@@ -8,29 +9,63 @@ from numpy.typing import NDArray
 
 from vvad.video.container import open_container
 from vvad.video.indexed import IndexedVideo
+from vvad.video.sound_tracks import sound_streams
 from vvad.video.stamps import RESTART_AHEAD_SECONDS, RESTART_BACK_SECONDS
 
 Samples = NDArray[np.float32]
 
 _SLACK_SECONDS = 0.015
 """Stamps are rounded, often to milliseconds. Within this, sound just follows on."""
+_FADE_SECONDS = 0.005
 
 
 def read_sound(video: IndexedVideo, rate: int) -> Iterator[Samples]:
-    """Mono blocks of one second, together exactly as long as the picture. Where the file has none, silence."""
+    """Mono blocks of one second, together exactly as long as the picture. Where the file has none, silence.
+
+    While the two channels are opposed, as a miswired microphone leaves them, the right one is turned over.
+    """
+    sign = 1.0
+    for block in _stereo_blocks(video, rate):
+        left, right = block.T
+        before, sign = sign, polarity(block) or sign
+        mono = left + right * np.float32(sign)
+        if before != sign:
+            fade = np.linspace(before - sign, 0, min(round(_FADE_SECONDS * rate), len(mono)))
+            mono[: len(fade)] += right[: len(fade)] * fade
+        yield mono * np.float32(0.5**0.5)  # FFmpeg's own gain for this mix.
+
+
+def polarity(stereo: Samples) -> float:
+    """Return 1 if the channels agree, -1 if their sum would mostly cancel, and 0 if they are unrelated."""
+    left, right = np.nan_to_num(stereo).T.astype(np.float64)
+    shared = np.sum(left * right)
+    return float(np.sign(shared)) if 4 * abs(shared) > np.sum(left * left + right * right) else 0.0
+
+
+def has_opposed_channels(video: IndexedVideo, seconds: int) -> bool:
+    """Say whether a plain mix would cancel anywhere in the first seconds."""
+    return any(polarity(block) < 0 for block in islice(_stereo_blocks(video, 16_000), seconds))
+
+
+def _stereo_blocks(video: IndexedVideo, rate: int) -> Iterator[Samples]:
+    """Each has a row for each sample, and a column for each channel."""
     remaining = round(video.clock.duration * rate)
     pieces = _placed(video, rate)
-    held = np.zeros(0, np.float32)
+    held = _silence(0)
     while remaining:
         size = min(rate, remaining)
         parts, count = [held], len(held)
         while count < size:
             piece = next(pieces, None)
-            parts.append(np.zeros(size - count, np.float32) if piece is None else piece)
+            parts.append(_silence(size - count) if piece is None else piece)
             count += len(parts[-1])
         block, held = np.split(np.concatenate(parts), [size])
         remaining -= size
         yield block
+
+
+def _silence(length: int) -> Samples:
+    return np.zeros((length, 2), np.float32)
 
 
 def _placed(video: IndexedVideo, rate: int) -> Iterator[Samples]:
@@ -47,7 +82,7 @@ def _placed(video: IndexedVideo, rate: int) -> Iterator[Samples]:
             late = round((time - origin) * rate) - written
             if not written or abs(late) > _SLACK_SECONDS * rate:
                 for start in range(0, late, rate):
-                    yield np.zeros(min(rate, late - start), np.float32)
+                    yield _silence(min(rate, late - start))
                 written += max(late, 0)
                 samples = samples[max(-late, 0) :]
         written += len(samples)
@@ -56,20 +91,21 @@ def _placed(video: IndexedVideo, rate: int) -> Iterator[Samples]:
 
 def _decoded(video: IndexedVideo, rate: int) -> Iterator[tuple[float | None, Samples]]:
     with open_container(video.source.path) as container:
-        streams = [stream for stream in container.streams.audio if stream.cctx is not None]
+        streams = sound_streams(container)
         if not streams:
             return
+        stream = streams[(video.source.sound_track or 1) - 1]
         resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # Broadcasts change layout midway.
-        for packet in container.demux(streams[0]):
+        for packet in container.demux(stream):
             try:
-                frames = streams[0].decode(packet)
+                frames = stream.decode(packet)
             except av.FFmpegError:
                 continue  # A damaged packet is a gap.
             for frame in frames:
                 kind = (frame.format.name, frame.layout.name, frame.sample_rate)
                 if kind not in resamplers:
-                    resamplers[kind] = av.AudioResampler("flt", "mono", rate)
+                    resamplers[kind] = av.AudioResampler("flt", "stereo", rate)
                 time, frame.pts = frame.time, None
-                for mono in resamplers[kind].resample(frame):
-                    yield time, np.asarray(mono.to_ndarray()[0], np.float32)
+                for stereo in resamplers[kind].resample(frame):
+                    yield time, np.asarray(stereo.to_ndarray(), np.float32).reshape(-1, 2)
                     time = None

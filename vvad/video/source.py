@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -18,6 +18,7 @@ from av.video.stream import VideoStream
 
 from vvad.errors import BadFileError
 from vvad.video.container import open_container, picture_stream
+from vvad.video.sound_tracks import SoundTrack, read_sound_tracks
 
 CHUNK_SECONDS = 20.0
 MAX_SIDE = 8192
@@ -62,6 +63,20 @@ class Source:
     """False if only the opening was read. The last entry then just marks where the chunk before it ends."""
     cut_short: bool = False
     """Whether a stream that declares no length breaks off in the middle of a packet or a picture."""
+    player_start: float | None = None
+    """The time on the file's own clock that a player shows as zero, in seconds, if the file has a clock."""
+    sound_tracks: tuple[SoundTrack, ...] = ()
+    sound_track: int | None = None
+    """The number, from 1, of the track that is heard."""
+    stretches: bool = False
+    """Whether a picture of another shape fills the first one's, as it did when version 0.1.0 placed the boxes."""
+
+    def with_sound_track(self, number: int | None) -> Source:
+        """Return the source with this track as the one that is heard. None changes nothing."""
+        if number is not None and not 1 <= number <= len(self.sound_tracks):
+            listed = "; ".join(f"{n} ({track.title})" for n, track in enumerate(self.sound_tracks, 1))
+            raise BadFileError(self.path, f"it has no sound track {number}; it has {listed or 'no sound'}")
+        return replace(self, sound_track=number or self.sound_track)
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the path, which changes when a folder moves."""
@@ -73,6 +88,8 @@ class Source:
     def from_json(cls, path: Path, fields: dict[str, Any]) -> Source:
         parsed: dict[str, Any] = {name: Fraction(fields[name]) for name in ("time_base", "nominal_rate")}
         parsed["entries"] = tuple(Entry(**entry) for entry in fields["entries"])
+        parsed["sound_tracks"] = tuple(SoundTrack(**track) for track in fields.get("sound_tracks", ()))
+        parsed["stretches"] = fields.get("stretches", True)
         return cls(path, **fields | parsed)
 
 
@@ -99,6 +116,7 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS, opening: bool = F
         )
         transpose, flip_x, flip_y = _orientation(first)
         width = max(round(first.width * (stream.sample_aspect_ratio or 1)), 1)
+        sound_tracks, sound_track = read_sound_tracks(path) if container.streams.audio else ((), None)
         return Source(
             path=path,
             width=first.height if transpose else width,
@@ -109,12 +127,20 @@ def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS, opening: bool = F
             time_base=_fraction(stream.time_base) or 1 / rate,
             nominal_rate=rate,
             restarts=av.format.Flags.ts_discont in av.format.Flags(container.format.flags),
-            has_sound=any(sound.cctx is not None for sound in container.streams.audio),
+            has_sound=bool(sound_tracks),
             packets=packets,
             entries=entries,
             whole=not (long and opening and len(entries) > _OPENING_CHUNKS),
             cut_short=cut_short,
+            player_start=player_start(container),
+            sound_tracks=sound_tracks,
+            sound_track=sound_track,
         )
+
+
+def player_start(container: InputContainer) -> float | None:
+    """Return when the earliest stream starts. FFmpeg, and the players built on it, count from there."""
+    return None if container.start_time is None else container.start_time / av.time_base
 
 
 def _fraction(ratio: AVRational) -> Fraction:

@@ -252,7 +252,7 @@ export class Session extends EventTarget {
         this.#askedToPrepare = true;
         await post(`videos/${this.id}/prepare`);
       }
-      const address = `videos/${this.id}/playback?frames=${video.frames}`;
+      const address = `videos/${this.id}/playback?frames=${video.frames}&sound=${video.soundTrack}`;
       const { error } = this.player.element;
       // A browser does not always ask again for what it failed to get while the server was away.
       const broken =
@@ -261,7 +261,7 @@ export class Session extends EventTarget {
     } catch (error) {
       if (!this.ready && !this.signal.aborted) this.say(explain(error), true);
     }
-    const scored = `${video.frames} ${video.boxesRevision}`;
+    const scored = `${video.frames} ${video.boxesRevision} ${video.soundTrack}`;
     if (
       this.ready &&
       (scored !== this.#scored || this.suggestions.interrupted) &&

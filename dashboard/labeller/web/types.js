@@ -28,6 +28,7 @@
  * @property {number} width
  * @property {number} height
  * @property {boolean} hasSound
+ * @property {number} soundTrack
  * @property {number} boxesRevision
  * @property {{id: number, number: number}[]} removed
  * @property {Record<number, number>} heirs For a track that is no more, the one that has its frames.

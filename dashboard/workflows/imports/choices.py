@@ -31,6 +31,8 @@ class Choices:
     existing: Literal["replace", "keep"] | None = None
     """What happens where the project's labels say otherwise."""
     offset: float = 0
+    master_offset: Literal["added", "not-added"] | None = None
+    """Whether ELAN added its first medium's offset to the times of a tab-delimited export."""
     frame_rate: float | None = None
     name: str | None = None
     """Of the method that a score table becomes; by default the file's."""
@@ -112,6 +114,11 @@ class Asking:
 def video_key(recording: Recording) -> str:
     """Return the key of the question which video a recording is about."""
     return f"video {recording.path} {recording.name}"
+
+
+def origin_key(recording: Recording) -> str:
+    """Return the key of the question which of a recording's linked videos it is laid on."""
+    return f"origin {recording.path} {recording.name}"
 
 
 def face_key(recording: Recording, tier: Tier) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from sqlalchemy.orm import Session
 
@@ -18,8 +17,8 @@ from dashboard.workflows.imports.choices import (
 )
 from dashboard.workflows.imports.draft import Draft, Face, Given
 from dashboard.workflows.imports.faces import Parts, chosen_face, faces_of, fits_names, wanted_tiers
+from dashboard.workflows.imports.timing import canvas_for
 from dashboard.workflows.imports.videos import Videos
-from dashboard.workflows.project import clock_of
 from db.models import TrackKind, Video, VideoState
 from vvad import timeline
 from vvad.errors import BadFileError, WorkbenchError, printable
@@ -93,19 +92,17 @@ def make_plan(
                 if video.state != VideoState.READY:
                     raise BadFileError(video.name, "it is still being prepared; import once it is ready")
                 plan.drafts[known.id] = Draft(session, video)
-            _lay(plan, plan.drafts[known.id], recording)
+            draft = plan.drafts[known.id]
+            if canvas := canvas_for(recording, draft.video, videos.links_to(known, recording), plan.asking):
+                _lay(plan, draft, recording, canvas)
         except BadFileError as error:
             plan.asking.faults.append(Fault(error.with_traceback(None), [video_key(recording)]))
     _settle(plan)
     return plan
 
 
-def _lay(plan: Plan, draft: Draft, recording: Recording) -> None:
+def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None:
     video, choices = draft.video, plan.asking.choices
-    size = [(video.layout or {})[side] for side in ("width", "height")]
-    canvas = Canvas(
-        recording.path, video.name, clock_of(video), size[0], size[1], Fraction(str(choices.offset))
-    )
     contents = [(tier, tier.place(canvas)) for tier in wanted_tiers(recording, plan.asking)]
     plan.too_short += sum(content.too_short for _, content in contents)
     draft.facts = recording.facts or draft.facts

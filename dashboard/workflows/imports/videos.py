@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from unicodedata import normalize
@@ -15,7 +15,7 @@ from db.catalogue import OPENABLE
 from db.models import Video, VideoState
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.document import quoted
-from vvad.formats.incoming import Recording
+from vvad.formats.incoming import Link, Recording
 from vvad.formats.naming import file_names, plain, portable, short_id, stem_of
 
 
@@ -58,7 +58,11 @@ class Videos:
         if choices.video:
             wanted = self._named(choices.video)
             own = [
-                r for r, fits in zip(recordings, found, strict=True) if wanted in fits or len(recordings) == 1
+                r
+                for r, fits in zip(recordings, found, strict=True)
+                if wanted in fits
+                or len(recordings) == 1
+                or any(wanted in self._by_path(link.name, foreign=True) for link in r.links)
             ]
             if not own:
                 reason = f"it is about {len(recordings):,} videos, and which of them is {wanted.name} cannot be told"
@@ -80,6 +84,15 @@ class Videos:
                 yield recording, fits[0] if fits else None
             else:
                 yield recording, self._ask(recording, fits, asking, alone=len(recordings) == 1)
+
+    def links_to(self, video: Known, recording: Recording) -> list[Link]:
+        """Return those of a recording's links that may be this video: the ones named most like it, or else all."""
+        depths = {
+            link: _agreeing(_parts(link.name)[1:], video.folders)
+            for link in recording.links
+            if video in self._by_path(link.name, foreign=True)
+        }
+        return [link for link in depths if depths[link] == max(depths.values())] or list(recording.links)
 
     def _ask(self, recording: Recording, fits: list[Known], asking: Asking, *, alone: bool) -> Known | None:
         file = printable(recording.path.name)
@@ -104,7 +117,8 @@ class Videos:
         return fits[0]
 
     def _candidates(self, recording: Recording) -> list[Known]:
-        fits = self._by_path(recording.name, foreign=recording.foreign) if recording.name else []
+        names = filter(None, [recording.name, *(link.name for link in recording.links[1:])])
+        fits = next(filter(None, (self._by_path(name, foreign=recording.foreign) for name in names)), [])
         if recording.facts and (same := self._by_key["print", recording.facts["fingerprint"]]):
             return [video for video in fits if video in same] or same
         if len(fits) == 1 or not (recording.foreign or recording.name is None):
@@ -123,11 +137,7 @@ class Videos:
         fits = self._by_key["file", file] or self._by_key["stem", file] or self._by_key["stem", stem_of(file)]
         depths = {}
         for video in fits:
-            pairs = list(zip(folders, video.folders, strict=False))
-            depth = next(
-                (n for n, (theirs, ours) in enumerate(pairs) if portable(theirs) != portable(ours)),
-                len(pairs),
-            )
+            depth = _agreeing(folders, video.folders)
             if foreign or PurePath(name).is_absolute() or depth >= min(len(folders), video.name.count("/")):
                 depths[video] = depth
         deepest = max(depths.values(), default=0)
@@ -137,6 +147,12 @@ class Videos:
         """Whether a file like this one lies where the video's own would, in a tree that mirrors the videos'."""
         own = file.parent / f"{file_names([video.name])[video.name]}{file.suffix}"
         return own != file and (own in self._files or own.is_file())
+
+
+def _agreeing(theirs: Sequence[str], ours: Sequence[str]) -> int:
+    """How many folders agree, from the innermost out."""
+    pairs = list(zip(theirs, ours, strict=False))
+    return next((n for n, (a, b) in enumerate(pairs) if portable(a) != portable(b)), len(pairs))
 
 
 def _fold(text: str) -> str:

@@ -98,7 +98,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         read_file(tmp_path / "huge.eaf")
 
 
-def test_elan_shifts_by_the_media_origin_and_spaces_slots_without_a_time(tmp_path):
+def test_elan_gives_the_media_origin_and_spaces_slots_without_a_time(tmp_path):
     def annotation(n):
         return f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{n}" TIME_SLOT_REF1="t{n}" TIME_SLOT_REF2="t{n + 1}"><ANNOTATION_VALUE>w{n}</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>'
 
@@ -107,8 +107,10 @@ def test_elan_shifts_by_the_media_origin_and_spaces_slots_without_a_time(tmp_pat
         '<TIME_SLOT TIME_SLOT_ID="t1" TIME_VALUE="0"/><TIME_SLOT TIME_SLOT_ID="t2"/><TIME_SLOT TIME_SLOT_ID="t3" TIME_VALUE="1000"/>'
         f'</TIME_ORDER><TIER TIER_ID="words">{annotation(1)}{annotation(2)}</TIER></ANNOTATION_DOCUMENT>'
     )
-    assert marks(tmp_path / "a.eaf") == {"words": [(500, 1000, "w1"), (1000, 1500, "w2")]}
-    assert read_file(tmp_path / "a.eaf")[1][0].name.endswith("/my films/a.mp4")
+    assert marks(tmp_path / "a.eaf") == {"words": [(0, 500, "w1"), (500, 1000, "w2")]}
+    (recording,) = read_file(tmp_path / "a.eaf")[1]
+    assert recording.name == "C:/my films/a.mp4"
+    assert [(link.name, link.origin) for link in recording.links] == [(recording.name, 0.5)]
 
 
 def test_rows_at_half_the_rate_cover_every_frame_and_logits_become_scores(tmp_path):

@@ -219,7 +219,6 @@ REFUSED = {
     "start\tend\ttext\n10\t20\thello": "could be seconds or milliseconds",
     'start,end,label\n998.5,"1,002",x': "“1,002” could have decimals or thousands",
     "P1\t1.0\t2.0\t1.0\tx\nP1\t2.0\t3.0\t1.0\tx\nP1\t3.0\t9.0\t1.0\tx": "line 3: “P1 3.0 9.0 1.0 x” does not have",
-    '"#file:///a.mp4 -- offset: 500"\nP1\t\t1.0\t2.0\tx': "import the .eaf file",
     "Begin Time - PAL\tEnd Time - PAL\tP1\n00:00:01:00\t00:00:02:00\tx": "export it with begin time",
     "Time,Subject,Behavior,Status\n1,Ann,speaking,START": "not BORIS's aggregated events",
     "Media file,Total length,Subject,Behavior,Behavior type,Start (s),Stop (s)\nb.mp4,5000,A,x,STATE,1,2": "across several files",
