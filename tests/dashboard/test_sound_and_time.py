@@ -151,6 +151,7 @@ def test_an_alignment_beside_a_video_counts_from_its_sound(project, work):
         ("textgrid", "xmin = 1.4 ", "xmin = 0.6 "),
         ("srt", "01,400 --> 00:00:02,400", "01,000 --> 00:00:02,000"),
         ("vtt", "01.400 --> 00:00:02.400", "01.000 --> 00:00:02.000"),
+        ("label-studio", '"start":36,"end":60', '"start":26,"end":50'),
         ("eaf", 'TIME_VALUE="1400"', 'TIME_VALUE="1000"'),
     ],
 )
@@ -158,7 +159,9 @@ def test_each_format_is_written_from_its_own_zero(project, work, bring, tmp_path
     bring(project, "video,start_frame,end_frame,label\nearly.mp4,25,50,speaking\nlate.mp4,25,50,speaking\n")
     export(project, work, name, tmp_path / "out", Selection())
     for stem, wanted in (("early", early), ("late", late)):
-        file = next((tmp_path / "out").glob("*.rttm" if name == "rttm" else f"{stem}.*"))
+        file = next(
+            (tmp_path / "out").glob({"rttm": "*.rttm", "label-studio": "*.json"}.get(name, f"{stem}.*"))
+        )
         assert wanted in file.read_text()
     undo_import(project)
     import_files(project, work, [tmp_path / "out"])
@@ -268,6 +271,9 @@ def test_a_released_video_whose_file_is_away_is_upgraded_when_it_is_linked_again
     as_released(project)
     shutil.move(project.media, tmp_path / "moved")
     with closing((opened := Project(project.root)).store):
+        bring(opened, "video,start,end,label\nearly.mp4,1,2,silent\n")
+        (note,) = export(opened, work, "audacity", tmp_path / "out", Selection()).notes
+        assert "such as early.mp4, count from the first frame" in note
         add(opened, work, [tmp_path / "moved"], cascades=True)
         bring(opened, RTTM, video="late.mp4")
         assert speech(opened) == {"late.mp4": (35, 60)}

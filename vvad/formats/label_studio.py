@@ -36,8 +36,10 @@ from vvad.formats.keyframes import Keyframe, interpolate
 from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, is_numbered_voice
 from vvad.formats.records import FaceRecord, Target, VideoRecord
 from vvad.formats.words import NO_TEXT, known_meaning
+from vvad.formats.zeros import counted_from
 from vvad.timeline import FrameClock, Label
 from vvad.tracks import Span
+from vvad.video.indexed import Zero
 
 _CONFIG = "config.xml"
 _DEFAULT_RATE = 24
@@ -64,7 +66,7 @@ To bring the labels back, export them as JSON and give the file to `vvad import`
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
     """Write the tasks, their labelling config, and the steps that let Label Studio play the videos."""
-    if not (labelled := [video for video in videos if video.labelled]):
+    if not (labelled := list(counted_from(Zero.PLAYER, videos, target))):
         return
     root, storages = _served_folders(labelled)
     write_list(target.path("tasks.json"), (_task(video, root) for video in labelled))
@@ -110,16 +112,18 @@ def _config(lanes: list[str]) -> Element:
     return view
 
 
-def _rate(clock: FrameClock) -> float:
+def _rate(clock: FrameClock, lead: float) -> float:
     """The video's own if it is steady enough; otherwise one at which even its shortest frame has two."""
     rate = round(len(clock) / clock.duration, 6)
-    steady = np.abs(clock.edges * rate - np.arange(len(clock) + 1)).max() < 0.2
+    jitter = np.abs(clock.edges * rate - np.arange(len(clock) + 1)).max()
+    # A picture that starts half a frame late would leave each frame between two of Label Studio's.
+    steady = jitter < 0.2 and jitter + abs(math.remainder(lead * rate, 1)) < 0.49
     return rate if steady else math.ceil(2 / np.diff(clock.edges).min())
 
 
 def _task(video: VideoRecord, root: Path) -> dict[str, Any]:
-    rate, results = _rate(video.clock), []
-    slots = np.round(video.clock.edges * rate).astype(int).tolist()
+    rate, results = _rate(video.clock, video.lead), []
+    slots = np.round((video.clock.edges + video.lead).clip(0) * rate).astype(int).tolist()
     times = (np.arange(slots[-1] + 2) / rate).round(6).tolist()
     for face in video.faces:
         name = _control(face)
@@ -150,7 +154,11 @@ def _task(video: VideoRecord, root: Path) -> dict[str, Any]:
                 for slot, (x, y, width, height) in places
             ]
         if sequence:
-            whole = {"framesCount": slots[-1], "duration": video.clock.duration, "labels": [name]}
+            whole = {
+                "framesCount": slots[-1],
+                "duration": video.clock.duration + video.lead,
+                "labels": [name],
+            }
             results.append(
                 {"type": "videorectangle", "from_name": "box", "value": whole | {"sequence": sequence}}
             )
@@ -215,7 +223,9 @@ def _recording(
         hint = Hint(voice=hint.person) if suffix else hint
         place = partial(_place, values, rate)
         tiers.append(Tier(name + suffix, place, hint, has_boxes=boxed, wording=Wording.LABELS))
-    return Recording(document.path, _video_name(data), tiers, foreign=True, unread=sorted(unread))
+    return Recording(
+        document.path, _video_name(data), tiers, foreign=True, unread=sorted(unread), zero=Zero.PLAYER
+    )
 
 
 def _regions(result: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
