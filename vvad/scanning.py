@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from vvad.faces.choice import load_detector
 from vvad.faces.shots import Scene
 from vvad.faces.tracking import ChunkFaces, Tracklet, track_faces
 from vvad.tracks import Span
-from vvad.video.decoding import decode_chunk
+from vvad.video.decoding import decode_framings
 from vvad.video.fingerprint import KnownFile, fingerprint
 from vvad.video.indexed import IndexedVideo
 from vvad.video.pictures import Display, Picture
@@ -62,18 +62,32 @@ def scan_chunk(source: Source, chunk: int, face_model: Path | None, part: Path |
     display = Display(source, PLAYBACK_PIXELS)
     detector = load_detector(face_model)
     stamps: list[int | None] = []
+    framings: list[float | None] = []
 
     def pictures() -> Iterator[Picture]:
-        for frame in decode_chunk(source, chunk):
+        for framing, frame in decode_framings(source, chunk):
+            framings.append(framing)
             stamps.append(frame.pts)
             yield display(frame)
 
     # The tracker needs time only to pace itself, and the clock is not known until the chunk is over.
     interval = 1 / min(max(float(source.nominal_rate), 1), 240)
     stream = pictures() if part is None else encode_part(pictures(), part)
-    faces = track_faces(((n * interval, picture) for n, picture in enumerate(stream)), detector)
+    faces = track_faces((), detector)
+    # A change of shape opens a new shot: faces jump in size, and no box may be smoothed across that.
+    for _, run in groupby(enumerate(stream), lambda numbered: framings[numbered[0]]):
+        first = len(stamps) - 1
+        later = track_faces(((n * interval, picture) for n, picture in run), detector)
+        faces = _followed_by(faces, later, first) if first else later
     tracklets = [replace(t, span=Span(t.span.start, t.span.boxes / display.scale)) for t in faces.tracklets]
     return ChunkScan(np.array(stamps, np.float64), replace(faces, tracklets=tracklets), detector.name)
+
+
+def _followed_by(faces: ChunkFaces, later: ChunkFaces, start: int) -> ChunkFaces:
+    """Join the faces of two parts of a chunk, of which the second opens a shot at frame `start`."""
+    moved = [replace(t, span=Span(start + t.span.start, t.span.boxes)) for t in later.tracklets]
+    cuts = [*faces.cuts, start, *(start + cut for cut in later.cuts)]
+    return replace(faces, tracklets=faces.tracklets + moved, cuts=cuts, closing=later.closing)
 
 
 def scan_into(file: KnownFile, source: Source, chunk: int, face_model: Path | None, part: Path) -> ChunkScan:

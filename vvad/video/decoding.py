@@ -7,7 +7,7 @@ chunk's.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby, islice
+from itertools import groupby, islice, repeat
 
 import av
 from av.video.frame import PictureType
@@ -26,11 +26,18 @@ def decode_chunk(source: Source, chunk: int) -> Iterator[av.VideoFrame]:
 
     Each `pts` is the file's own stamp, which may be None.
     """
+    return (frame for _, frame in decode_framings(source, chunk))
+
+
+def decode_framings(source: Source, chunk: int) -> Iterator[tuple[float | None, av.VideoFrame]]:
+    """Give the frames of `decode_chunk`, each with its own shape if it was put between bars, and otherwise None."""
     size = (source.height, source.width) if source.transpose else (source.width, source.height)
     for shape, run in groupby(_shaped_frames(source, chunk), lambda shaped: shaped[0]):
         frames = deinterlaced(frame for _, frame in run)
-        fits = source.stretches or abs(shape * size[1] / size[0] - 1) <= _SAME_SHAPE
-        yield from frames if fits else fitted(frames, size, shape)
+        if source.stretches or abs(shape * size[1] / size[0] - 1) <= _SAME_SHAPE:
+            yield from zip(repeat(None), frames)
+        else:
+            yield from zip(repeat(round(shape, 1)), fitted(frames, size, shape))
 
 
 def _shaped_frames(source: Source, chunk: int) -> Iterator[tuple[float, av.VideoFrame]]:

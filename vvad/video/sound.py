@@ -1,6 +1,7 @@
 """A video's sound on its frame clock: sample 0 is heard as frame 0 appears."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import av
@@ -16,16 +17,33 @@ Samples = NDArray[np.float32]
 
 _SLACK_SECONDS = 0.015
 """Stamps are rounded, often to milliseconds. Within this, sound just follows on."""
+_LISTENING_RATE = 16_000
 _FADE_SECONDS = 0.005
+_RUN_UP_SECONDS = 1
+"""Decoders need some sound before they are exact."""
 
 
 def read_sound(video: IndexedVideo, rate: int) -> Iterator[Samples]:
-    """Mono blocks of one second, together exactly as long as the picture. Where the file has none, silence.
+    """Mono blocks of one second, together exactly as long as the picture. Where the file has none, silence."""
+    return _mixed(_stereo_blocks(video, rate, 0, round(video.clock.duration * rate)), rate)
 
-    While the two channels are opposed, as a miswired microphone leaves them, the right one is turned over.
+
+def sound_between(video: IndexedVideo, rate: int, start: float, stop: float) -> Samples:
+    """Return the mono sound between two times on the frame clock, with silence where the file has none.
+
+    The file is sought, unless it is a broadcast stream, whose stamps may start afresh anywhere.
     """
+    first, length = round(start * rate), round(stop * rate) - round(start * rate)
+    skipped = max(first, 0) if video.source.restarts else 0
+    blocks = _mixed(_stereo_blocks(video, rate, first - skipped, skipped + length), rate)
+    kept = np.concatenate([np.zeros(0, np.float32), *islice(blocks, skipped // rate, None)])
+    return kept[skipped % rate :]
+
+
+def _mixed(blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:
+    """While the two channels are opposed, as a miswired microphone leaves them, the right one is turned over."""
     sign = 1.0
-    for block in _stereo_blocks(video, rate):
+    for block in blocks:
         left, right = block.T
         before, sign = sign, polarity(block) or sign
         mono = left + right * np.float32(sign)
@@ -44,15 +62,15 @@ def polarity(stereo: Samples) -> float:
 
 def has_opposed_channels(video: IndexedVideo, seconds: int) -> bool:
     """Say whether a plain mix would cancel anywhere in the first seconds."""
-    return any(polarity(block) < 0 for block in islice(_stereo_blocks(video, 16_000), seconds))
+    length = round(min(seconds, video.clock.duration) * _LISTENING_RATE)
+    return any(polarity(block) < 0 for block in _stereo_blocks(video, _LISTENING_RATE, 0, length))
 
 
-def _stereo_blocks(video: IndexedVideo, rate: int) -> Iterator[Samples]:
-    """Each has a row for each sample, and a column for each channel."""
-    remaining = round(video.clock.duration * rate)
-    pieces = _placed(video, rate)
+def _stereo_blocks(video: IndexedVideo, rate: int, first: int, remaining: int) -> Iterator[Samples]:
+    """So many samples from this one on, in blocks with a row for each sample and a column for each channel."""
+    pieces = _placed(video, rate, first / rate)
     held = _silence(0)
-    while remaining:
+    while remaining > 0:
         size = min(rate, remaining)
         parts, count = [held], len(held)
         while count < size:
@@ -68,12 +86,12 @@ def _silence(length: int) -> Samples:
     return np.zeros((length, 2), np.float32)
 
 
-def _placed(video: IndexedVideo, rate: int) -> Iterator[Samples]:
-    """The decoded sound, with silence put into its gaps and its overlaps cut."""
+def _placed(video: IndexedVideo, rate: int, begin: float) -> Iterator[Samples]:
+    """The decoded sound from this time on, with silence put into its gaps and its overlaps cut."""
     written = 0
-    origin = video.origin
+    origin = video.origin + begin
     previous: float | None = None
-    for time, samples in _decoded(video, rate):
+    for time, samples in _decoded(video, rate, begin):
         if time is not None:
             step = 0 if previous is None else time - previous
             if step < -RESTART_BACK_SECONDS or (video.source.restarts and step > RESTART_AHEAD_SECONDS):
@@ -89,12 +107,15 @@ def _placed(video: IndexedVideo, rate: int) -> Iterator[Samples]:
         yield samples
 
 
-def _decoded(video: IndexedVideo, rate: int) -> Iterator[tuple[float | None, Samples]]:
+def _decoded(video: IndexedVideo, rate: int, begin: float) -> Iterator[tuple[float | None, Samples]]:
     with open_container(video.source.path) as container:
         streams = sound_streams(container)
         if not streams:
             return
         stream = streams[(video.source.sound_track or 1) - 1]
+        if begin > _RUN_UP_SECONDS:
+            with suppress(av.FFmpegError):  # Reading from the start comes to the same.
+                container.seek(round((video.origin + begin - _RUN_UP_SECONDS) * av.time_base))
         resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # Broadcasts change layout midway.
         for packet in container.demux(stream):
             try:

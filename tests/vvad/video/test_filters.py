@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.support.clips import steady, write_clip
+from tests.support.clips import numbered, steady, write_clip
 from tests.vvad.video.test_decoding import read
+from vvad.tracked import TrackedVideo
+from vvad.tracks import rasterise
 from vvad.video.pictures import Display, full_gray
 
 
@@ -52,6 +54,21 @@ def test_a_disc_stays_round_when_the_picture_changes_shape(tmp_path, size, aspec
     if size == (144, 256):
         as_boxed_by_the_release = replace(video, source=replace(video.source, stretches=True))
         assert extent(pictures(as_boxed_by_the_release)[-1])[2] == pytest.approx(128, abs=3)
+
+
+def test_a_box_takes_the_faces_new_size_in_the_frame_where_the_shape_changes(tmp_path):
+    wide = numbered(0, (320, 240), face=True)
+    tall = cv2.copyMakeBorder(wide, 60, 60, 0, 0, cv2.BORDER_REPLICATE)
+    parts = [
+        write_clip(tmp_path / f"{n}.ts", [image] * 15, steady(15, 25, 1 + n * 0.6))
+        for n, image in enumerate([wide, tall])
+    ]
+    (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    spans = [
+        span for spans in TrackedVideo.track(tmp_path / "joined.ts", None).tracks.values() for span in spans
+    ]
+    widths = rasterise(spans, 0, 30)[:, 2]
+    np.testing.assert_allclose(widths / widths[0], [1] * 15 + [240 / 360] * 15, atol=0.07)
 
 
 def bar_at(field):

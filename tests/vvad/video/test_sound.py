@@ -7,7 +7,7 @@ from tests.support.sound import Sound, clip_with, copy_from, loudness, sound_of,
 from tests.vvad.video.test_decoding import read
 from vvad.errors import BadFileError
 from vvad.video.indexed import Zero
-from vvad.video.sound import read_sound
+from vvad.video.sound import read_sound, sound_between
 from vvad.video.source import probe
 
 
@@ -77,3 +77,13 @@ def test_a_frame_has_its_time_from_each_zero(tmp_path, name, picture_start, soun
     assert seconds[Zero.FIRST_FRAME] == pytest.approx({None: 2, "hidden": 1.6, "dropped": 1}[cut])
     assert seconds[Zero.PLAYER] == pytest.approx(player or seconds[Zero.SOUND], abs=0.022)
     assert seconds[Zero.SOUND] == pytest.approx(np.argmax(abs(samples) > 0.3) / rate, abs=0.003)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_piece_of_sound_has_its_beep_where_the_whole_has(tmp_path, name):
+    video = read(clip_with(tmp_path / name, [Sound([beep(5.4, 4.4)])], picture_start=0.4, frames=125))
+    for start, stop in [(3.7, 4.5), (-1, 4.2), (3.99, 7)]:
+        piece = sound_between(video, 16_000, start, stop)
+        loud = np.flatnonzero(abs(piece) > 0.3) / 16_000 + start
+        assert len(piece) == round((stop - start) * 16_000)
+        assert loud[[0, -1]] == pytest.approx([4, 4.1], abs=0.003)
