@@ -74,7 +74,7 @@ def scan_chunk(source: Source, chunk: int, face_model: Path | None, part: Path |
     interval = 1 / min(max(float(source.nominal_rate), 1), 240)
     stream = pictures() if part is None else encode_part(pictures(), part)
     faces = track_faces((), detector)
-    # A change of shape opens a new shot: faces jump in size, and no box may be smoothed across that.
+    # Faces jump in size where the picture changes shape, and no box may be smoothed across the jump.
     for _, run in groupby(enumerate(stream), lambda numbered: framings[numbered[0]]):
         first = len(stamps) - 1
         later = track_faces(((n * interval, picture) for n, picture in run), detector)
@@ -84,9 +84,9 @@ def scan_chunk(source: Source, chunk: int, face_model: Path | None, part: Path |
 
 
 def _followed_by(faces: ChunkFaces, later: ChunkFaces, start: int) -> ChunkFaces:
-    """Join the faces of two parts of a chunk, of which the second opens a shot at frame `start`."""
+    """Join the faces of two parts of a chunk, of which the second opens at frame `start`."""
     moved = [replace(t, span=Span(start + t.span.start, t.span.boxes)) for t in later.tracklets]
-    cuts = [*faces.cuts, start, *(start + cut for cut in later.cuts)]
+    cuts = [*faces.cuts, *(start + cut for cut in later.cuts)]
     return replace(faces, tracklets=faces.tracklets + moved, cuts=cuts, closing=later.closing)
 
 

@@ -19,6 +19,8 @@ _BRIDGE_SECONDS = 1.0
 _FORGET_SECONDS = 60.0
 _MOST_COST = 0.62
 _SETTLE_FRAMES = 12
+_LEAST_JUMP = 0.25
+"""A greater change in the logarithm of a face's height is real, as when a phone is turned, and is not faded."""
 
 
 @dataclass
@@ -123,5 +125,7 @@ def _continuing(person: _Person, span: Span, clock: FrameClock) -> Span:
         bridge = np.linspace(person.box, span.boxes[0], missing + 2, dtype=np.float32)[1:-1]
         return Span(person.stop, np.concatenate([bridge, span.boxes]))
     boxes = span.boxes[-missing:]
+    if abs(np.log(boxes[0, 3] / person.box[3])) > _LEAST_JUMP:
+        return Span(person.stop, boxes)
     fade = np.clip(1 - np.arange(1, len(boxes) + 1, dtype=np.float32) / _SETTLE_FRAMES, 0, 1)
     return Span(person.stop, boxes + fade[:, None] * (person.box - boxes[0]))

@@ -64,9 +64,7 @@ def test_a_box_takes_the_faces_new_size_in_the_frame_where_the_shape_changes(tmp
         for n, image in enumerate([wide, tall])
     ]
     (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
-    spans = [
-        span for spans in TrackedVideo.track(tmp_path / "joined.ts", None).tracks.values() for span in spans
-    ]
+    (spans,) = TrackedVideo.track(tmp_path / "joined.ts", None).tracks.values()
     widths = rasterise(spans, 0, 30)[:, 2]
     np.testing.assert_allclose(widths / widths[0], [1] * 15 + [240 / 360] * 15, atol=0.07)
 
