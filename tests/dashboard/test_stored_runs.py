@@ -90,9 +90,9 @@ def test_videos_with_blank_scores_are_left_out_and_their_dataset_is_not_named(pr
 
 def test_an_export_invents_no_scores_for_videos_that_the_table_lacks(project, work, bring_scores, tmp_path):
     bring_scores(s1=0.75, s2="")
-    export(project, work, "ava", tmp_path / "out", options=WriteOptions(scores="rival"))
+    done = export(project, work, "ava", tmp_path / "out", options=WriteOptions(scores="rival"))
     assert pd.read_csv(tmp_path / "out/predictions.csv", header=None)[8].tolist() == [0.75] * 200
-    assert work.notes == ["Videos for which rival has no scores are left out."]
+    assert done.notes == ["600 labelled frames left out: rival has no scores for their video."]
 
 
 def test_a_replaced_video_is_left_out_and_counted(project, work):

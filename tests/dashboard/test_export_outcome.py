@@ -1,15 +1,19 @@
 """What an export leaves in its folder, and what it says."""
 
-import pytest
 
+import pytest
+from pyannote.database.util import load_rttm
+
+from dashboard.workflows.add import add
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.export import download_of, export, export_job
 from dashboard.workflows.export_folder import draft_in
+from dashboard.workflows.importing import import_files
+from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
-from dashboard.workflows.work import Work
-from tests.support.in_process import InProcess
-from tests.support.running import query, video_id
+from tests.support.clips import numbered, steady, write_clip
+from tests.support.running import query, stored_segments, table, video_id
 from vvad.errors import NotEnoughLabelsError
 from vvad.formats.records import WriteOptions
 
@@ -19,11 +23,6 @@ TALK = "conversation.mp4"
 @pytest.fixture
 def project(demo):
     return Project(demo)
-
-
-@pytest.fixture
-def work():
-    return Work(InProcess())
 
 
 def visible(folder):
@@ -76,3 +75,47 @@ def test_an_export_without_a_label_is_neither_written_nor_downloaded(project, wo
     with pytest.raises(NotEnoughLabelsError, match="10 labelled frames left out"):
         export_job(project, work, "key", "ava", {"labels": ["ignore"]}, {})
     assert download_of(project, "key") is None
+
+
+def test_touching_pieces_are_one_turn_unless_the_format_says_where_each_came_from(project, work, tmp_path):
+    (tmp_path / "conversation.txt").write_text("0\t1\tspeaking\n")
+    import_files(project, work, [tmp_path / "conversation.txt"], Choices(face="1"))
+    edit(project, 1, strokes=[(25, 50, "speaking")])
+    for name in ("rttm", "csv"):
+        export(project, work, name, tmp_path)
+    turns = load_rttm(tmp_path / "speech.rttm")["conversation"].itersegments()
+    assert [tuple(turn) for turn in turns] == [(0, 2)]
+    assert [row["origin"] for row in table(tmp_path / "segments.csv") if row["video"] == TALK] == [
+        "imported",
+        "drawn",
+    ]
+
+
+@pytest.fixture
+def slow(work, tmp_path):
+    """A video at 5 frames a second with a dot in its name. Its face is in view in 10 frames, and labelled in 13."""
+    write_clip(tmp_path / "in/take.2.mp4", (numbered(n, (64, 64)) for n in range(15)), steady(15, 5))
+    project = Project(tmp_path / "slow")
+    add(project, work, [tmp_path / "in"])
+    rows = "".join(f"{n},{'8,8,48,48' if n < 10 else ',,,'},speaking\n" for n in range(13))
+    (tmp_path / "take.2.csv").write_text(f"frame,x,y,width,height,label\n{rows}")
+    import_files(project, work, [tmp_path / "take.2.csv"])
+    return project
+
+
+def test_the_notes_count_labels_out_of_view_and_videos_too_slow_to_score(slow, work, tmp_path):
+    assert export(slow, work, "eaf", tmp_path).notes == [
+        "The face is not in view in 3 labelled frames of those chosen."
+    ]
+    left_out, rate = export(slow, work, "ava", tmp_path, None, WriteOptions(scores="lips")).notes
+    assert left_out.startswith("3 labelled frames left out: their face is not in view")
+    assert rate.startswith("1 scored video: under 10 frames a second")
+
+
+def test_a_recording_has_no_dot_for_dscore_and_is_known_again(slow, work, tmp_path):
+    export(slow, work, "rttm", tmp_path / "out")
+    assert list(load_rttm(tmp_path / "out/speech.rttm")) == ["take_2"]
+    assert (tmp_path / "out/speech.uem").read_text().split()[0] == "take_2"
+    (tmp_path / "out/speech.rttm").write_text("SPEAKER take_2 1 0.0 0.4 <NA> <NA> face1 <NA> <NA>\n")
+    import_files(slow, work, [tmp_path / "out/speech.rttm"], Choices(existing="replace"))
+    assert stored_segments(slow.root, "take.2.mp4", 1)[:2] == [(0, 2, "speaking"), (2, 13, "silent")]
