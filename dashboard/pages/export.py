@@ -69,12 +69,13 @@ def show(project: Project, jobs: Jobs) -> None:
         key = hashlib.sha256(json.dumps([wish, revision]).encode()).hexdigest()[:32]
         # A second press asks for the same job, and so starts nothing new.
         if st.button("Export", type="primary", icon=":material/download:", disabled=not totals):
-            st.session_state["export"] = (jobs.submit("export", FORMATS[name].title, key=key, **wish), key)
+            job = jobs.submit("export", FORMATS[name].title, key=key, **wish)
+            st.session_state["export"] = (wish, job, key)
         job_panel(jobs, "export")
-        job, asked_for = st.session_state.get("export", (0, None))
+        asked_for, job, made_key = st.session_state.get("export", (None, 0, ""))
         with st.container():
-            if asked_for == key:
-                _result(project, jobs, job, key)
+            if asked_for == wish:
+                _result(project, jobs, job, made_key, outdated=made_key != key)
     if FORMATS[name].cuts_video and totals:
         from dashboard.pages.export_clips import clip_preview
 
@@ -84,9 +85,11 @@ def show(project: Project, jobs: Jobs) -> None:
         st.code(command, None, wrap_lines=True)
 
 
-def _result(project: Project, jobs: Jobs, job: int, key: str) -> None:
+def _result(project: Project, jobs: Jobs, job: int, key: str, *, outdated: bool) -> None:
     ended = None if jobs.running(job) else jobs.ended(job)
     if ended and ended.state == JobState.DONE and (file := download_of(project, key)):
         download(f"/api/exports/{key}?job={job}", file.name, file.stat().st_size)
+        if outdated:
+            st.caption("The project has changed since this was asked for. Export again to have the changes.")
         if ended.outcome:
             st.warning(literal(ended.outcome))

@@ -1,6 +1,5 @@
 """What an export leaves in its folder, and what it says."""
 
-
 import pytest
 from pyannote.database.util import load_rttm
 

@@ -48,15 +48,6 @@ class YuNet:
         found = self._look_closer(picture, box)
         return found[0] if found else None
 
-    def landmarks(self, picture: Picture, box: Boxes) -> Boxes | None:
-        """Return x and y of the eyes, the tip of the nose and the mouth's corners, if there is a face in the box."""
-        window = Window.near(box, heights=1.9, pixels=96)
-        rows = self._close.detect(picture.bgr_patch(window.box, window.size))[1]
-        for row in () if rows is None else rows:
-            if row[2] > 1 < row[3] and same_face(window.to_picture(row[:4]), box):
-                return np.asarray(row[4:14].reshape(5, 2) * window.step + window.box[:2])
-        return None
-
     def _look_closer(self, picture: Picture, box: Boxes) -> tuple[Boxes, float] | None:
         faces = _detect(self._close, picture, Window.near(box, heights=1.9, pixels=96))
         return next((face for face in faces if same_face(face[0], box)), None)

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.faces.alignment import align_lips, landmark_model
+from vvad.faces.alignment import align_lips
 from vvad.formats.records import Target
 from vvad.tracks import Span
 from vvad.video.indexed import IndexedVideo
@@ -47,8 +47,7 @@ def aimed_at_lips(
     This reports as the first `share` of the export's progress.
     """
     groups = [(n, group) for n, (video, cuts) in enumerate(jobs) for group in _by_chunk(video, cuts)]
-    model = landmark_model()
-    calls = ((model, jobs[n][0], [cut.regions for cut in group], size[0] / size[1]) for n, group in groups)
+    calls = ((jobs[n][0], [cut.regions for cut in group], size[0] / size[1]) for n, group in groups)
     aimed: list[VideoCuts] = [(video, []) for video, _ in jobs]
     for done, ((n, group), aligned) in enumerate(zip(groups, target.run(align_lips, calls), strict=True), 1):
         aimed[n][1].extend(
