@@ -15,7 +15,7 @@ from vvad.video.pictures import Display
 LIPS_HEIGHT = 1.5
 """Of the crop, in distances from eyes to mouth."""
 
-_PLACE_SECONDS = 0.06
+_PLACE_SECONDS = 0.04
 _POSE_SECONDS = 0.2
 """The widths of the smoothing. A head shifts more quickly than it tilts or comes nearer."""
 _MOST_PIXELS = 1920 * 1088
