@@ -95,8 +95,7 @@ def scan_into(file: KnownFile, source: Source, chunk: int, face_model: Path | No
     saved = part.with_suffix(".npz")
     if not (is_intact(saved) and is_whole(part)):
         with replacing(part) as draft:
-            scan = scan_chunk(source, chunk, face_model, draft)
-            file.check()
+            scan = file.undisturbed(lambda: scan_chunk(source, chunk, face_model, draft))
         scan.save(saved)
     return ChunkScan.load(saved)
 

@@ -1,12 +1,15 @@
 """Knowing a file again after it moves, without reading all of it."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
-from typing import Self
+from typing import Self, TypeVar
 
 from vvad.errors import BadFileError
+
+T = TypeVar("T")
 
 GONE = "the file is gone; if it has moved, add its new folder to link it again"
 CHANGED = "another file has replaced the one that was added"
@@ -63,3 +66,19 @@ class KnownFile:
         """Raise `BadFileError` if the file is gone or has changed."""
         if problem := self.problem():
             raise BadFileError(self.path, problem)
+
+    def undisturbed(self, read: Callable[[], T]) -> T:
+        """Return what `read` makes of the file, which is read again if it was swapped and put back meanwhile."""
+        while True:
+            before = self._dates()
+            self.check()
+            result = read()
+            if self._dates() == before:
+                return result
+
+    def _dates(self) -> tuple[int, int] | None:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_ctime_ns
