@@ -92,7 +92,7 @@ def test_an_export_invents_no_scores_for_videos_that_the_table_lacks(project, wo
     bring_scores(s1=0.75, s2="")
     done = export(project, work, "ava", tmp_path / "out", options=WriteOptions(scores="rival"))
     assert pd.read_csv(tmp_path / "out/predictions.csv", header=None)[8].tolist() == [0.75] * 200
-    assert done.notes == ["600 labelled frames left out: rival has no scores for their video."]
+    assert done.notes == ["200 labelled frames left out: rival has no scores for their video."]
 
 
 def test_a_replaced_video_is_left_out_and_counted(project, work):
