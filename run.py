@@ -39,15 +39,7 @@ def main(arguments: "list[str]") -> None:
     if arguments[:1] == ["test"]:
         install("[test]")
         os.chdir(ROOT)
-        command = [
-            str(PROGRAMS / "python"),
-            "-m",
-            "pytest",
-            "--numprocesses=2",
-            "--dist=loadfile",
-            "--no-loadscope-reorder",  # The slow browser tests come first, so both processes end together.
-            *arguments[1:],
-        ]
+        command = [str(PROGRAMS / "python"), "-m", "pytest", "--numprocesses=2", *arguments[1:]]
     elif arguments[:1] == ["benchmarks"]:
         install("[test,torch]")
         os.chdir(ROOT)

@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
@@ -143,23 +144,49 @@ def demo(demo_template, tmp_path):
 
 
 @pytest.fixture
-def postgres():
-    """The URL of an empty database."""
+def measured_demo(demo, made_once):
+    """As `demo`, but sharing its cache of features with other tests, so that each kind is extracted only once."""
+    (demo / "cache/features").symlink_to(made_once("features", Path.mkdir), target_is_directory=True)
+    return demo
+
+
+@contextmanager
+def _database(template="DEFAULT"):
     if not (server := os.environ.get("VVAD_TEST_POSTGRES")):
         pytest.skip("needs a PostgreSQL server, named by VVAD_TEST_POSTGRES")
     name = f"vvad_{uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         yield make_url(server).set(database=name).render_as_string(hide_password=False)
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def postgres():
+    """The URL of an empty database."""
+    with _database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def demo_database(demo_template, tmp_path_factory):
+    """The name of a PostgreSQL database to which the demo has moved."""
+    with _database() as url:
+        Project(
+            shutil.copytree(demo_template, tmp_path_factory.mktemp("moved") / "project"), database=url
+        ).store.close()
+        yield make_url(url).database
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def demo_on_each(request, demo):
     """The demo, on each kind of database."""
-    if request.param == "postgres":
-        Project(demo, database=request.getfixturevalue("postgres")).store.close()
-    return demo
+    with ExitStack() as stack:
+        if request.param == "postgres":
+            url = stack.enter_context(_database(request.getfixturevalue("demo_database")))
+            (demo / "workbench.sqlite").unlink()
+            (demo / "database.url").write_text(url, encoding="utf-8")
+        yield demo
 
 
 @pytest.fixture
@@ -186,3 +213,18 @@ def awkward_project(made_once, workers, awkward_videos):
     return made_once(
         "awkward-project", _project_with(workers, lambda project, work: add(project, work, [awkward_videos]))
     )
+
+
+@pytest.fixture(scope="session")
+def grid_project(made_once, workers, shared):
+    """A GRID clip of each of the 17 speakers, and those with a pause. Copy it before changing it."""
+
+    def fill(project, work):
+        for speaker in (shared / "data/grid").iterdir():
+            shutil.copytree(speaker / "align", folder := project.media / "grid" / speaker.name / "align")
+            for index, clip in enumerate(sorted(speaker.glob("*.*"))):
+                if not index or "sp" in (folder / f"{clip.stem}.align").read_text().split():
+                    shutil.copy(clip, folder.parent)
+        add(project, work, [project.media / "grid"])
+
+    return made_once("grid-project", _project_with(workers, fill))

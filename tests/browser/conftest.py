@@ -3,11 +3,13 @@ import sqlite3
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.clips import beep, steady, write_clip
 from tests.support.labeller import Labeller, find_chromium, find_firefox, launch
-from tests.support.running import Server
+from tests.support.running import Server, vvad
 
 NO_SUGGESTIONS = """if (location.port) localStorage["vvad/source"] ??= '""'"""
 
@@ -51,7 +53,7 @@ def browser(browsers, request):
 def watched_context(browser):
     """Fails on any script error, and on any request to another machine."""
     faults = []
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+    with browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce") as context:
         context.on("weberror", lambda fault: faults.append(fault.error.stack))
         context.on(
             "request",
@@ -93,7 +95,9 @@ def lasting_server(demo_template, tmp_path_factory):
 
 @pytest.fixture
 def reused_server(lasting_server, demo_template):
-    """For tests that never stop it. The demo's database is put back before each."""
+    """Before each test it is started again if it was stopped, and the demo's database is put back."""
+    if lasting_server.process.poll() is not None:
+        lasting_server.start()
     lasting_server.idle()
     with (
         closing(sqlite3.connect(demo_template / "workbench.sqlite")) as fresh,
@@ -116,14 +120,25 @@ def lasting_labeller(browser, lasting_server):
 @pytest.fixture
 def reused_labeller(lasting_labeller, reused_server):
     """As `labeller`, on a page that is loaded once, since that takes longer than most tests."""
-    lasting_labeller.page.evaluate(f"localStorage.clear(); {NO_SUGGESTIONS}")
+    page = lasting_labeller.page
+    page.unroute_all(behavior="ignoreErrors")
+    for other in set(page.context.pages) - {page}:
+        other.close()
+    page.evaluate(f"localStorage.clear(); {NO_SUGGESTIONS}")
+    expect(page.locator("[data-test-connection-state=CONNECTED]")).to_be_attached()
     lasting_labeller.open("conversation.mp4").page.locator("#speed").select_option("1")
     return lasting_labeller
 
 
 @pytest.fixture(scope="module")
 def awkward_server(browser, awkward_project, tmp_path_factory):
-    with Server(shutil.copytree(awkward_project, tmp_path_factory.mktemp("awkward") / "project")) as running:
+    """It also has `flash.mpg`, with a white picture and a beep at 2 s."""
+    folder = shutil.copytree(awkward_project, tmp_path_factory.mktemp("served") / "project")
+    images = [np.full((96, 96, 3), 255 * (n == 50), np.uint8) for n in range(75)]
+    options = {"codec": "mpeg1video", "sound": beep(3, 2), "sound_codec": "mp2"}
+    flash = write_clip(folder.with_name("flash.mpg"), images, steady(75), **options)
+    vvad("add", flash, "--project", folder).check_returncode()
+    with Server(folder) as running:
         yield running
 
 

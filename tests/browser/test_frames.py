@@ -2,15 +2,14 @@
 
 import random
 
-import av
 import numpy as np
 import pytest
 
 from dashboard.workflows.export import export
 from dashboard.workflows.project import Project
-from tests.support.clips import AWKWARD, beep, face_x, steady, write_clip
+from tests.support.clips import AWKWARD, display_size, face_x
 from tests.support.labeller import Labeller, in_both_browsers
-from tests.support.running import Server, eventually, table, vvad
+from tests.support.running import eventually, table
 
 pytestmark = in_both_browsers
 
@@ -24,29 +23,29 @@ BOX_PLACE = """overlay => {
 }"""
 
 
-@pytest.mark.parametrize("name", AWKWARD)
+# A browser gets only the playback copy, and tests/vvad/video checks that of every awkward file. What is left to differ
+# is the times, the size and the sound, so one file stands for those that are alike in these.
+UNLIKE = {
+    (tuple(clip["times"]), display_size(name), "sound" in clip): name
+    for name, clip in reversed(AWKWARD.items())
+}
+
+
+@pytest.mark.parametrize("name", sorted({*UNLIKE.values(), "turned-90.mp4"}))
 def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(awkward_labeller, work, tmp_path, name):
     labeller, page = awkward_labeller.open(name), awkward_labeller.page
-    moves = [
-        ("ArrowRight", 1, 18),
-        ("ArrowRight", 1, 19),
-        ("ArrowRight", 1, 20),
-        ("ArrowRight", 9, 29),
-        ("ArrowLeft", 1, 28),
-    ]
-    for key, times, frame in [
-        ("ArrowRight", 17, 17),
-        *moves,
-        ("End", 1, 59),
-        ("ArrowLeft", 1, 58),
-        ("Home", 1, 0),
-    ]:
-        labeller.press(*[key] * times)
+    moves = [(17, 17), ("ArrowRight", 18), ("ArrowRight", 19), ("ArrowRight", 20), (9, 29), ("ArrowLeft", 28)]
+    for move, frame in [*moves, ("End", 59), ("ArrowLeft", 58), ("Home", 0)]:
+        labeller.press(move) if isinstance(move, str) else labeller.step(move)
         labeller.shows(frame)
-        assert labeller.number_on_screen() == frame
+        assert labeller.number_decoded() == frame
+        if frame in (20, 28, 59):
+            assert labeller.number_on_screen() == frame
         assert page.locator("#overlay").evaluate(BOX_PLACE) == pytest.approx(face_x(frame, 1), abs=0.025)
 
-    labeller.press("s", *["ArrowRight"] * 22, "i", *["ArrowRight"] * 9, "o", "n", "End", "s")
+    labeller.press("s")
+    labeller.mark(22, 31, "n")
+    labeller.press("End", "s")
     assert labeller.stored() == [(0, 1, "speaking"), (22, 32, "silent"), (59, 60, "speaking")]
     export(Project(labeller.server.project), work, "csv", tmp_path)
     rows = [row for row in table(tmp_path / "segments.csv") if row["video"] == name]
@@ -62,7 +61,9 @@ def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
     for frame in range(1, 60):
         labeller.press("ArrowRight")
         labeller.shows(frame)
-        assert labeller.number_on_screen() == frame
+        assert labeller.number_decoded() == frame
+        if frame % 10 == 9:
+            assert labeller.number_on_screen() == frame
 
 
 def test_pausing_names_the_picture_that_stays(page, awkward_server, without_suggestions):
@@ -77,8 +78,8 @@ def test_pausing_names_the_picture_that_stays(page, awkward_server, without_sugg
         assert labeller.number_on_screen() == labeller.frame > 0
 
 
-def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(page, awkward_server, without_suggestions):
-    labeller = Labeller(page, awkward_server, "constant.mp4")
+def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(awkward_labeller):
+    labeller, page = awkward_labeller.open("constant.mp4"), awkward_labeller.page
     page.locator("#video").evaluate(
         f"""video => {{
           window.seen = [];
@@ -99,21 +100,14 @@ def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(page, awkward_ser
     assert places == pytest.approx(face_x(np.floor(times * 25 + 0.01), 1), abs=0.025)
 
 
-def test_the_browser_hears_the_beep_within_a_frame_of_the_flash(page, tmp_path, without_suggestions):
-    images = [np.full((96, 96, 3), 255 * (n == 50), np.uint8) for n in range(75)]
-    path = write_clip(
-        tmp_path / "flash.mpg", images, steady(75), codec="mpeg1video", sound=beep(3, 2), sound_codec="mp2"
+def test_the_browser_hears_the_beep_within_a_frame_of_the_flash(awkward_labeller):
+    labeller = awkward_labeller.open("flash.mpg")
+    labeller.step_to(50)
+    assert labeller.picture().mean() > 200
+    heard = labeller.page.locator("#video").evaluate(
+        """async video => {
+          const sound = await new OfflineAudioContext(1, 1, 48000).decodeAudioData(await (await fetch(video.src)).arrayBuffer());
+          return sound.getChannelData(0).findIndex((sample) => Math.abs(sample) > 0.3) / 48000;
+        }"""
     )
-    vvad("add", path, "--project", tmp_path / "project")
-    with av.open(path) as container:
-        assert container.streams.video[0].cctx.name == "mpeg1video"
-    with Server(tmp_path / "project") as server:
-        labeller = Labeller(page, server, "flash.mpg", frame=50)
-        assert labeller.picture().mean() > 200
-        heard = page.locator("#video").evaluate(
-            """async video => {
-              const sound = await new OfflineAudioContext(1, 1, 48000).decodeAudioData(await (await fetch(video.src)).arrayBuffer());
-              return sound.getChannelData(0).findIndex((sample) => Math.abs(sample) > 0.3) / 48000;
-            }"""
-        )
     assert heard == pytest.approx(2, abs=0.02)

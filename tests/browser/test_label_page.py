@@ -17,7 +17,8 @@ def server(reused_server):
     return reused_server
 
 
-def test_accepting_before_the_suggestions_arrive_says_so(labeller, page):
+def test_accepting_before_the_suggestions_arrive_says_so(reused_labeller):
+    labeller, page = reused_labeller, reused_labeller.page
     held = []
     page.route("**/suggestions?*", lambda route: held.append(route))
     page.locator("#source").select_option("luminance")
@@ -27,7 +28,8 @@ def test_accepting_before_the_suggestions_arrive_says_so(labeller, page):
     page.unroute_all(behavior="ignoreErrors")
 
 
-def test_labels_out_of_view_are_shown_and_erased_only_when_asked(labeller, server, page):
+def test_labels_out_of_view_are_shown_and_erased_only_when_asked(reused_labeller):
+    labeller, server, page = reused_labeller, reused_labeller.server, reused_labeller.page
     editor = Editor(server.project)
     editor.do("split-face", track=editor.left, frame=100)
     with closing(sqlite3.connect(server.project / "workbench.sqlite")) as database, database:
@@ -50,7 +52,9 @@ def test_a_wrong_address_opens_a_video_and_says_so(server, page, without_suggest
     expect(page.locator("#face")).to_have_text("Face 1")
 
 
-def test_the_timeline_follows_a_change_of_theme(labeller, page):
+def test_the_timeline_follows_a_change_of_theme(reused_labeller):
+    page = reused_labeller.page
+
     def ink():
         """The red in a pixel of the waveform."""
         return page.locator("#backdrop").evaluate(
@@ -60,6 +64,7 @@ def test_the_timeline_follows_a_change_of_theme(labeller, page):
     assert ink() < 100
     page.emulate_media(color_scheme="dark")
     eventually(lambda: ink() > 200, 10)
+    page.emulate_media(color_scheme="light")
 
 
 def test_a_video_that_is_gone_shows_no_labels_and_takes_none(demo, page):

@@ -58,6 +58,11 @@ def test_holding_a_key_paints_while_it_plays_less_the_reaction_time(labeller, pa
     assert labeller.stored() == [(start, roll + 1, "speaking"), (roll + 1, end + 1, "silent")]
 
 
+def test_shift_steps_by_a_second(labeller):
+    labeller.press("Shift+ArrowRight", "Shift+ArrowRight", "ArrowRight", "Shift+ArrowLeft")
+    labeller.shows(26)
+
+
 def test_walking_nudging_and_splitting(labeller):
     labeller.mark(10, 19, "s")
     labeller.mark(20, 29, "n")

@@ -4,10 +4,12 @@ import psutil
 from playwright.sync_api import expect
 
 from tests.support.clips import numbered, steady, write_clip
+from tests.support.gates import held
 from tests.support.labeller import Labeller
 from tests.support.running import Server, eventually, query
 
-FRAMES = 15_000
+RATE = 4
+FRAMES = 600 * RATE
 PADDING = 400 << 20
 
 
@@ -18,12 +20,16 @@ def test_a_large_ten_minute_upload_is_labelled_while_it_is_prepared_and_stays_ou
 
     def images():
         for n in range(FRAMES):
-            image = numbered(n % 4096, (192, 144))
+            image = numbered(n, (192, 144))
             image[24:] = face
             yield image
 
     path = write_clip(
-        tmp_path / "long.mp4", images(), steady(FRAMES), options={"g": "50", "preset": "ultrafast"}
+        tmp_path / "long.mp4",
+        images(),
+        steady(FRAMES, RATE),
+        rate=RATE,
+        options={"g": "8", "preset": "ultrafast"},
     )
     with path.open("r+b") as file:  # An empty box that players skip.
         end = file.seek(0, 2)
@@ -37,21 +43,22 @@ def test_a_large_ten_minute_upload_is_labelled_while_it_is_prepared_and_stays_ou
 
         def watched(condition):
             return eventually(
-                lambda: sizes.append(process.memory_info().rss) or page.wait_for_timeout(20) or condition(),
+                lambda: sizes.append(process.memory_info().rss) or page.wait_for_timeout(50) or condition(),
                 180,
             )
 
-        page.locator("input[type=file]").set_input_files(path)
-        watched(lambda: query(server.project, "SELECT 1 FROM videos WHERE frame_count > 0"))
-        labeller = Labeller(page, server, "long.mp4")
-        labeller.mark(30, 39, "s")
-        assert labeller.stored() == [(30, 40, "speaking")]
-        assert query(server.project, "SELECT state FROM videos") == [("preparing",)]
+        with held(server.project / "media/uploads/long.mp4", from_chunk=2):
+            page.locator("input[type=file]").set_input_files(path)
+            watched(lambda: query(server.project, "SELECT 1 FROM videos WHERE frame_count > 40"))
+            labeller = Labeller(page, server, "long.mp4")
+            labeller.mark(30, 39, "s")
+            assert labeller.stored() == [(30, 40, "speaking")]
+            assert query(server.project, "SELECT state FROM videos") == [("preparing",)]
         watched(lambda: page.locator("#time").inner_text().endswith("10:00.00"))
         labeller.shows(39)
         labeller.press("End", "s")
         labeller.shows(FRAMES - 1)
-        assert labeller.number_on_screen() == (FRAMES - 1) % 4096
+        assert labeller.number_on_screen() == FRAMES - 1
         assert labeller.stored() == [(30, 40, "speaking"), (FRAMES - 1, FRAMES, "speaking")]
         assert query(server.project, "SELECT count(*) FROM tracks") == [(1,)]
         assert max(sizes) - sizes[0] < PADDING / 3

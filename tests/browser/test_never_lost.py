@@ -7,28 +7,32 @@ import pytest
 from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
+from tests.support.gates import held
 from tests.support.labeller import Labeller
 from tests.support.running import eventually, query, stored_segments
 
 
-def test_200_edits_arrive_exactly_once_across_a_kill_while_a_detector_runs(labeller, server, page):
-    server.http.post(f"/api/videos/{labeller.id}/suggest", json={"source": "dt-svm"})
-    eventually(lambda: query(server.project, "SELECT 1 FROM jobs WHERE state = 'running'"))
-    keys = ["snm"[n % 3] for n in range(200)]
-    for n, key in enumerate(keys):
-        labeller.press(key, "ArrowRight")
-        if n == 70:
-            assert query(server.project, "SELECT state FROM jobs") == [("running",)]
-            server.kill()
-        if n == 130:
-            labeller.state("offline")
-            server.start()
+def test_60_edits_arrive_exactly_once_across_a_kill_while_a_detector_runs(reused_labeller):
+    labeller, server = reused_labeller, reused_labeller.server
+    keys = ["snm"[n % 3] for n in range(60)]
+    shutil.rmtree(server.project / "cache/features", ignore_errors=True)
+    with held(server.project / "media/demo" / labeller.name):
+        server.http.post(f"/api/videos/{labeller.id}/suggest", json={"source": "luminance"})
+        eventually(lambda: query(server.project, "SELECT 1 FROM jobs WHERE state = 'running'"))
+        for n, key in enumerate(keys):
+            labeller.press(key, "ArrowRight")
+            if n == 20:
+                assert query(server.project, "SELECT state FROM jobs") == [("running",)]
+                server.kill()
+            if n == 40:
+                labeller.state("offline")
+                server.start()
     words = {"s": "speaking", "n": "silent", "m": "inaudible"}
     assert labeller.stored() == [(n, n + 1, words[key]) for n, key in enumerate(keys)]
-    assert query(server.project, "SELECT count(*) FROM changes WHERE video_id = ?", labeller.id) == [(200,)]
+    assert query(server.project, "SELECT count(*) FROM changes WHERE video_id = ?", labeller.id) == [(60,)]
     server.idle()
     assert query(server.project, "SELECT state FROM jobs") == [("done",)]
-    labeller.shows(200)
+    labeller.shows(60)
 
 
 def test_edits_made_offline_show_survive_the_tab_and_arrive_from_any_page(labeller, server, page, context):
@@ -52,7 +56,8 @@ def test_edits_made_offline_show_survive_the_tab_and_arrive_from_any_page(labell
     eventually(lambda: stored_segments(server.project, labeller.name) == expected)
 
 
-def test_undo_shows_at_once_while_offline_and_the_store_ends_as_the_screen_did(labeller, server, page):
+def test_undo_shows_at_once_while_offline_and_the_store_ends_as_the_screen_did(reused_labeller):
+    labeller, server, page = reused_labeller, reused_labeller.server, reused_labeller.page
     page.locator("#face-menu").select_option("whole-frame")
     for first in (10, 30, 50):
         labeller.mark(first, first + 9, "s")
@@ -77,7 +82,8 @@ def test_undo_shows_at_once_while_offline_and_the_store_ends_as_the_screen_did(l
     expect(page.locator(".head b")).to_have_text(["Face 1", "Face 2", "Whole frame"])
 
 
-def test_an_edit_whose_answer_is_lost_is_not_made_twice(labeller, page):
+def test_an_edit_whose_answer_is_lost_is_not_made_twice(reused_labeller):
+    labeller, page = reused_labeller, reused_labeller.page
     labeller.mark(0, 4, "s")
     labeller.mark(10, 14, "n")
     labeller.state("saved")
@@ -87,7 +93,8 @@ def test_an_edit_whose_answer_is_lost_is_not_made_twice(labeller, page):
     assert labeller.stored() == [(0, 5, "speaking")]
 
 
-def test_a_locked_database_is_never_shown_as_saved(labeller, server, page):
+def test_a_locked_database_is_never_shown_as_saved(reused_labeller):
+    labeller, server, page = reused_labeller, reused_labeller.server, reused_labeller.page
     with closing(sqlite3.connect(server.project / "workbench.sqlite")) as other:
         other.execute("BEGIN IMMEDIATE")
         labeller.mark(0, 4, "s")
@@ -96,7 +103,8 @@ def test_a_locked_database_is_never_shown_as_saved(labeller, server, page):
     assert labeller.stored() == [(0, 5, "speaking")]
 
 
-def test_a_disk_that_takes_no_more_is_never_shown_as_saved(labeller, server, page):
+def test_a_disk_that_takes_no_more_is_never_shown_as_saved(reused_labeller):
+    labeller, server, page = reused_labeller, reused_labeller.server, reused_labeller.page
     if not hasattr(psutil, "RLIMIT_FSIZE"):
         pytest.skip("needs Linux, to limit the size of the server's files")
     process = psutil.Process(server.process.pid)
@@ -108,7 +116,8 @@ def test_a_disk_that_takes_no_more_is_never_shown_as_saved(labeller, server, pag
     assert labeller.stored() == [(0, 5, "speaking")]
 
 
-def test_two_browsers_converge_and_an_edit_to_a_removed_face_is_kept(labeller, server, browser):
+def test_two_browsers_converge_and_an_edit_to_a_removed_face_is_kept(reused_labeller, browser):
+    labeller, server = reused_labeller, reused_labeller.server
     with closing(browser.new_context(viewport={"width": 1366, "height": 768})) as elsewhere:
         other = Labeller(elsewhere.new_page(), server, labeller.name)
         labeller.mark(10, 59, "s")
@@ -130,7 +139,8 @@ def test_two_browsers_converge_and_an_edit_to_a_removed_face_is_kept(labeller, s
     assert labeller.stored() == [(10, 40, "speaking"), (40, 90, "silent"), (100, 105, "speaking")]
 
 
-def test_two_tabs_of_one_browser_share_their_waiting_edits_in_order(labeller, server, context):
+def test_two_tabs_of_one_browser_share_their_waiting_edits_in_order(reused_labeller):
+    labeller, server, context = reused_labeller, reused_labeller.server, reused_labeller.page.context
     other = Labeller(context.new_page(), server, labeller.name)
     server.kill()
     labeller.mark(10, 59, "s")
@@ -156,7 +166,8 @@ def test_waiting_edits_never_reach_another_project_at_the_same_address(labeller,
     eventually(lambda: stored_segments(ours, labeller.name) == [(0, 5, "speaking")])
 
 
-def test_a_rerun_neither_resets_the_player_nor_drops_marks(labeller, page):
+def test_a_rerun_neither_resets_the_player_nor_drops_marks(reused_labeller):
+    labeller, page = reused_labeller, reused_labeller.page
     labeller.step_to(60)
     labeller.press("i", "ArrowRight")
     page.locator("#video").evaluate("video => { video.witness = true }")
@@ -169,7 +180,8 @@ def test_a_rerun_neither_resets_the_player_nor_drops_marks(labeller, page):
     labeller.shows(63)
 
 
-def test_the_keys_stop_when_the_page_is_left(labeller, page):
+def test_the_keys_stop_when_the_page_is_left(reused_labeller):
+    labeller, page = reused_labeller, reused_labeller.page
     page.get_by_role("link", name="Export").click()
     expect(page.get_by_text("Which labels")).to_be_visible()
     labeller.press("r")

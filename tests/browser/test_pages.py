@@ -1,9 +1,10 @@
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.clips import face_clip
+from tests.support.gates import held
 from tests.support.running import Server, eventually, query, stored_segments
 
 
@@ -67,14 +68,15 @@ def test_a_page_without_labels_leads_to_importing_them(awkward_server, page):
     expect(page.get_by_text("Choose files to see what they would change")).to_be_visible()
 
 
-def test_adding_can_be_cancelled_and_resumed(empty, page, awkward_videos, tmp_path):
-    shutil.copytree(awkward_videos, tmp_path / "videos")
+def test_adding_can_be_cancelled_and_resumed(empty, page, tmp_path):
+    *_, last = (face_clip(tmp_path / f"videos/{n}.mp4", n) for n in range(3))
     page.goto(empty.url)
-    page.get_by_label("Folder or file").fill(f'"{tmp_path / "videos"}" ')
-    page.get_by_role("button", name="Add").click()
-    eventually(lambda: query(empty.project, "SELECT 1 FROM videos WHERE state = 'ready'"))
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.get_by_text("not fully prepared")).to_be_visible()
+    with held(last):
+        page.get_by_label("Folder or file").fill(f'"{tmp_path / "videos"}" ')
+        page.get_by_role("button", name="Add").click()
+        eventually(lambda: query(empty.project, "SELECT 1 FROM videos WHERE state = 'ready'"))
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.get_by_text("not fully prepared")).to_be_visible()
     assert query(empty.project, "SELECT state FROM jobs") == [("cancelled",)]
     page.get_by_role("button", name="Resume").click()
     eventually(lambda: query(empty.project, "SELECT DISTINCT state FROM videos") == [("ready",)], 180)

@@ -11,10 +11,11 @@ from dashboard.workflows import preparing
 from dashboard.workflows.add import add, open_videos
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Work, WorkerLostError
-from tests.support.clips import number_in, numbered, steady, write_clip
+from tests.support.clips import face_clip, number_in, numbered, steady, write_clip
 from tests.support.running import query, stored_segments, vvad
 from vvad.video.source import probe
 
+ALIGNED = [(0, 2, "silent"), (2, 6, "speaking"), (6, 10, "silent")]
 CLIP_1 = [(0, 10, "silent"), (10, 50, "speaking"), (50, 100, "silent")]
 
 
@@ -23,12 +24,22 @@ def project(tmp_path):
     return Project(tmp_path / "project")
 
 
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sources")
+    face_clip(folder / "clip.mp4")
+    face_clip(folder / "other.mp4", first=10)
+    (folder / "clip.align").write_text("0 2000 sil\n2000 6000 word\n6000 10000 sil\n")
+    write_clip(folder / "pair.mp4", [np.hstack([numbered(0, (160, 120), face=True)] * 2)] * 10, steady(10))
+    return folder
+
+
 @pytest.fixture
-def place(tmp_path, demo_videos):
-    def copy(target, source="s1/clip-1.mp4"):
+def place(tmp_path, sources):
+    def copy(target, source="clip.mp4"):
         path = tmp_path / "data" / target
         path.parent.mkdir(parents=True, exist_ok=True)
-        return shutil.copyfile(demo_videos / source, path)
+        return shutil.copyfile(sources / source, path)
 
     return copy
 
@@ -48,11 +59,11 @@ def test_alignments_are_found_in_each_layout_and_never_taken_from_another_speake
     }
     for video, alignment in layouts.items():
         place(video)
-        place(alignment, "s1/clip-1.align")
+        place(alignment, "clip.align")
     place("video/s4/a.mp4")
     add(project, work, [tmp_path / "data"])
     assert work.problems == []
-    assert [stored_segments(project.root, name) for name in (*layouts, "video/s4/a.mp4")] == [CLIP_1] * 3 + [
+    assert [stored_segments(project.root, name) for name in (*layouts, "video/s4/a.mp4")] == [ALIGNED] * 3 + [
         []
     ]
     assert speakers(project) == {
@@ -65,10 +76,12 @@ def test_alignments_are_found_in_each_layout_and_never_taken_from_another_speake
 
 def test_folder_names_are_labels_and_a_faceless_clip_keeps_its_label(project, work, place, tmp_path):
     place("test/Speaking/a.mp4")
-    place("test/speaking/two.mp4", "conversation.mp4")
-    write_clip(tmp_path / "data/train/silent/wall.mp4", [numbered(n) for n in range(20)], steady(20))
+    place("test/speaking/two.mp4", "pair.mp4")
+    write_clip(
+        tmp_path / "data/train/silent/wall.mp4", [numbered(n, (160, 120)) for n in range(20)], steady(20)
+    )
     add(project, work, [tmp_path / "data"])
-    assert stored_segments(project.root, "test/Speaking/a.mp4") == [(0, 100, "speaking")]
+    assert stored_segments(project.root, "test/Speaking/a.mp4") == [(0, 10, "speaking")]
     assert stored_segments(project.root, "train/silent/wall.mp4") == [(0, 20, "silent")]
     assert query(project.root, "SELECT DISTINCT split FROM videos ORDER BY 1") == [("test",), ("train",)]
     assert set(speakers(project).values()) == {None}
@@ -89,7 +102,7 @@ def test_any_file_name_will_do(project, work, place, tmp_path):
 
 def test_adding_again_changes_nothing_and_a_moved_folder_keeps_its_labels(project, work, place, tmp_path):
     place("s1/a.mp4")
-    place("s1/a.align", "s1/clip-1.align")
+    place("s1/a.align", "clip.align")
     first = add(project, work, [tmp_path / "data"])
     revision = query(project.root, "SELECT revision FROM videos")
     assert add(project, work, [tmp_path / "data", tmp_path / "data/s1/a.mp4"]) == first
@@ -103,14 +116,14 @@ def test_adding_again_changes_nothing_and_a_moved_folder_keeps_its_labels(projec
 
 def test_a_replaced_file_is_noticed_and_neither_loses_nor_inherits_labels(project, work, place, tmp_path):
     place("s1/a.mp4")
-    alignment = place("s1/a.align", "s1/clip-1.align")
+    alignment = place("s1/a.align", "clip.align")
     add(project, work, [tmp_path / "data"])
     alignment.unlink()
-    place("s1/a.mp4", "s2/clip-1.mp4")
+    place("s1/a.mp4", "other.mp4")
     add(project, work, [tmp_path / "data"])
     assert "s1/a.mp4: the file has changed" in work.problems[0]
     assert stored_segments(project.root, "s1/a.mp4") == []
-    assert stored_segments(project.root, "s1/a.mp4 (replaced, 1)") == CLIP_1
+    assert stored_segments(project.root, "s1/a.mp4 (replaced, 1)") == ALIGNED
 
 
 def test_deleting_the_cache_loses_nothing(demo, work):
@@ -127,7 +140,7 @@ def test_a_long_video_is_usable_early_and_resumes_to_the_same_result(tmp_path, w
     monkeypatch.setattr(preparing, "probe", partial(probe, chunk_seconds=1))
     path = write_clip(
         tmp_path / "long.mp4",
-        [numbered(n, face=True) for n in range(210)],
+        [numbered(n, (192, 144), face=True) for n in range(210)],
         steady(210),
         options={"g": "30", "sc_threshold": "0"},
     )

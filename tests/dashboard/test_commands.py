@@ -1,7 +1,6 @@
 """What all commands share: starting, stopping, output and errors."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import time
 import psutil
 import pytest
 
+from tests.support.clips import face_clip
 from tests.support.running import VVAD, complaints, eventually, query, table, vvad, vvad_process
 
 
@@ -41,12 +41,11 @@ def test_stopping_while_the_workers_start_gives_one_line(demo, how):
     assert command.communicate(timeout=60)[1] == "Stopped. Run the same command to carry on.\n"
 
 
-def test_bad_files_get_a_line_each_and_the_rest_carry_on(tmp_path, demo_videos):
+def test_bad_files_get_a_line_each_and_the_rest_carry_on(tmp_path):
     folder = tmp_path / "videos"
-    folder.mkdir()
-    good = shutil.copy(demo_videos / "s1/clip-1.mp4", folder / "good.mp4")
+    good = face_clip(folder / "good.mp4")
     (folder / "empty.mp4").touch()
-    (folder / "half.mp4").write_bytes(good.read_bytes()[:9000])
+    (folder / "half.mp4").write_bytes(good.read_bytes()[: good.stat().st_size // 2])
     (folder / "._good.mp4").write_bytes(b"\0\5\x16\7")
     # In a process of its own, whatever FFmpeg or a worker prints would be seen too.
     for run, command in ((vvad, ["add"]), (vvad_process, ["detect", "--out", "scores.csv"])):

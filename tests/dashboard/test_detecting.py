@@ -57,24 +57,24 @@ def test_detect_gives_times_and_boxes_as_displayed(tmp_path, awkward_videos):
         )
 
 
-def test_a_method_that_learns_detects_from_the_projects_labels(demo, demo_videos, tmp_path):
+def test_a_method_that_learns_detects_from_the_projects_labels(measured_demo, demo_videos, tmp_path):
     arguments = ("detect", demo_videos / "s2/unlabelled.mp4", "--method", "dt-svm", "--out", "s.csv")
     assert "learns from a project's labels" in complaints(vvad(*arguments, cwd=tmp_path))[0]
-    assert vvad(*arguments, "--project", demo, cwd=tmp_path).returncode == 0
+    assert vvad(*arguments, "--project", measured_demo, cwd=tmp_path).returncode == 0
     assert (
         np.mean([int(row["speaking"]) == (25 <= int(row["frame"]) < 75) for row in table(tmp_path / "s.csv")])
         > 0.85
     )
 
 
-def test_a_trained_model_detects_anywhere(demo, demo_videos, tmp_path):
+def test_a_trained_model_detects_anywhere(measured_demo, demo_videos, tmp_path):
     assert (
         vvad(
-            "train", "--project", demo, "--method", "stip+dt-kelm", "--out", tmp_path / "model.vvad"
+            "train", "--project", measured_demo, "--method", "stip+dt-kelm", "--out", tmp_path / "model.vvad"
         ).returncode
         == 0
     )
-    shutil.rmtree(demo)
+    shutil.rmtree(measured_demo)
     assert (
         vvad(
             "detect",
@@ -93,7 +93,7 @@ def test_a_trained_model_detects_anywhere(demo, demo_videos, tmp_path):
     )
 
 
-def test_scores_do_not_depend_on_the_frame_rate(demo, tmp_path):
+def test_scores_do_not_depend_on_the_frame_rate(measured_demo, tmp_path):
     said = syllables([(1.0, 3.0)], np.random.default_rng(0))
     for rate in (15, 25, 60):
         images = [backdrop(320, 240, 0) for _ in range(4 * rate)]
@@ -101,7 +101,16 @@ def test_scores_do_not_depend_on_the_frame_rate(demo, tmp_path):
             draw_person(image, PEOPLE[1], Pose(160, 110, 110, 0, *mouth_at(said, (frame + 0.5) / rate)))
         write_clip(tmp_path / f"rates/{rate}.mp4", images, steady(len(images), rate), rate=rate)
     for method in ("luminance", "dt-svm"):
-        vvad("detect", tmp_path / "rates", "--method", method, "--project", demo, "--out", tmp_path / "s.csv")
+        vvad(
+            "detect",
+            tmp_path / "rates",
+            "--method",
+            method,
+            "--project",
+            measured_demo,
+            "--out",
+            tmp_path / "s.csv",
+        )
         rows = table(tmp_path / "s.csv")
         slow, usual, fast = (
             np.interp(
@@ -163,7 +172,7 @@ def test_a_rendering_has_every_frame_its_sound_and_boxes_in_the_states_colour(de
     assert precious.read_bytes() == clip.read_bytes()
 
 
-def test_the_manuals_plug_in_joins_the_comparison(demo, tmp_path):
+def test_the_manuals_plug_in_joins_the_comparison(measured_demo, tmp_path):
     manual = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
     (tmp_path / "mouth_change.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
     name, target = re.search(r'^(\S+) = "(.*:.*)"$', manual, re.MULTILINE).groups()
@@ -173,7 +182,7 @@ def test_the_manuals_plug_in_joins_the_comparison(demo, tmp_path):
         f"[vvad.methods]\n{name} = {target}\nbroken = nowhere:Thing\n"
     )
     command, env = (
-        ("evaluate", "--project", demo, "--json", tmp_path / "r.json", "--method"),
+        ("evaluate", "--project", measured_demo, "--json", tmp_path / "r.json", "--method"),
         {"PYTHONPATH": str(tmp_path)},
     )
     assert vvad_process(*command, name, env=env).returncode == 0

@@ -22,11 +22,16 @@ labels = st.sampled_from(["speaking", "silent", "inaudible", "ignore", None])
 strokes = st.tuples(st.integers(0, 1), st.integers(0, 29), st.integers(1, 12), labels, st.booleans())
 
 
+@pytest.fixture
+def editors(demo):
+    return Editor(demo), Editor(demo, author="eraser")
+
+
 @settings(max_examples=60)
 @given(st.lists(strokes | st.sampled_from(["undo", "redo"]), max_size=25))
-def test_paint_undo_and_redo_agree_with_a_plain_array(demo, steps):
-    editor = Editor(demo, author=uuid4().hex)
-    eraser = Editor(demo, author="eraser")
+def test_paint_undo_and_redo_agree_with_a_plain_array(editors, steps):
+    editor, eraser = editors
+    editor.project.author = uuid4().hex  # A new author has nothing to undo.
     tracks = (editor.left, editor.right)
     for track in tracks:
         eraser.paint(track, (0, 300, None))
@@ -53,8 +58,6 @@ def test_paint_undo_and_redo_agree_with_a_plain_array(demo, steps):
             for start, stop, label in segments:
                 stored[row, start:stop] = str(label)
         assert stored.tolist() == history[-1].tolist()
-    editor.project.store.close()
-    eraser.project.store.close()
 
 
 def test_an_edit_that_arrives_twice_counts_once(editor):

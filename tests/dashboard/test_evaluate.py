@@ -12,6 +12,7 @@ from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
 from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.work import Work
+from tests.support.clips import face_clip
 from tests.support.in_process import InProcess
 from tests.support.running import complaints, query, stored_segments, table, video_id, vvad
 from vvad.errors import NotEnoughLabelsError, WorkbenchError
@@ -21,14 +22,14 @@ from vvad.synthetic.dataset import demo_scripts
 from vvad.tracked import TrackedVideo
 
 
-def test_two_settings_of_one_feature_set_are_not_mixed_up(demo, work):
+def test_two_settings_of_one_feature_set_are_not_mixed_up(measured_demo, work):
     usual = create("dt-kelm")
     forehead = replace(usual, trajectories=replace(usual.trajectories, top=-0.1, bottom=0.25))
-    ours, other, *_ = evaluate(Project(demo), work, {"mouth": usual, "forehead": forehead})
+    ours, other, *_ = evaluate(Project(measured_demo), work, {"mouth": usual, "forehead": forehead})
     assert ours.results["frame"]["roc_auc"] > 0.9 > other.results["frame"]["roc_auc"]
 
 
-def test_no_codebook_sees_the_people_it_is_tested_on(demo, monkeypatch):
+def test_no_codebook_sees_the_people_it_is_tested_on(measured_demo, monkeypatch):
     seen, fit = [], Codebooks.fit
 
     def watched(batches, count, **options):
@@ -37,7 +38,7 @@ def test_no_codebook_sees_the_people_it_is_tested_on(demo, monkeypatch):
         return fit(batches, count, **options)
 
     monkeypatch.setattr(Codebooks, "fit", watched)
-    evaluate(Project(demo), Work(InProcess()), ["dt-svm"])
+    evaluate(Project(measured_demo), Work(InProcess()), ["dt-svm"])
     everything = set.union(*seen)
     # Four people with two clips each: every fold leaves out two clips, and no clip is left out twice.
     assert (len(everything), [len(clips) for clips in seen]) == (8, [6] * 4)
@@ -67,11 +68,11 @@ def test_a_collar_that_swallows_every_frame_stores_nothing(demo, work):
     assert query(demo, "SELECT * FROM runs") == []
 
 
-def test_evaluate_stores_runs_whose_figures_follow_from_their_scores(demo, tmp_path):
+def test_evaluate_stores_runs_whose_figures_follow_from_their_scores(measured_demo, tmp_path):
     result = vvad(
         "evaluate",
         "--project",
-        demo,
+        measured_demo,
         "--method",
         "luminance",
         "--method",
@@ -93,11 +94,11 @@ def test_evaluate_stores_runs_whose_figures_follow_from_their_scores(demo, tmp_p
     folds = (
         "SELECT count(DISTINCT fold) FROM run_scores JOIN tracks ON tracks.id = track_id GROUP BY speaker_id"
     )
-    assert query(demo, folds) == [(1,)] * 4
+    assert query(measured_demo, folds) == [(1,)] * 4
 
     vvad(
         "--project",
-        demo,
+        measured_demo,
         "evaluate",
         "--method",
         "luminance",
@@ -107,7 +108,7 @@ def test_evaluate_stores_runs_whose_figures_follow_from_their_scores(demo, tmp_p
         tmp_path / "r.json",
     )
     clips = json.loads((tmp_path / "r.json").read_text())["methods"]["luminance"]["confusion"]
-    assert np.sum(clips) == query(demo, "SELECT count(*) FROM segments")[0][0]
+    assert np.sum(clips) == query(measured_demo, "SELECT count(*) FROM segments")[0][0]
 
 
 def test_a_changed_label_or_classifier_extracts_nothing_again(demo):
@@ -139,7 +140,9 @@ def test_a_changed_label_or_classifier_extracts_nothing_again(demo):
 
 
 def test_training_on_one_dataset_and_testing_on_another(demo_videos, tmp_path):
-    vvad("add", demo_videos / "s1", demo_videos / "s2", cwd=tmp_path)
+    for name in ("s1", "s2"):
+        shutil.copytree(demo_videos / name, tmp_path / name, ignore=shutil.ignore_patterns("unlabelled*"))
+    vvad("add", "s1", "s2", cwd=tmp_path)
     result = vvad(
         "evaluate", "--method", "luminance", "--test-dataset", "s2", "--preset", "thesis", cwd=tmp_path
     )
@@ -153,9 +156,8 @@ def test_training_on_one_dataset_and_testing_on_another(demo_videos, tmp_path):
     )
 
 
-def test_the_demo_stays_out_of_real_results(demo, demo_videos, tmp_path):
-    (tmp_path / "real/speaking").mkdir(parents=True)
-    shutil.copy(demo_videos / "s1/clip-1.mp4", tmp_path / "real/speaking/a.mp4")
+def test_the_demo_stays_out_of_real_results(demo, tmp_path):
+    face_clip(tmp_path / "real/speaking/a.mp4")
     vvad("add", "--project", demo, tmp_path / "real")
     vvad("export", "--project", demo, "--format", "csv", "--out", tmp_path)
     assert [row["video"] for row in table(tmp_path / "segments.csv")] == ["speaking/a.mp4"]

@@ -48,9 +48,8 @@ def edit(project, name, face, /, **fields):
     video = video_id(project.root, name)
     ((track,),) = query(project.root, "SELECT id FROM tracks WHERE video_id = ? AND number = ?", video, face)
     key = str(query(project.root, "SELECT count(*) FROM changes"))
-    assert apply_edits(project, [{"key": key, "video": video, "track": track, "type": "paint"} | fields])[0][
-        "saved"
-    ]
+    (answer,) = apply_edits(project, [{"key": key, "video": video, "track": track, "type": "paint"} | fields])
+    assert answer["saved"], answer
 
 
 def everything(project):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -43,8 +44,8 @@ def test_exports_keep_edge_frames_leave_gaps_and_keep_names_as_text(demo, tmp_pa
     assert vvad(*export, "--overwrite").returncode == 0
 
 
-def test_exported_grid_segments_equal_the_alignments_to_the_frame(shared, tmp_path):
-    assert vvad("add", shared / "data/grid", cwd=tmp_path).returncode == 0
+def test_exported_grid_segments_equal_the_alignments_to_the_frame(grid_project, tmp_path):
+    shutil.copytree(grid_project, tmp_path / "vvad-project")
     vvad("export", "--format", "csv", "--out", ".", cwd=tmp_path)
     exported = {}
     for row in table(tmp_path / "segments.csv"):
@@ -52,13 +53,14 @@ def test_exported_grid_segments_equal_the_alignments_to_the_frame(shared, tmp_pa
         frames = range(round(25 * float(row["start"])), round(25 * float(row["end"])))
         exported.setdefault(row["video"].split(".")[0], {}).update(dict.fromkeys(frames, row["label"]))
     expected = {}
-    for path in (shared / "data/grid").glob("*/align/*.align"):
+    for clip in (grid_project / "media/grid").glob("*/*.*"):
+        path = clip.parent / "align" / f"{clip.stem}.align"
         words = [line.split() for line in path.read_text().splitlines()]
         said = [[word for start, _, word in words if int(start) <= 1000 * n + 500][-1] for n in range(75)]
         expected[f"{path.parents[1].name}/{path.stem}"] = {
             n: "silent" if word in ("sil", "sp") else "speaking" for n, word in enumerate(said)
         }
-    assert len(expected) == 70
+    assert len(expected) == 20
     assert exported == expected
 
 

@@ -6,7 +6,8 @@ from threading import Thread
 
 import pytest
 
-from tests.support.running import complaints, query, vvad, vvad_process
+from tests.support.clips import face_clip
+from tests.support.running import complaints, query, start_command, vvad
 
 
 def test_a_wrong_face_model_is_an_error_not_a_silent_fallback(tmp_path, demo_videos):
@@ -23,7 +24,7 @@ def test_a_wrong_face_model_is_an_error_not_a_silent_fallback(tmp_path, demo_vid
     [(False, "", "yunet"), (True, "", "cascades"), (False, "Cascades", "cascades")],
 )
 def test_yunet_comes_from_the_hub_if_its_hash_is_right_and_no_other_is_named(
-    shared, tmp_path, demo_videos, tampered, named, detector
+    shared, tmp_path, monkeypatch, tampered, named, detector
 ):
     model = (shared / "models/face_detection_yunet_2023mar.onnx").read_bytes() + b"\0" * tampered
 
@@ -47,6 +48,9 @@ def test_yunet_comes_from_the_hub_if_its_hash_is_right_and_no_other_is_named(
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
             "HF_HUB_CACHE": str(tmp_path / "hub"),
         }
-        vvad_process("add", demo_videos / "s1/clip-1.mp4", cwd=tmp_path, env=env)
+        for name, value in env.items():  # The hub's client reads them as it is imported.
+            monkeypatch.setenv(name, value)
+        clip = face_clip(tmp_path / "clip.mp4")
+        assert start_command("add", clip, cwd=tmp_path, output=tmp_path / "output").wait(120) == 0
         hub.shutdown()
     assert query(tmp_path / "vvad-project", "SELECT detector FROM tracks") == [(detector,)]

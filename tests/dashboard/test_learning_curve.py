@@ -47,8 +47,8 @@ def test_the_band_holds_the_mean_over_all_people_however_many_draws_there_are():
     assert band([0.6, None, 0.8, None], 2) == [pytest.approx(0.7), None, None]
 
 
-def test_a_curve_shows_only_under_the_run_that_it_was_drawn_for(demo, work):
-    project = Project(demo)
+def test_a_curve_shows_only_under_the_run_that_it_was_drawn_for(measured_demo, work):
+    project = Project(measured_demo)
     first, second = (evaluate(project, work, ["luminance"], protocol="untrained")[0] for _ in range(2))
     few, many = (
         learning_curve(project, work, ["luminance"], sizes=[1], draws=draws, comparison=first.comparison)
@@ -70,8 +70,8 @@ def test_a_curve_shows_only_under_the_run_that_it_was_drawn_for(demo, work):
         )
 
 
-def test_no_fold_trains_on_a_tested_speakers_unlabelled_video(demo, work):
-    project = Project(demo)
+def test_no_fold_trains_on_a_tested_speakers_unlabelled_video(measured_demo, work):
+    project = Project(measured_demo)
     with project.store.read() as session:
         items = labelled_items(project, session, ["demo"])
     samples, folds = with_unlabelled(
@@ -79,7 +79,7 @@ def test_no_fold_trains_on_a_tested_speakers_unlabelled_video(demo, work):
     )
     speakers = dict(
         query(
-            demo,
+            measured_demo,
             "SELECT v.fingerprint, s.name FROM videos v JOIN tracks t ON t.video_id = v.id LEFT JOIN speakers s ON s.id = t.speaker_id",
         )
     )
@@ -89,7 +89,7 @@ def test_no_fold_trains_on_a_tested_speakers_unlabelled_video(demo, work):
     assert sum(fold.train[len(items) :].sum() for fold in folds) == 2 * (len(folds) - 1)
 
 
-def test_the_command_draws_curves(demo, tmp_path):
+def test_the_command_draws_curves(measured_demo, tmp_path):
     methods = ("--method", "lips", "--method", "multiscale-hmm", "--method", "majority")
     result = vvad(
         "curve",
@@ -101,7 +101,7 @@ def test_the_command_draws_curves(demo, tmp_path):
         "--json",
         tmp_path / "c.json",
         "--project",
-        demo,
+        measured_demo,
     )
     assert "Speaker-independent" in result.stdout, result.stderr
     curve = json.loads((tmp_path / "c.json").read_bytes())

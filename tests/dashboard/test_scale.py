@@ -1,6 +1,7 @@
 """Clusters, hung decoders, whose turn it is, and the cache's limit."""
 
 import os
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -18,9 +19,12 @@ from vvad.video.playback import picture_at
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(demo_videos, work, tmp_path):
+    others = shutil.ignore_patterns("clip-2*", "unlabelled*", "conversation*", "s4")
+    videos = shutil.copytree(demo_videos, tmp_path / "videos", ignore=others)
+
     def outcome(name, work):
         project = Project(tmp_path / name)
-        add(project, work, sorted(demo_videos.glob("s[123]")))
+        add(project, work, [videos])
         runs = evaluate(project, work, ["lips", "multiscale-hmm"])
         assert work.problems == []
         boxes = "SELECT v.name, b.start, b.boxes FROM boxes b JOIN tracks t ON t.id = b.track_id JOIN videos v ON v.id = t.video_id ORDER BY 1, 2"
@@ -69,7 +73,7 @@ def test_the_video_being_looked_at_goes_first():
 
 
 def test_a_full_cache_gives_up_its_oldest_part_and_makes_it_again(demo, work):
-    project, video = Project(demo), video_id(demo, "conversation.mp4")
+    project, video = Project(demo), video_id(demo, "s1/clip-1.mp4")
     folders = sorted(
         project.cache.glob("videos/*"), key=lambda folder: not folder.name.startswith(f"{video}-")
     )
@@ -86,4 +90,4 @@ def test_a_full_cache_gives_up_its_oldest_part_and_makes_it_again(demo, work):
     trim_cache(project)
     assert [folder for folder in folders if folder.exists()] == folders[-1:], "what was just used stays"
     open_videos(project, work, [video])
-    assert list(folders[0].glob("playback-300.mp4"))
+    assert list(folders[0].glob("playback-100.mp4"))

@@ -7,11 +7,14 @@ import sys
 import httpx
 import psutil
 import pytest
+from filelock import FileLock
 
 from dashboard.labeller.routes import routes
 from dashboard.workflows.credentials import invitation
 from dashboard.workflows.project import Project
+from tests.support.clips import face_clip
 from tests.support.running import VVAD, Server, complaints, eventually, query, video_id, vvad
+from vvad.video.fingerprint import fingerprint
 
 
 @pytest.fixture(scope="module")
@@ -132,21 +135,28 @@ def test_a_backup_is_taken_while_it_runs(server):
     assert eventually(lambda: list((server.project / "backups").glob("workbench-*.sqlite")))
 
 
-def test_a_job_resumes_after_the_server_is_killed_and_no_worker_outlives_it(tmp_path, awkward_videos):
-    project = tmp_path / "project"
-    with Server(project, "serve", awkward_videos, program=VVAD) as server:
+def test_a_job_resumes_after_the_server_is_killed_and_no_worker_outlives_it(tmp_path):
+    project, clips = tmp_path / "project", [face_clip(tmp_path / f"videos/{n}.mp4", n) for n in (1, 2)]
+    # The second video waits while its folder is held, as if a command were preparing it.
+    (held := project / f"cache/videos/2-{fingerprint(clips[1])}").mkdir(parents=True)
+    with (
+        FileLock(held / "lock") as lock,
+        Server(project, "serve", tmp_path / "videos", program=VVAD) as server,
+    ):
         eventually(lambda: query(project, "SELECT 1 FROM videos WHERE state = 'ready'"))
         children = psutil.Process(server.process.pid).children()
         server.kill()
-        assert query(project, "SELECT 1 FROM videos WHERE state = 'preparing'")
+        assert children
+        assert query(project, "SELECT state FROM videos ORDER BY id") == [("ready",), ("preparing",)]
         eventually(
             lambda: all(
                 not child.is_running() or child.status() == psutil.STATUS_ZOMBIE for child in children
             )
         )
-        link = server.entrance
+        lock.release()
+        link, server.program = server.entrance, None
         server.start()
         assert server.entrance == link
         server.idle()
-    assert query(project, "SELECT DISTINCT state, frame_count FROM videos") == [("ready", 60)]
-    assert query(project, "SELECT count(*) FROM tracks") == query(project, "SELECT count(*) FROM videos")
+    assert query(project, "SELECT DISTINCT state, frame_count FROM videos") == [("ready", 10)]
+    assert query(project, "SELECT count(*) FROM tracks") == [(2,)]

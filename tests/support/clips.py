@@ -1,6 +1,7 @@
 """Awkward videos, made on the spot. Each picture carries its own frame number as a row of bars."""
 
 from fractions import Fraction
+from functools import cache, lru_cache
 
 import av
 import cv2
@@ -16,13 +17,23 @@ SOUND_RATE = 48_000
 def numbered(number, size=(320, 240), *, face=False):
     """The bars fill the top sixth. A face, if asked for, jumps about a little so that each frame's box differs."""
     width, height = size
-    image = backdrop(width, height, 1)
-    if face:
-        draw_person(image, PEOPLE[0], Pose(face_x(number, width), 0.56 * height, 0.42 * height))
+    image = (_with_face(number, width, height) if face else _wall(width, height)).copy()
     for bit in range(BITS):
         image[: height // 6, bit * width // BITS : (bit + 1) * width // BITS] = (
             170 if number >> bit & 1 else 90
         )
+    return image
+
+
+@cache
+def _wall(width, height):
+    return backdrop(width, height, 1)
+
+
+@lru_cache(128)
+def _with_face(number, width, height):
+    image = _wall(width, height).copy()
+    draw_person(image, PEOPLE[0], Pose(face_x(number, width), 0.56 * height, 0.42 * height))
     return image
 
 
@@ -94,6 +105,11 @@ def write_clip(
 def tiny_clip(path, **options):
     """Five small pictures without a face."""
     return write_clip(path, [numbered(n, (96, 72)) for n in range(5)], steady(5), **options)
+
+
+def face_clip(path, first=0):
+    """Ten small pictures of a face, numbered from `first`. It is prepared in a fifth of the time of a demo clip."""
+    return write_clip(path, [numbered(first + n, (160, 120), face=True) for n in range(10)], steady(10))
 
 
 def beep(seconds, at):

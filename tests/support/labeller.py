@@ -21,7 +21,7 @@ in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], i
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
     usual = (
         "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
         r"C:\Program Files\Google\Chrome\Application\chrome.exe",
@@ -45,7 +45,11 @@ def launch(playwright, name):
         )
     return playwright.chromium.launch(
         executable_path=find_chromium(),
-        args=["--disable-background-networking", f"--host-resolver-rules=MAP {INSECURE_NAME} 127.0.0.1"],
+        args=[
+            "--disable-background-networking",
+            "--disable-gpu",
+            f"--host-resolver-rules=MAP {INSECURE_NAME} 127.0.0.1",
+        ],
     )
 
 
@@ -67,7 +71,7 @@ class Labeller:
         self.name, self.id = name, video_id(self.server.project, name)
         self.page.locator("#search").fill(name)
         self.page.get_by_role("option", name=name, exact=True).dispatch_event("pointerdown")
-        expect(self.page).to_have_url(re.compile(rf"video={self.id}&face=1&frame=0$"))
+        expect(self.page).to_have_url(re.compile(rf"video={self.id}&.*frame=0$"))
         self.shows(0)
         return self
 
@@ -82,14 +86,27 @@ class Labeller:
     def shows(self, frame):
         expect(self.page.locator("#frame")).to_have_text(f"frame {frame}")
 
+    def step(self, frames):
+        """Presses the right arrow so often, all at once, so that the browser draws only the last picture."""
+        self.page.evaluate(
+            """frames => {
+              const key = {key: "ArrowRight", code: "ArrowRight", bubbles: true};
+              for (let n = 0; n < frames; n++)
+                for (const type of ["keydown", "keyup"]) document.body.dispatchEvent(new KeyboardEvent(type, key));
+            }""",
+            frames,
+        )
+
     def step_to(self, frame):
-        self.press("Home", *["Shift+ArrowRight"] * (frame // 25), *["ArrowRight"] * (frame % 25))
+        self.press("Home")
+        self.step(frame)
         self.shows(frame)
 
     def mark(self, first, last, key):
-        """For 25 frames a second."""
         self.step_to(first)
-        self.press("i", *["ArrowRight"] * (last - first), "o", key)
+        self.press("i")
+        self.step(last - first)
+        self.press("o", key)
 
     def state(self, state):
         expect(self.page.locator("#saved")).to_have_attribute("data-state", state)
@@ -114,6 +131,17 @@ class Labeller:
 
     def number_on_screen(self):
         return number_in(self.picture())
+
+    def number_decoded(self):
+        """Of the picture that the video element holds. It costs far less than a look at the screen."""
+        row = self.page.locator("#video").evaluate(
+            """video => {
+              const pen = new OffscreenCanvas(120, 12).getContext("2d");
+              pen.drawImage(video, 0, 0, 120, 12);
+              return [...pen.getImageData(0, 0, 120, 1).data.filter((_, index) => index % 4 === 1)];
+            }"""
+        )
+        return number_in(np.tile(row, (12, 1)))
 
     def on_picture(self, across, down):
         """The place on the page of a point given in shares of the picture."""

@@ -11,7 +11,7 @@ import plotly.io
 from filelock import FileLock
 from sqlalchemy.orm import configure_mappers
 
-from vvad.faces.choice import load_detector
+from tests.support import gates
 from vvad.methods.registry import create
 
 MODULES = [
@@ -25,6 +25,7 @@ MODULES = [
 # The pages are left out: they register their components with a server that is running.
 PACKAGES = ["vvad", "db", "dashboard.workflows", "dashboard.charts"]
 
+gates.install()
 for name in MODULES:
     import_module(name)
 for name in PACKAGES:
@@ -33,7 +34,7 @@ for name in PACKAGES:
         if "import torch" not in Path(find_spec(module.name).origin).read_text(encoding="utf-8"):
             import_module(module.name)
 configure_mappers()
-load_detector(None)
+import_module("vvad.faces.choice").load_detector(None)
 plotly.io.templates["plotly"]
 
 # With an empty cache, each process that met a Numba kernel at the same time would compile it too.

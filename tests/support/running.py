@@ -64,6 +64,14 @@ def vvad_process(*arguments, env=None, cwd=None, program=VVAD, timeout=300):
     )
 
 
+def start_command(*arguments, cwd, output):
+    """Starts a command in a process of its own: a fork where that is possible."""
+    if forks.AVAILABLE:
+        return forks.ForkedCommand(list(map(str, arguments)), cwd=cwd, output=output)
+    with output.open("ab") as file:
+        return subprocess.Popen([VVAD, *map(str, arguments)], cwd=cwd, stdout=file)
+
+
 def complaints(result):
     """The lines on standard error that are neither progress nor the notice about the face model."""
     assert "Traceback" not in result.stderr
@@ -126,7 +134,7 @@ class Server:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.project, self.url = project, f"http://127.0.0.1:{self.port}"
-        self.program = program or (VVAD if env or not forks.AVAILABLE else None)
+        self.program = program or (VVAD if env else None)
         self.environment = os.environ | (env or {})
         self._options = ["--project", project, "--port", self.port, *["--no-browser"] * (not opens_browser)]
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=30)
@@ -143,7 +151,7 @@ class Server:
                     [self.program, *arguments], env=self.environment, cwd=self.project.parent, stdout=file
                 )
                 if self.program
-                else forks.ForkedCommand(arguments, cwd=self.project.parent, output=output)
+                else start_command(*arguments, cwd=self.project.parent, output=output)
             )
         eventually(self._answers)
         self.entrance = self.url + re.search(rb"is at \w+://[^/ ]+(\S*)", output.read_bytes())[1].decode()

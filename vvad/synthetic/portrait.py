@@ -83,7 +83,9 @@ def _bust(person: Person, blink: bool) -> tuple[Image, NDArray[np.float32]]:
             cv2.ellipse(mask, ((_CENTRE[0] + side * x, y), (2 * across, 2 * down), side * angle), (1,), -1)
         mask = np.asarray(cv2.GaussianBlur(mask, (0, 0), blur), np.float32)
         np.maximum(outline, mask * solid, out=outline)
-        picture[:] += opacity * mask[..., None] * (np.array(colour) - picture)
+        left, top, width, height = cv2.boundingRect((mask > 0).astype(np.uint8))
+        inked = np.s_[top : top + height, left : left + width]
+        picture[inked] += opacity * mask[inked][..., None] * (np.array(colour) - picture[inked])
 
     if person.long_hair:
         oval(0, 270, 128, 190, hair * 0.8, solid=True)

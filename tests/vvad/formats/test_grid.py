@@ -5,7 +5,7 @@ import pytest
 
 from vvad.errors import BadFileError
 from vvad.formats.grid import read_alignment
-from vvad.timeline import FrameClock
+from vvad.timeline import FrameClock, truth_of
 
 CLOCK = FrameClock(np.arange(76), Fraction(1, 25))
 CLEAN = (
@@ -58,3 +58,13 @@ def test_every_way_of_saving_gives_the_same_frames(tmp_path, content):
 def test_a_bad_file_gets_its_cause(tmp_path, content, cause):
     with pytest.raises(BadFileError, match=f"a.align: .*{cause}"):
         read(tmp_path, content.encode())
+
+
+def test_each_of_the_corpus_alignments_gives_the_word_at_the_middle_of_each_frame(shared):
+    paths = list(shared.glob("data/grid/*/align/*.align"))
+    assert len(paths) == 70
+    for path in paths:
+        words = [line.split() for line in path.read_text().splitlines()]
+        said = [[word for start, _, word in words if int(start) <= 1000 * n + 500][-1] for n in range(75)]
+        truth = truth_of(read_alignment(path, FrameClock(np.arange(76), Fraction(1, 25))), 0, 75)
+        assert truth.tolist() == [word not in ("sil", "sp") for word in said], path

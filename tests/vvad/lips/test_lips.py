@@ -1,6 +1,7 @@
 """The shipped detector, on real faces, and the means to train it again."""
 
 import json
+import pickle
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,7 +12,8 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from tests.support.clips import steady, write_clip
+from dashboard.workflows.work import Work
+from tests.support.clips import face_clip, steady, write_clip
 from tests.support.running import complaints, table, vvad
 from vvad.features.lips import LipMotion
 from vvad.lips import motion, steadying
@@ -22,25 +24,36 @@ from vvad.methods.registry import create
 from vvad.tracked import TrackedVideo
 from vvad.video.fingerprint import fingerprint
 
+GRID_CLIP = "data/grid/s1/bbaf2n.mpg"
+
 
 @pytest.fixture
 def grid(shared):
     """75 frames, in which the words last from frame 24 to 52."""
-    with av.open(shared / "data/grid/s1/bbaf2n.mpg") as video:
+    with av.open(shared / GRID_CLIP) as video:
         return [frame.to_ndarray(format="bgr24") for frame in video.decode(video=0)]
 
 
-def scores_of(folder, images, rate=25, model=None):
-    write_clip(
-        folder / "clip.mp4",
-        images,
-        steady(len(images), rate),
-        rate=rate,
-        options={"crf": "16", "preset": "ultrafast"},
-    )
-    (curve,) = TrackedVideo.track(folder / "clip.mp4", model).score(create("lips")).values()
-    assert (curve.start, curve.stop) == (0, len(images))
-    return curve.values
+@pytest.fixture
+def scores_of(shared, tmp_path):
+    """Scores pictures made from `grid` with one encoder alone: the one that was trained without their speaker."""
+    shipped = Encoders.read(SHIPPED)
+    fold = shipped.fold_of[fingerprint(shared / GRID_CLIP)]
+    manifest = json.loads(shipped.files[MANIFEST]) | {"folds": 1, "videos": {}}
+    files = {file_name(0, part): shipped.files[file_name(fold, part)] for part in ("frames", "time")}
+    method = create("lips")
+    method.encoders = Encoders(files | {MANIFEST: json.dumps(manifest).encode()})
+
+    def score(images, rate=25, model=None):
+        options = {"crf": "16", "preset": "ultrafast"}
+        clip = write_clip(
+            tmp_path / "clip.mp4", images, steady(len(images), rate), rate=rate, options=options
+        )
+        (curve,) = TrackedVideo.track(clip, model).score(method).values()
+        assert (curve.start, curve.stop) == (0, len(images))
+        return curve.values
+
+    return score
 
 
 def texture(side):
@@ -91,27 +104,27 @@ def test_a_known_video_is_judged_by_the_encoder_that_never_saw_it():
     assert method.score(replace(sample, fingerprint=known)) == pytest.approx(expit(logits[:, fold]))
 
 
-def test_the_same_speech_scores_the_same_anywhere_in_a_video(grid, tmp_path):
+def test_the_same_speech_scores_the_same_anywhere_in_a_video(grid, scores_of):
     quiet = (grid[:12] + grid[12:0:-1]) * 3
     places = [(grid + quiet + quiet, 0), (quiet + grid + quiet, 72), (quiet + quiet + grid, 144)]
-    curves = [(scores_of(tmp_path, images), start) for images, start in places]
+    curves = [(scores_of(images), start) for images, start in places]
     own = np.array([curve[start : start + 75] for curve, start in curves])
     assert np.ptp(own, axis=0).mean() < 0.05
     assert own[:, 27:50].min() > 0.5
     assert curves[0][0][100:].max() < 0.5
-    assert scores_of(tmp_path, grid[26:51]).min() > 0.5, "speech right up to both ends"
+    assert scores_of(grid[26:51]).min() > 0.5, "speech right up to both ends"
 
 
 @pytest.mark.parametrize(("rate", "scale"), [(12, 1), (120, 1), (25, 1 / 3)])
-def test_other_rates_and_a_face_of_48_pixels(grid, tmp_path, face_model, rate, scale):
+def test_other_rates_and_a_face_of_48_pixels(grid, scores_of, face_model, rate, scale):
     frames = [int(Fraction(25 * n, rate)) for n in range(3 * rate)]
     images = [cv2.resize(grid[n], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for n in frames]
-    scores, truth = scores_of(tmp_path, images, rate, face_model), [24 <= n < 53 for n in frames]
+    scores, truth = scores_of(images, rate, face_model), [24 <= n < 53 for n in frames]
     assert roc_auc_score(truth, scores) > 0.95
     assert np.mean((scores >= 0.5) == truth) > 0.8
 
 
-def test_a_photograph_that_is_waved_about_is_silent(grid, tmp_path):
+def test_a_photograph_that_is_waved_about_is_silent(grid, scores_of):
     noise = np.random.default_rng(0).normal(0, 2, (60, *grid[0].shape[:2], 1))
     matrices = (
         cv2.getRotationMatrix2D((180, 144), 5 * np.sin(n / 3), 1 + 0.03 * np.sin(n / 2)) for n in range(60)
@@ -120,7 +133,7 @@ def test_a_photograph_that_is_waved_about_is_silent(grid, tmp_path):
         (cv2.warpAffine(grid[36], m, (360, 288)) + grain).clip(0, 255).astype(np.uint8)
         for m, grain in zip(matrices, noise, strict=True)
     ]
-    assert scores_of(tmp_path, images).max() < 0.3
+    assert scores_of(images).max() < 0.3
 
 
 def test_opencv_runs_what_pytorch_trained():
@@ -147,11 +160,18 @@ def test_folds_keep_people_whole_and_spread_each_kind():
     assert all(sorted(folds[kind:15:3]) == [0, 1, 2, 3, 4] for kind in range(3))
 
 
-def test_one_command_trains_weights_that_detect_then_uses(demo_videos, tmp_path):
+def test_one_command_trains_weights_that_detect_then_uses(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="needs the torch extra")
-    clip, out = demo_videos / "conversation.mp4", tmp_path / "scores.csv"
+    # Small batches, in this process, which has loaded PyTorch. Results are pickled as a worker's would be.
+    monkeypatch.setattr("vvad.lips.fitting._CLIPS", 2)
+    monkeypatch.setattr(
+        Work, "map", lambda _, task, calls: (pickle.loads(pickle.dumps(task(*call))) for call in calls)
+    )
+    paths, out = [face_clip(tmp_path / f"videos/{n}.mp4", 10 * n) for n in range(5)], tmp_path / "scores.csv"
+    clip, *labelled = paths
+    for path in labelled:
+        path.with_suffix(".align").write_text("0 5000 sil\n5000 10000 word\n")
     assert vvad("detect", clip, "--out", tmp_path / "teacher.csv").returncode == 0
-    paths = [*demo_videos.glob("s?/clip-1.mp4"), clip]
     result = vvad(
         "pretrain", *paths, "--teacher", tmp_path / "teacher.csv", "--batches", 10, "--out", tmp_path / "own"
     )

@@ -19,8 +19,8 @@ from vvad.methods.registry import DETECTORS, METHODS, create
 
 
 @pytest.fixture
-def samples_for(demo_template, work):
-    project = Project(demo_template)
+def samples_for(measured_demo, work):
+    project = Project(measured_demo)
     with project.store.read() as session:
         items = labelled_items(project, session, ["demo"])
     return lambda method: samples_of(
