@@ -39,10 +39,10 @@ export function attachControls(root, session, brush) {
   part("sources").hidden = part("accept").hidden = !sources.length;
 
   on(select("speed"), "change", () => (player.speed = Number(select("speed").value)));
-  on(reaction, "change", () => {
+  on(reaction, "input", () => {
     if (reaction.checkValidity()) remember("reaction", (brush.reaction = reaction.valueAsNumber / 1000));
-    reaction.value = String(Math.round(brush.reaction * 1000));
   });
+  on(reaction, "blur", () => (reaction.value = String(Math.round(brush.reaction * 1000))));
   on(select("source"), "change", () => {
     remember("source", select("source").value);
     session.suggestFrom(select("source").value);
