@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload
 
-from db.lanes import lanes
+from db.lanes import labelled_out_of_view, lanes
 from db.models import REFERENCE_LAYER, Dataset, SegmentRow, Speaker, Track, Video, VideoState
 from db.store import layer_of
 from vvad.errors import WorkbenchError
@@ -19,6 +19,7 @@ OPENABLE = (Video.frame_count > 0) & (Video.state != VideoState.FAILED)
 
 CUT_SHORT = "it breaks off in mid-stream, so it may be only a part of the recording"
 """Such a video can be labelled like any other, so only the lists call this a problem."""
+OUT_OF_VIEW = "a face has labels where it is not in view; the labeller shows them hatched"
 _IS_CUT_SHORT = Video.layout["cut_short"].as_boolean()
 
 
@@ -62,7 +63,7 @@ def matching(*, text: str = "", dataset: str | None = None, progress: Progress |
         "unlabelled": OPENABLE & ~has_labels(REFERENCE_LAYER),
         "labelled": has_labels(REFERENCE_LAYER),
         "preparing": Video.state == VideoState.PREPARING,
-        "problem": Video.problem.is_not(None) | _IS_CUT_SHORT,
+        "problem": Video.problem.is_not(None) | _IS_CUT_SHORT | labelled_out_of_view(),
     }
     return query if progress is None else query.where(conditions[progress])
 
@@ -82,7 +83,11 @@ def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
         select(Video).where(Video.id.in_(ids)).options(joinedload(Video.dataset)).order_by(Video.name)
     )
     faces = [lane for lane in lanes(session, Video.id.in_(ids)) if lane.present]
-    cut_short = set(session.scalars(select(Video.id).where(Video.id.in_(ids), _IS_CUT_SHORT)))
+    notices = {
+        video: notice
+        for notice, applies in ((OUT_OF_VIEW, labelled_out_of_view()), (CUT_SHORT, _IS_CUT_SHORT))
+        for video in session.scalars(select(Video.id).where(Video.id.in_(ids), applies))
+    }
     found = []
     for v in videos:
         own = [lane for lane in faces if lane.video_id == v.id]
@@ -96,7 +101,7 @@ def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
                 v.name,
                 v.dataset.name,
                 v.state,
-                v.problem or (CUT_SHORT if v.id in cut_short else None),
+                v.problem or notices.get(v.id),
                 v.frame_count,
                 v.boxes_revision,
                 v.duration,

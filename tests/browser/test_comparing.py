@@ -12,6 +12,7 @@ from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
 from dashboard.workflows.results import Comparison
 from dashboard.workflows.work import Work
+from tests.support.plots import draw_lasso, place_of_a_point
 from tests.support.running import Server, eventually, query
 
 NAME = "<b>$x$ & 50%"
@@ -161,17 +162,18 @@ def test_points_are_coloured_lassoed_labelled_and_unlabelled_again(server, page)
         page.get_by_role("radio", name=colouring).click()
         expect(charts.last).to_contain_text(text)
     page.wait_for_timeout(500)
-    area = charts.first.locator(".nsewdrag").bounding_box()
-    corners = [
-        (area["x"] + x * area["width"], area["y"] + y * area["height"])
-        for x, y in ((0.01, 0.02), (0.5, 0.02), (0.5, 0.98), (0.01, 0.98))
-    ]
-    page.mouse.move(*corners[0])
-    page.mouse.down()
-    for corner in corners[1:]:
-        page.mouse.move(*corner, steps=5)
-    page.mouse.up()
-    chosen = int(page.get_by_text(re.compile(r"^\d+ chosen")).first.inner_text().split()[0])
+    spot = place_of_a_point(charts.first)
+    page.mouse.move(*spot)
+    expect(charts.first.locator(".hovertext")).to_be_visible()
+    page.mouse.click(*spot)
+    expect(page.get_by_text("1 chosen")).to_be_visible()
+    # A choice does not outlive the plot in which it was made.
+    for colouring, text in (("Speaker", NAME), ("Label", "ignore (2)")):
+        page.get_by_role("radio", name=colouring).click()
+        expect(charts.last).to_contain_text(text)
+        expect(page.get_by_role("button", name="Inaudible")).to_have_count(0)
+    page.wait_for_timeout(500)
+    chosen = draw_lasso(page, charts.first)
     expect(page.locator("#viewer #play")).to_have_text("Pause")
     page.get_by_text("Replace existing labels").click()
     page.get_by_role("button", name="Inaudible").click()

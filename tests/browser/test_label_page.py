@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from db.catalogue import OUT_OF_VIEW, matching, summaries
 from tests.support.editor import Editor
 from tests.support.labeller import Labeller
 from tests.support.running import Server, eventually, video_id
@@ -40,8 +41,15 @@ def test_labels_out_of_view_are_shown_and_erased_only_when_asked(reused_labeller
     editor.do("speaker", track=editor.right, name="guest")
     expect(page.locator("#notice")).to_contain_text("50 of this face's labelled frames")
     assert len({labeller.colour_on_lane(0.4 + n / 1200) for n in range(9)}) > 1
+
+    def problems():
+        with editor.project.store.read() as session:
+            return [(v.name, v.problem) for v in summaries(session, matching(progress="problem"))]
+
+    assert problems() == [("conversation.mp4", OUT_OF_VIEW)]
     page.locator("#face-menu").select_option(label="Erase the labels where face 1 is not in view")
     assert labeller.stored() == [(90, 100, "speaking")]
+    assert problems() == []
 
 
 def test_a_wrong_address_opens_a_video_and_says_so(server, page, without_suggestions):

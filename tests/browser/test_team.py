@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
 from dashboard.workflows.assigning import assign
-from dashboard.workflows.credentials import invitation
+from dashboard.workflows.credentials import invitation, revoke
 from dashboard.workflows.project import Project
 from tests.support.labeller import INSECURE_NAME, Labeller
 from tests.support.running import Server, eventually, query
@@ -41,8 +41,15 @@ def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(
                 labeller.mark(25, last, "s")
                 labeller.press("r", "Enter")
                 expect(own.locator("#search")).to_have_attribute("placeholder", "s2/unlabelled.mp4")
+                labeller.shows(0)
+                labeller.press("Enter")
+                expect(own.locator("#notice")).to_have_text("All of your videos are done.")
+                labeller.press("Enter")
                 labeller.state("saved")
-        assert query(demo, "SELECT count(*) FROM assignments WHERE done") == [(2,)]
+                revoke(Project(demo), "first" if last == 49 else "second")
+                labeller.press("/", "s")
+                expect(own.locator("#found")).to_contain_text("link")
+        assert query(demo, "SELECT count(*) FROM assignments WHERE done") == [(4,)]
 
         page.get_by_role("radio", name="Agreement", exact=True).click()
         expect(
