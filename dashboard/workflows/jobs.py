@@ -1,5 +1,6 @@
 """Workflows in the background of the server. A job is a row, so it outlives a page reload and a restart."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Lock
@@ -11,6 +12,7 @@ from dashboard.workflows.loading import load
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Stage, Work, explain
 from dashboard.workflows.workers import Workers
+from db.catalogue import project_revision
 from db.models import Job, JobState
 from vvad.errors import StoreUnavailableError
 
@@ -38,6 +40,9 @@ ADDING = ("add", "demo", "prepare")
 
 _AT_ONCE = {"open": 4, "suggest": 4}
 """Jobs of any other kind run in turn."""
+_ON_LABELS_ALONE = ("evaluate", "curve", "review")
+"""These can end between the two clicks of a double click, and would only give the same result again."""
+_HASTE_SECONDS = 5
 _UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 _MOST_MESSAGES = 200
 
@@ -55,6 +60,13 @@ class Active:
         return self.work.stage
 
 
+@dataclass(frozen=True)
+class _JustDone:
+    job: Active
+    revision: tuple[int, int]
+    time: float
+
+
 class Jobs:
     def __init__(self, project: Project, workers: Workers) -> None:
         self._project = project
@@ -64,6 +76,7 @@ class Jobs:
         }
         self._active: dict[int, Active] = {}
         self._unrecorded: dict[int, Job] = {}
+        self._just_done: dict[str, _JustDone] = {}
         self._lock = Lock()
         self._closing = False
 
@@ -76,12 +89,16 @@ class Jobs:
             self._start(job)
 
     def submit(self, kind: str, title: str, **arguments: Any) -> int:
-        """The job's id. Asking for what is already waiting, or running, starts nothing new."""
+        """The job's id. Asking for what is already waiting or running, or has just been done, starts nothing new."""
         with self._lock:
             for job in self.active(kind):
                 # Files may have arrived since a running `add` looked.
                 if job.arguments == arguments and (kind != "add" or not job.work.started):
                     return job.id
+            last = self._just_done.get(kind)
+            hasty = last and last.job.arguments == arguments and time.monotonic() < last.time + _HASTE_SECONDS
+            if last and hasty and last.revision == self._revision():
+                return last.job.id
             row = Job(kind=kind, title=title, arguments=arguments)
             with self._project.store.write() as session:
                 # What went wrong the last time is not news once it is tried again.
@@ -141,7 +158,10 @@ class Jobs:
             self._update(job.id, state=JobState.RUNNING)
             arguments = dict(job.arguments)
             project = self._project.on_layer(arguments.pop("layer", None))
+            revision = self._revision() if job.kind in _ON_LABELS_ALONE else None
             said = load(f"{__package__}.{KINDS[job.kind]}")(project, job.work, **arguments)
+            if revision:
+                self._just_done[job.kind] = _JustDone(job, revision, time.monotonic())
         except CancelledError:
             state = JobState.CANCELLED
         except Exception as error:  # noqa: BLE001 - The page shows it.
@@ -161,6 +181,10 @@ class Jobs:
             self._unrecorded[job.id] = Job(id=job.id, kind=job.kind, title=job.title, **outcome)
         finally:
             del self._active[job.id]
+
+    def _revision(self) -> tuple[int, int]:
+        with self._project.store.read() as session:
+            return project_revision(session)
 
     def _update(self, job: int, **values: Any) -> None:
         with self._project.store.write() as session:

@@ -164,7 +164,7 @@ def test_points_are_coloured_lassoed_labelled_and_unlabelled_again(server, page)
     page.wait_for_timeout(500)
     spot = place_of_a_point(charts.first)
     page.mouse.move(*spot)
-    expect(charts.first.locator(".hovertext")).to_be_visible()
+    eventually(lambda: charts.first.evaluate("chart => Boolean(chart._hoverdata)"), 15)
     page.mouse.click(*spot)
     expect(page.get_by_text("1 chosen")).to_be_visible()
     # A choice does not outlive the plot in which it was made.

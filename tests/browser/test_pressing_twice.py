@@ -20,7 +20,7 @@ from vvad.methods.registry import METHODS
 
 CHANGE_NOTHING = {
     "Back to the videos", "Import labels", "Label the next one", "Open in the labeller", "Dismiss", "Try again",
-    "Remove these…", "Undo…", "Export",
+    "Remove these…", "Undo…", "Export", "Preview",
 }  # fmt: skip
 """These open, show or download something."""
 
@@ -58,7 +58,9 @@ class Hasty:
 
     def button(self, title):
         self.settle()
-        return self.page.get_by_role("button", name=re.compile(rf"(^|\s){re.escape(title)}( \S+)?$")).last
+        return self.page.get_by_role(
+            "button", name=re.compile(rf"(^|\s){re.escape(title)}(:.*| ?[A-Z]| ?Enter| ?expand_more)?$")
+        ).last
 
     def press(self, title, sql, expected, *, again=True, stands_for=()):
         """Without `again`, a later press is a new wish, as a second Undo is."""
@@ -81,7 +83,7 @@ class Hasty:
         expect(self.page.get_by_role("button", name="Cancel").first).to_be_visible()
         self.drawn()
         ((job,),) = self.rows(f"SELECT id FROM jobs WHERE id > {last}")
-        self.server.http.post(f"/api/jobs/{job}/cancel").raise_for_status()
+        self.server.http.post(f"/api/jobs/{job}/cancel", json={}).raise_for_status()
         self.settle()
         assert self.rows("SELECT max(id) FROM jobs") == [(job,)], title
         self.pressed |= {title, *stands_for}
@@ -127,7 +129,8 @@ def label(user):
     first, second = (0, 5, "silent"), (5, 10, "speaking")
     labeller.press("ArrowRight", "i", *["ArrowRight"] * 4, "o")
     user.press("Speaking", CONVERSATION, [first, second])
-    labeller.press("Home", "Tab")
+    labeller.step_to(5)
+    labeller.press("i", *["ArrowRight"] * 4, "o")
     user.press("Erase", CONVERSATION, [first], again=False)
     user.press("Undo", CONVERSATION, [first, second], again=False)
     user.press("Redo", CONVERSATION, [first])
@@ -140,6 +143,8 @@ def label(user):
 
 
 def review(user):
+    editor = Editor(user.server.project)
+    editor.paint(editor.right, (0, 300, "speaking"))
     user.go("Review")
     user.choose("Methods", "Mouth luminance")
     user.press(
@@ -159,7 +164,7 @@ def compare(user):
         user.page.get_by_role("button", name=f"Remove {method}").click()
     user.press("Run comparison", "SELECT count(DISTINCT comparison) FROM runs", [(1,)], again=False)
     editor = Editor(user.server.project)
-    editor.paint(editor.right, (200, 210, "silent"))
+    editor.paint(editor.right, (0, 300, None))
     user.page.reload()
     user.press("Run this again", "SELECT count(DISTINCT comparison) FROM runs", [(2,)], again=False)
     user.go("Learning curve", "radio")

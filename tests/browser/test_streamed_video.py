@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dashboard.workflows.add import add
+from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from tests.support.clips import numbered, steady, write_clip
@@ -33,6 +34,7 @@ def noisy_server(tmp_path_factory, workers):
     write_clip(folder / "noise.mp4", images(), steady(FRAMES), options={"g": "50", "preset": "ultrafast"})
     project = Project(folder / "project")
     add(project, Work(workers), [folder / "noise.mp4"])
+    apply_edits(project, [{"type": "whole-frame", "key": "lane", "video": 1}])
     project.store.close()
     with Server(project.root) as running:
         yield running
@@ -50,7 +52,8 @@ def server(noisy_server):
 def test_keys_label_only_what_is_on_screen_and_the_picture_comes_back(
     server, page, without_suggestions, noticed
 ):
-    with SlowLink(server.port, playback_bytes=2_000_000) as link:
+    (playback,) = server.project.glob("cache/videos/*/playback-*.mp4")
+    with SlowLink(server.port, withheld=range(2_000_000, playback.stat().st_size - 100_000)) as link:
         through = copy(server)
         through.url = f"http://127.0.0.1:{link.port}"
         labeller = Labeller(page, through, "noise.mp4")
@@ -61,19 +64,29 @@ def test_keys_label_only_what_is_on_screen_and_the_picture_comes_back(
         if noticed:
             link.cut()
             labeller.state("offline")
-            labeller.press("End")
-        else:
-            labeller.press("End", "m")
+        page.mouse.click(*labeller.on_lane(0.7))
+        if not noticed:
+            labeller.press("m")
             link.cut()
+            labeller.state("offline")
         expect(page.locator("#notice")).to_contain_text(re.compile("not loaded|could not be shown"))
         labeller.shows(3)
+        labeller.press("a")
+        expect(page.locator("#notice")).not_to_contain_text("Nothing was changed")
         labeller.press("ArrowRight", "ArrowRight", "s")
-        labeller.shows(5)
-        assert labeller.number_on_screen() == 5
+        if not noticed:
+            # A browser that was waiting for the network may show no other frame now. Then S must label nothing.
+            waiting = page.locator("#saved").filter(has_text="1 edit waiting")
+            expect(waiting.or_(page.get_by_text("Nothing was changed"))).to_be_visible()
+        labelled = noticed or waiting.is_visible()
+        if labelled:
+            labeller.shows(5)
+            assert labeller.number_on_screen() == 5
 
         link.restore()
-        assert labeller.stored() == [(3, 4, "ignore"), (5, 6, "speaking")]
+        before = [(3, 4, "ignore"), *[(5, 6, "speaking")] * labelled]
+        assert labeller.stored() == before
         labeller.press("End", "n")
         labeller.shows(FRAMES - 1)
         assert labeller.number_on_screen() == FRAMES - 1
-        assert labeller.stored()[2:] == [(FRAMES - 1, FRAMES, "silent")]
+        assert labeller.stored() == [*before, (FRAMES - 1, FRAMES, "silent")]

@@ -29,7 +29,7 @@ def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(
         # A browser gives such a page no locks and no UUIDs.
         server.url = f"http://{INSECURE_NAME}:{server.port}"
         for link, last in zip(links, (49, 59), strict=True):
-            with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+            with browser.new_strangers_context(viewport={"width": 1366, "height": 768}) as context:
                 own = context.new_page()
                 own.goto(f"{server.url}/join/{link.strip().rpartition('/')[2]}")
                 expect(own.get_by_text("0 of 2 done")).to_be_visible()
@@ -43,10 +43,13 @@ def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(
                 expect(own.locator("#search")).to_have_attribute("placeholder", "s2/unlabelled.mp4")
                 labeller.shows(0)
                 labeller.press("Enter")
+                expect(own.locator("#notice")).to_contain_text("This video has no labels yet")
+                labeller.press("Shift+Enter", "Enter")
                 expect(own.locator("#notice")).to_have_text("All of your videos are done.")
                 labeller.press("Enter")
                 labeller.state("saved")
                 revoke(Project(demo), "first" if last == 49 else "second")
+                expect(own.locator("#saved")).to_contain_text("link")
                 labeller.press("/", "s")
                 expect(own.locator("#found")).to_contain_text("link")
         assert query(demo, "SELECT count(*) FROM assignments WHERE done") == [(4,)]
@@ -57,6 +60,7 @@ def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(
         ).to_be_visible()
         page.get_by_role("radio", name="Disagreements").click()
         expect(page.locator("#count")).to_have_text("1 of 1")
+        expect(page.locator("#reviewer")).to_have_attribute("data-showing", "true")
         page.keyboard.press("n")
         settled = "SELECT start, stop, label FROM segments WHERE layer_id = 1 AND origin = 'drawn'"
         eventually(lambda: query(demo, settled) == [(50, 60, "silent")])

@@ -3,6 +3,7 @@ import shutil
 from dashboard.workflows.add import add, open_videos
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
+from tests.support.editor import Editor
 from tests.support.running import eventually, query
 
 
@@ -25,3 +26,18 @@ def test_a_file_that_is_found_again_is_no_longer_a_problem(demo, work, tmp_path)
     assert query(demo, problems) == [("the file is gone",)]
     add(project, work, [tmp_path / "away"])
     assert query(demo, problems) == []
+
+
+def test_a_comparison_that_has_just_ended_is_repeated_only_after_an_edit(demo, workers):
+    jobs = Jobs(Project(demo), workers)
+
+    def compare():
+        job = jobs.submit("evaluate", "Comparing", methods=["luminance"], protocol="untrained")
+        eventually(lambda: not jobs.active("evaluate"))
+        return job
+
+    first = compare()
+    assert compare() == first
+    editor = Editor(demo)
+    editor.paint(editor.left, (0, 10, "silent"))
+    assert compare() == first + 1

@@ -1,4 +1,4 @@
-"""A relay in front of a test's server, which lets only the start of a playback copy through and can be cut."""
+"""A relay in front of a test's server, which withholds the middle of a playback copy and can be cut."""
 
 import math
 import re
@@ -8,8 +8,8 @@ from threading import Thread
 
 
 class SlowLink:
-    def __init__(self, server_port, playback_bytes):
-        self._server_port, self._playback_bytes = server_port, playback_bytes
+    def __init__(self, server_port, withheld):
+        self._server_port, self._withheld = server_port, withheld
         self._sockets, self._is_cut = [], False
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -23,7 +23,7 @@ class SlowLink:
 
     def restore(self):
         """Also lifts the limit."""
-        self._playback_bytes, self._is_cut = math.inf, False
+        self._withheld, self._is_cut = range(0), False
 
     def _accept(self):
         with suppress(OSError):
@@ -40,10 +40,10 @@ class SlowLink:
         with suppress(OSError):
             while data := browser.recv(1 << 16):
                 if data.startswith(b"GET "):
-                    first = re.search(rb"(?i)range: bytes=(\d+)", data)
-                    is_playback = b"/playback" in data.partition(b"\r\n")[0]
-                    left = self._playback_bytes - (int(first[1]) if first else 0)
-                    allowed[0] = left if is_playback else math.inf
+                    asked = re.search(rb"(?i)range: bytes=(\d+)", data)
+                    first = int(asked[1]) if asked else 0
+                    limited = b"/playback" in data.partition(b"\r\n")[0] and first < self._withheld.stop
+                    allowed[0] = self._withheld.start - first if limited else math.inf
                 server.sendall(data)
             server.shutdown(socket.SHUT_RDWR)
 

@@ -18,5 +18,9 @@ function watch({ target }) {
   if (!plot || watched.has(plot)) return;
   watched.add(plot);
   // After Plotly has cleared the last lasso, which it does on the same click.
-  plot.on("plotly_click", ({ points }) => setTimeout(() => plot.emit("plotly_selected", { points })));
+  plot.on("plotly_click", ({ points: [{ curveNumber, pointNumber, pointIndex, data }] }) => {
+    // Streamlit copies a point field by field, and a clicked one also holds its axes, which refer to each other.
+    const points = [{ curveNumber, pointNumber, pointIndex, data }];
+    setTimeout(() => plot.emit("plotly_selected", { points }));
+  });
 }

@@ -89,8 +89,9 @@ export function attachControls(root, session, brush) {
     "answer",
     (event) => {
       const { edit, saved, message } = /** @type {CustomEvent} */ (event).detail;
+      const stays = session.notice.warning || (edit.type === "done" && session.notice.text);
       if (!saved) session.say(`Not done: ${message}`, true);
-      else if (edit.video === session.id && !session.notice.warning && !session.tool) session.say(message);
+      else if (edit.video === session.id && !stays && !session.tool) session.say(message);
     },
     { signal },
   );
@@ -164,9 +165,11 @@ export function attachControls(root, session, brush) {
   }
 
   function curtain() {
-    if (player.element.error && labels.failure) return "The picture comes back when the server does.";
-    if (player.element.error?.code === MediaError.MEDIA_ERR_NETWORK) return "Loading the video again…";
-    if (player.element.error) return "This browser cannot play the video. It needs H.264 and AAC.";
+    if (player.broken && labels.failure) return "The picture comes back when the server does.";
+    if (player.broken)
+      return player.element.error?.code === MediaError.MEDIA_ERR_NETWORK
+        ? "Loading the video again…"
+        : "This browser cannot play the video. It needs H.264 and AAC.";
     if (session.ready && player.stuck && player.overdue) return `Waiting for frame ${player.position}…`;
     if (session.ready) return "";
     return labels.problem

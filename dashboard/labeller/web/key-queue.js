@@ -27,13 +27,13 @@ export class KeyQueue {
   }
 
   #work() {
-    const { player, labels } = this.#session;
+    const { player } = this.#session;
     while (this.#waiting.length && !(this.#waiting[0].needsPicture && player.stuck)) {
       clearTimeout(this.#timer);
       this.#timer = 0;
       this.#waiting.shift()?.run();
     }
-    if (labels.offline || player.element.error) this.#drop();
+    if (player.broken) this.#drop();
     else if (this.#waiting.length) this.#timer ||= setTimeout(() => this.#drop(), PATIENCE_MS);
   }
 

@@ -231,7 +231,7 @@ class Labeller {
     if (event.detail) button?.blur();
     const command = COMMANDS.get(button?.dataset.key ?? "");
     // The second click of a double click would act on the next suggestion or video, which nobody has seen.
-    if (event.detail < 2 || command?.repeats || command?.always) this.#run(command, null);
+    if (event.detail < 2 || command?.always) this.#run(command, null);
   }
 }
 

@@ -85,18 +85,28 @@ export class Player extends EventTarget {
 
   /** Whether the picture at the playhead is neither on screen nor about to be. Keys must then label nothing. */
   get stuck() {
-    const behind = this.streamed && this.position !== this.shown;
-    return (
-      Boolean(this.element.error) ||
-      this.shown < 0 ||
-      (behind && (this.overdue || !this.holds(this.position)))
-    );
+    const doubtful = this.#offline || this.element.error !== null;
+    return this.broken || this.shown < 0 || (this.#behind && (doubtful || this.#outOfReach));
+  }
+
+  get #behind() {
+    return this.streamed && this.position !== this.shown;
+  }
+
+  get #outOfReach() {
+    return this.overdue || !this.holds(this.position);
+  }
+
+  /** Whether it must be loaded again to show any other frame. Firefox goes on after a network error; Chromium does not. */
+  get broken() {
+    const { error } = this.element;
+    return error !== null && (error.code !== MediaError.MEDIA_ERR_NETWORK || this.overdue);
   }
 
   /** The stretches that can be shown without the server, in seconds. @returns {Range[]} */
   get loaded() {
-    const { buffered, error } = this.element;
-    if (error) return [];
+    const { buffered } = this.element;
+    if (this.broken) return [];
     if (!this.streamed) return [[0, this.clock.duration]];
     return Array.from({ length: buffered.length }, (_, index) => [
       buffered.start(index),
@@ -113,8 +123,9 @@ export class Player extends EventTarget {
   /** While the server is away, the playhead stays within what is loaded. @param {boolean} offline */
   setOffline(offline) {
     this.#offline = offline;
-    if (!offline || !this.stuck || this.shown < 0 || this.position === this.shown) return;
+    if (!offline || this.shown < 0 || !this.#behind || !this.#outOfReach) return;
     this.position = this.shown;
+    this.overdue = false;
     this.#seekNow();
     for (const type of ["refused", "change"]) this.dispatchEvent(new Event(type));
   }
@@ -148,7 +159,8 @@ export class Player extends EventTarget {
     if (this.#offline && !this.holds(wanted)) return void this.dispatchEvent(new Event("refused"));
     if (this.playing) this.dispatchEvent(new Event("jump"));
     // Seeks take turns, so that scrubbing shows pictures, but one that waits for the network is given up.
-    const free = this.#sought === null ? this.playing || wanted !== this.shown : this.streamed && this.stuck;
+    const free =
+      this.#sought === null ? this.playing || wanted !== this.shown : this.#behind && this.#outOfReach;
     this.position = wanted;
     if (free) this.#seekNow();
     this.dispatchEvent(new Event("change"));
