@@ -12,13 +12,14 @@ from pathlib import Path
 from benchmarks.datasets import labelled_sets
 from benchmarks.measuring import print_table, seconds
 from dashboard.workflows.add import add
-from dashboard.workflows.corpus import items_where, samples_of
+from dashboard.workflows.corpus import tracked_videos
 from dashboard.workflows.learning_curve import learning_curve
 from dashboard.workflows.project import Project
 from dashboard.workflows.training import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from vvad.methods.registry import COUNTERPARTS, create
+from vvad.samples import groups_of, samples_of, stretches_of
 
 PAIRS = [name for plain in COUNTERPARTS for name in (plain.removesuffix("-plain"), plain)]
 SIZES = [1, 5, 10, 20, 50]
@@ -28,7 +29,8 @@ def lapco_on_much_unlabelled(folder: Path) -> float:
     """Megabytes. The clips stand for unlabelled video too, each read from the cache as if it were new."""
     project, method = Project(folder), create("lapco")
     with project.store.read() as session:
-        samples = samples_of(project, items_where(project, session), method.feature_sets)
+        stretches = stretches_of(tracked_videos(project, session))
+    samples = samples_of(stretches, method.feature_sets, groups_of(stretches))
     copies = -(-100_000 // sum(map(len, samples)))
     method.fit(samples + [sample.unlabelled() for sample in samples * copies])
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select
-from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload
+from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload, undefer
 
 from db.lanes import labelled_out_of_view, lanes
 from db.models import REFERENCE_LAYER, Dataset, SegmentRow, Speaker, Track, Video, VideoState
 from db.store import layer_of
 from vvad.errors import WorkbenchError
 from vvad.timeline import intersect
+
+Condition = ColumnElement[bool]
 
 Progress = Literal["unlabelled", "labelled", "preparing", "problem"]
 
@@ -70,6 +72,21 @@ def matching(*, text: str = "", dataset: str | None = None, progress: Progress |
 
 def count(session: Session, query: Select[int]) -> int:
     return session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+
+
+def video_ids(session: Session, *where: Condition) -> list[int]:
+    """Return the ids of the videos that meet the conditions, in order."""
+    return list(session.scalars(select(Video.id).where(*where).order_by(Video.id)))
+
+
+def current_videos(session: Session, *where: Condition) -> list[Video]:
+    """Return the prepared videos that no other file has replaced, in order of name, with their clocks loaded."""
+    videos = select(Video).where(OPENABLE, Video.state != VideoState.REPLACED, *where).order_by(Video.name)
+    return list(
+        session.scalars(
+            videos.options(undefer(Video.layout), undefer(Video.ticks), joinedload(Video.dataset))
+        )
+    )
 
 
 def newest_video(session: Session) -> int:

@@ -23,6 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from db.columns import Array, FilePath, now
+from vvad.results import MethodResults, ProtocolRecord
 from vvad.timeline import Label, Origin
 
 REFERENCE_LAYER = 1
@@ -283,11 +284,11 @@ class Run(Base):
     method: Mapped[str]
     parameters: Mapped[dict[str, Any]]
     seed: Mapped[int]
-    protocol: Mapped[dict[str, Any]]
+    protocol: Mapped[ProtocolRecord] = mapped_column(JSON)
     """Which data was used, and how it was divided."""
     snapshot: Mapped[str]
     """A hash of the labels, boxes and speakers that the run saw."""
-    results: Mapped[dict[str, Any]]
+    results: Mapped[MethodResults] = mapped_column(JSON)
     made: Mapped[datetime] = mapped_column(default=now)
 
 

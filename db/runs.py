@@ -1,14 +1,35 @@
 """Stored evaluations."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Row, func, select
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Row, func, insert, select
 from sqlalchemy.orm import Session, defer
 
 from db.catalogue import has_labels, in_datasets
 from db.models import Run, RunScores, Track, Video
 from db.store import layer_of
+
+
+class HeldOutScores(NamedTuple):
+    """A run's scores on consecutive frames of a track. The fields are those of `RunScores`."""
+
+    track_id: int
+    fold: int
+    start: int
+    scores: NDArray[np.floating]
+    truth: NDArray[np.int8]
+    counted: NDArray[np.bool_]
+
+
+def add_run(session: Session, run: Run, scores: Iterable[HeldOutScores]) -> None:
+    """Store a run with its held-out scores."""
+    session.add(run)
+    session.flush()
+    session.execute(insert(RunScores), [part._asdict() | {"run_id": run.id} for part in scores])
 
 
 def comparisons(session: Session, most: int = 50) -> dict[str, list[Run]]:

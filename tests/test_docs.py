@@ -17,11 +17,14 @@ def test_the_python_examples_run(demo_videos, tmp_path, monkeypatch):
         r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL
     ):
         exec(example, names)
-    assert list(names["talk"].tracks) == [1, 2]
-    assert names["figures"]["roc_auc"] > 0.9
+    assert set(names["talk"].segments["face"]) == {1, 2}
+    assert len(names["scores"]) == len(names["frames"])
+    assert "speaking" in set(names["mine"]["label"])
+    assert not names["imported"].changed
+    assert set(names["comparison"].table.index[:2]) == {"lips", "MyMethod"}
+    assert names["evaluation"].table.loc["MyMethod", "roc_auc"] > 0.8
     assert names["moons"] == 1
-    assert names["said"].startswith("Nothing changed")
-    assert names["runs"][0].results["frame"]["roc_auc"] > 0.9
+    names["project"].close()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import get_args
 from zipfile import ZipFile
 
 import numpy as np
 
 from vvad.atomic import replacing
+from vvad.errors import check_choice
 from vvad.features.feature_set import Features
 from vvad.features.flow import FlowKind
 from vvad.video.decoding import decode_chunk
@@ -17,13 +19,39 @@ from vvad.video.fingerprint import KnownFile
 from vvad.video.pictures import Image, full_gray
 from vvad.video.source import probe
 
+KINDS = ("dt", "stip")
+
 _COPY_BYTES = 1 << 22
 
 
 def describe(
-    video: Path, kind: str, *, flow: FlowKind = "fast", report: Callable[[float], None] = lambda share: None
+    video: Path | str,
+    kind: str,
+    *,
+    flow: FlowKind = "fast",
+    report: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Features]:
-    """Batches of dense trajectories ("dt") or space-time interest points ("stip")."""
+    """Extract local descriptors from a video's whole frames, with the published parameters.
+
+    Parameters
+    ----------
+    video : path
+        The video file.
+    kind : "dt" or "stip"
+        Dense trajectories, or space-time interest points.
+    flow : "fast" or "farneback", default "fast"
+        The optical flow of the trajectories. "farneback" matches the reference program.
+    report : callable, optional
+        It is called now and then with the share of the video that is done.
+
+    Returns
+    -------
+    iterator of dict
+        Batches of descriptors, each with arrays by name. `vvad.features.feature_set.gather` joins them.
+    """
+    check_choice("kind", kind, KINDS)
+    check_choice("flow", flow, get_args(FlowKind))
+    video = Path(video).expanduser()
     source, file = probe(video), KnownFile.read(video)
 
     def frames() -> Iterator[Image]:

@@ -12,6 +12,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.errors import BadArgumentError, check_choice
+
 UNSCORED = -1
 """In an array of truth, a frame that is unlabelled or ignored. Speaking is 1 and silent is 0."""
 
@@ -25,7 +27,10 @@ class Label(StrEnum):
     @property
     def truth(self) -> int:
         """What a visual method should answer. Lips that speak unheard count as speaking."""
-        return {Label.SILENT: 0, Label.IGNORE: UNSCORED}.get(self, 1)
+        return _TRUTH[self]
+
+
+_TRUTH = {Label.SPEAKING: 1, Label.INAUDIBLE: 1, Label.SILENT: 0, Label.IGNORE: UNSCORED}
 
 
 class Origin(StrEnum):
@@ -49,7 +54,10 @@ class Segment:
 
     def __post_init__(self) -> None:
         if not 0 <= self.start < self.stop:
-            raise ValueError(f"not a range of frames: {self.start} to {self.stop}")
+            raise BadArgumentError(f"Not a range of frames: {self.start} to {self.stop}.")
+        if type(self.label) is not Label:
+            check_choice("label", self.label, Label)
+            object.__setattr__(self, "label", Label(self.label))
 
     def over(self, start: int, stop: int) -> Segment:
         """The same label, with the same provenance, on other frames."""

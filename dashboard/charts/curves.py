@@ -10,8 +10,9 @@ from dashboard import colours
 from dashboard.charts.text import literal
 from vvad.evaluation.metrics import rates
 from vvad.methods.registry import title_of
+from vvad.results import Measure
 
-_PANELS = {
+_PANELS: dict[str, tuple[Measure, Measure, str, str]] = {
     "ROC": ("false_alarm_rate", "recall", "False-alarm rate", "Recall"),
     "Precision-recall": ("recall", "precision", "Recall", "Precision"),
     "DET": ("false_alarm_rate", "miss_rate", "False-alarm rate", "Miss rate"),

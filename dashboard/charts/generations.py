@@ -1,7 +1,5 @@
 """What feature expansion made: its generations in three dimensions, and some of their trajectories."""
 
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
@@ -10,18 +8,19 @@ from plotly.subplots import make_subplots
 from dashboard import colours
 from dashboard.charts.confusion import CLASSES
 from vvad.features.point_grid import POINTS
+from vvad.results import Generation
 from vvad.timeline import Label
 
 _SPACING = 4
 """Pixels in a unit of the grid."""
 
 
-def generation_title(generation: dict[str, Any]) -> str:
+def generation_title(generation: Generation) -> str:
     number = generation["number"]
     return f"Generation {number}{' (rolled back)' * generation['rolled_back']}" if number else "Original"
 
 
-def generation_scatter(generations: list[dict[str, Any]]) -> go.Figure:
+def generation_scatter(generations: list[Generation]) -> go.Figure:
     """Circles are speaking, and diamonds silent."""
     figure = go.Figure()
     shades = ["#808080", *sample_colorscale("Plasma", np.linspace(0.1, 0.85, len(generations)).tolist())]
@@ -37,7 +36,7 @@ def generation_scatter(generations: list[dict[str, Any]]) -> go.Figure:
     )
 
 
-def sample_paths(generation: dict[str, Any]) -> go.Figure:
+def sample_paths(generation: Generation) -> go.Figure:
     """Each point of the grid with its path, for a few samples of each class."""
     samples = [(kind, np.array(path)) for kind, own in enumerate(generation["paths"]) for path in own]
     figure = make_subplots(

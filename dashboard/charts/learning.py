@@ -9,11 +9,12 @@ from dashboard import colours
 from dashboard.charts.text import literal
 from vvad.evaluation.names import FIGURES
 from vvad.methods.registry import title_of
+from vvad.results import CurveFigure, LearningCurves, Pruning
 
 _LAYOUT: dict[str, Any] = {"height": 380, "margin": {"l": 0, "r": 0, "t": 28, "b": 0}, "xaxis_type": "log"}
 
 
-def learning_curves(curve: dict[str, Any], figure_name: str) -> go.Figure:
+def learning_curves(curve: LearningCurves, figure_name: CurveFigure) -> go.Figure:
     figure, sizes = go.Figure(), curve["sizes"]
     styles = colours.of_methods(curve["methods"])
     for name, found in curve["methods"].items():
@@ -35,7 +36,7 @@ def learning_curves(curve: dict[str, Any], figure_name: str) -> go.Figure:
     )
 
 
-def pruning_curves(method: str, folds: list[dict[str, Any]]) -> go.Figure:
+def pruning_curves(method: str, folds: list[Pruning]) -> go.Figure:
     """A faint line for each fold, and their mean."""
     figure, units, colour = go.Figure(), folds[0]["units"], colours.of_methods([method])[method].colour
     for fold in folds:

@@ -25,7 +25,7 @@ from dashboard.cli import (
     team,
     train,
 )
-from dashboard.cli.terminal import Notices, complain
+from dashboard.terminal import Notices, complain
 from dashboard.workflows.work import explain
 from dashboard.workflows.workers import Workers
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import filling_cache, open_project
-from dashboard.cli.outputs import CURVES, check_output, write_text
+from dashboard.outputs import CURVES, check_output, write_text
 from dashboard.workflows.workers import Workers
 
 

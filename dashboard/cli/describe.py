@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from dashboard.cli.outputs import DESCRIPTORS, check_output
-from dashboard.cli.terminal import terminal_work
-from dashboard.workflows.work import Stage
+from dashboard.outputs import DESCRIPTORS, check_output
+from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.wording import many
 
@@ -28,7 +27,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
 
     check_output(options.out, DESCRIPTORS)
     with terminal_work(workers) as work:
-        work.stage = Stage("Describing")
+        work.begin("Describing")
         rows = save_batches(
             describe(options.video, options.kind, flow=options.flow, report=work.stage.report), options.out
         )

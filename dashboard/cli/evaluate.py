@@ -7,7 +7,7 @@ from pathlib import Path
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import filling_cache, open_project
-from dashboard.cli.outputs import FIGURES, REPORT, check_output, write_text
+from dashboard.outputs import FIGURES, REPORT, check_output, write_text
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
 from vvad.evaluation.names import PROTOCOLS
@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--method",
-        type=str.lower,
+        type=values.method,
         action="append",
         required=True,
         metavar="NAME",
@@ -70,7 +70,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
             **settings,
         )
     comparison = Comparison(project, runs, options.level)
-    table = comparison.leaderboard()[["Method", "ROC AUC", "Balanced accuracy", "Accuracy", "Boundary F1"]]
+    table = comparison.headlines()
     table["Method"] = list(comparison.results)
     table["tn fp fn tp"] = [
         "{} {} {} {}".format(*r["confusion"][0], *r["confusion"][1]) for r in comparison.results.values()
@@ -79,7 +79,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     if len(apart := comparison.apart()):
         print("", apart.to_string(index=False), sep="\n")
     if options.json:
-        results = {run.method: run.results[options.level] for run in runs}
+        results = {run.method: comparison.results[run.method] for run in runs}
         document = {
             "level": options.level,
             "seed": options.seed,

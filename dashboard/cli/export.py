@@ -8,7 +8,7 @@ from typing import Any
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import open_project
-from dashboard.cli.terminal import terminal_work
+from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
 from vvad.formats.registry import FORMATS, WRITABLE
@@ -48,10 +48,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.export import export
-    from dashboard.workflows.project import layer_title
     from dashboard.workflows.selection import Selection
     from db.catalogue import chosen_datasets, datasets
     from vvad.formats.records import WriteOptions
+    from vvad.wording import layer_title
 
     given = {}
     for name, option in _OPTIONS:

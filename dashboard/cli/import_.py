@@ -6,7 +6,7 @@ from pathlib import Path
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import open_project
-from dashboard.cli.terminal import terminal_work
+from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError, printable
 from vvad.formats.registry import READABLE

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from dashboard.cli.terminal import terminal_work
+from dashboard.terminal import terminal_work
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from vvad.errors import BadFileError

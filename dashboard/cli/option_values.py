@@ -5,11 +5,18 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from vvad.methods.registry import is_import_path
+
 
 def origin(text: str) -> str:
     if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", text, re.IGNORECASE | re.ASCII):
         raise argparse.ArgumentTypeError("must be like https://labels.example.org, with no path")
     return re.sub(r"^(https.*):443$|^(http:.*):80$", r"\1\2", text.rstrip("/").lower())
+
+
+def method(text: str) -> str:
+    """Return a method's name in lower case, or `module:Class` as it was typed."""
+    return text if is_import_path(text) else text.lower()
 
 
 def face(text: str) -> str:

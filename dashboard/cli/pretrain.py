@@ -5,8 +5,8 @@ from pathlib import Path
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.cli.outputs import ENCODERS, check_output
-from dashboard.cli.terminal import terminal_work
+from dashboard.outputs import ENCODERS, check_output
+from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import BadFileError
 from vvad.wording import many

@@ -8,8 +8,8 @@ from typing import Any
 from dashboard.cli import option_values as values
 from vvad.methods.registry import DEFAULT_PRESET, METHODS, PRESETS
 
-METHOD: dict[str, Any] = {"type": str.lower, "choices": METHODS, "metavar": "NAME"}
-METHOD_NAMES = f"one of {', '.join(METHODS)}"
+METHOD: dict[str, Any] = {"type": values.method, "metavar": "NAME"}
+METHOD_NAMES = f"one of {', '.join(METHODS)}; or module:Class"
 
 
 def command(among: Any, name: str, purpose: str) -> ArgumentParser:

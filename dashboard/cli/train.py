@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import trained_method
-from dashboard.cli.outputs import MODEL, check_output
+from dashboard.outputs import MODEL, check_output
 from dashboard.workflows.workers import Workers
 
 
@@ -21,9 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
-    from vvad.methods.model_file import save_model
+    from vvad.methods.model_file import check_savable, save_model
+    from vvad.methods.registry import create
 
     check_output(options.out, MODEL)
+    check_savable(options.method, create(options.method, options.preset), options.out)
     method, problems = trained_method(options, workers)
     save_model(options.method, method, options.out)
     print(options.out)

@@ -5,9 +5,10 @@ import streamlit as st
 from dashboard.pages.places import next_step
 from dashboard.pages.progress import job_panel
 from dashboard.workflows.jobs import ADDING, Jobs
-from dashboard.workflows.project import REFERENCE, Project
+from dashboard.workflows.project import Project
 from dashboard.workflows.snapshots import snapshot
 from db import catalogue, team
+from vvad.wording import REFERENCE
 
 
 def all_datasets(

@@ -21,21 +21,30 @@ from dashboard.pages.progress import job_panel
 from dashboard.report import html_report
 from dashboard.workflows.experiments import Experiment, changed_scores, unrepeatable
 from dashboard.workflows.jobs import Jobs
-from dashboard.workflows.project import REFERENCE, Project
-from dashboard.workflows.protocol_text import tested_on
+from dashboard.workflows.project import Project
 from dashboard.workflows.results import Comparison
 from dashboard.workflows.snapshots import split_snapshot
 from db import given_scores
 from db import runs as stored
 from db.catalogue import project_revision
 from db.models import Run
-from vvad.evaluation.names import FIGURES
-from vvad.evaluation.scoring import LEVELS
+from vvad.evaluation.captions import tested_on
+from vvad.evaluation.names import FIGURES, LEVELS
 from vvad.methods.method import DECISION
-from vvad.methods.registry import title_of
+from vvad.methods.registry import METHODS, title_of
+from vvad.results import Level, Measure
+from vvad.wording import REFERENCE
 
 _VIEWS = ("Confusion matrices", "Curves", "Speakers", "Gaps", "One video", "Learning curve")
-_SPEAKER_FIGURES = ("balanced_accuracy", "roc_auc", "accuracy", "f1", "miss_rate", "false_alarm_rate")
+_GOOD_AUC = 0.7
+_SPEAKER_FIGURES: tuple[Measure, ...] = (
+    "balanced_accuracy",
+    "roc_auc",
+    "accuracy",
+    "f1",
+    "miss_rate",
+    "false_alarm_rate",
+)
 
 
 def show(project: Project, jobs: Jobs) -> None:
@@ -135,7 +144,7 @@ def _offer_again(jobs: Jobs, runs: list[Run], stale: str, imported: list[str]) -
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _load(_project: Project, key: str, level: str, videos: int) -> Comparison:
+def _load(_project: Project, key: str, level: Level, videos: int) -> Comparison:
     """Loaded again when the number of videos changes, since some of its own may be gone."""
     return Comparison.load(_project, key, level)
 
@@ -147,10 +156,11 @@ def _leaderboard(comparison: Comparison) -> None:
         column_config={"Method": st.column_config.TextColumn(pinned=True)},
     )
     notes = [comparison.caption]
-    if (comparison.results.get("position", {}).get("roc_auc") or 0) > 0.7:
-        notes.append(
-            "The place-in-the-clip control does well without looking: speech comes at much the same time in each clip."
-        )
+    notes += [
+        entry.if_good
+        for name, figures in comparison.results.items()
+        if (entry := METHODS.get(name)) and entry.if_good and (figures["roc_auc"] or 0) > _GOOD_AUC
+    ]
     st.caption(literal(" ".join(notes)))
     if len(apart := comparison.apart()):
         with st.expander(

@@ -10,15 +10,18 @@ from dashboard.workflows.experiments import Experiment
 from dashboard.workflows.jobs import Jobs
 from db.catalogue import DatasetSummary
 from vvad.evaluation.names import PROTOCOLS
-from vvad.methods.registry import DEFAULT_METHOD, DETECTORS, PRESETS, title_of
+from vvad.methods.registry import DETECTORS, METHODS, PRESETS, title_of
 
 
 def first_experiment(layer: str, known: list[DatasetSummary], datasets: list[str]) -> Experiment:
     """What to offer before any run. Imported scores are not in it, since they narrow the test to their videos."""
+    methods = [name for name, entry in METHODS.items() if entry.first_choice]
     if sum(dataset.labelled_videos for dataset in known if dataset.name in datasets) < 2:
         # One video cannot be both learned from and tested on.
-        return Experiment([DEFAULT_METHOD, "luminance"], datasets, layer, "untrained")
-    return Experiment([DEFAULT_METHOD, "luminance", "dt-svm"], datasets, layer)
+        return Experiment(
+            [name for name in methods if not METHODS[name].learns], datasets, layer, "untrained"
+        )
+    return Experiment(methods, datasets, layer)
 
 
 def comparison_form(

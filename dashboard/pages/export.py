@@ -15,7 +15,7 @@ from dashboard.pages.literal import literal
 from dashboard.pages.progress import job_panel
 from dashboard.workflows.export import download_of
 from dashboard.workflows.jobs import Jobs
-from dashboard.workflows.project import Project, layer_title
+from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection, label_totals
 from db import given_scores
 from db.catalogue import project_revision
@@ -23,6 +23,7 @@ from db.models import JobState
 from db.selected_labels import on_offer
 from vvad.formats.registry import FORMATS, WRITABLE
 from vvad.methods.registry import DEFAULT_METHOD
+from vvad.wording import layer_title
 
 
 def show(project: Project, jobs: Jobs) -> None:

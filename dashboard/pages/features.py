@@ -49,9 +49,8 @@ def show(project: Project, jobs: Jobs) -> None:
     if not datasets:
         return
     spaces, lassos = sorted(_SPACES), []
-    for side, (column, first) in enumerate(
-        zip(st.columns(2), ("Lips embedding", "Mouth luminance"), strict=True)
-    ):
+    firsts = [entry.space for entry in METHODS.values() if entry.space and entry.first_choice]
+    for side, (column, first) in enumerate(zip(st.columns(2), firsts, strict=False)):
         with column:
             space = st.selectbox(
                 "Features", spaces, spaces.index(first), key=f"space-{side}", label_visibility="collapsed"
@@ -77,8 +76,9 @@ def show(project: Project, jobs: Jobs) -> None:
     if lassos:
         clickable_points()
         lasso_panel(project, next(filter(None, lassos), None), dimensions)
-    if METHODS["expansion"].space in (st.session_state["space-0"], st.session_state["space-1"]):
-        few_labels.generations(project, jobs, datasets)
+    for name in dict.fromkeys(_SPACES[st.session_state[f"space-{side}"]] for side in (0, 1)):
+        if METHODS[name].generates:
+            few_labels.generations(project, jobs, name, datasets)
 
 
 def _plot(

@@ -20,8 +20,7 @@ from db.models import Run
 from vvad.evaluation import learning_curves as curves
 from vvad.evaluation.names import FIGURES
 from vvad.methods.registry import CONTROLS, METHODS, title_of
-
-_EXPANSION = "expansion"
+from vvad.results import Pruning
 
 
 def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
@@ -43,7 +42,9 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
                 level=level,
                 seed=run.seed,
                 comparison=run.comparison,
-                **{key: run.protocol[key] for key in ("datasets", "layer", "preset")},
+                datasets=run.protocol["datasets"],
+                layer=run.protocol["layer"],
+                preset=run.protocol["preset"],
             )
     job_panel(jobs, "curve")
     if curve is None:
@@ -69,7 +70,7 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
     )
 
 
-def pruning_of(runs: list[Run]) -> dict[str, list[dict]]:
+def pruning_of(runs: list[Run]) -> dict[str, list[Pruning]]:
     """By method, for each fold."""
     found = {
         run.method: [own["pruning"] for own in run.results.get("insight", []) if "pruning" in own]
@@ -88,12 +89,12 @@ def pruning(runs: list[Run]) -> None:
         )
 
 
-def generations(project: Project, jobs: Jobs, datasets: list[str]) -> None:
+def generations(project: Project, jobs: Jobs, method: str, datasets: list[str]) -> None:
     with project.store.read() as session:
-        run = session.scalars(select(Run).where(Run.method == _EXPANSION).order_by(Run.id.desc())).first()
+        run = session.scalars(select(Run).where(Run.method == method).order_by(Run.id.desc())).first()
     st.subheader("Generated samples")
     if st.button("Generate again" if run else "Train and generate", disabled=bool(jobs.active("evaluate"))):
-        jobs.submit("evaluate", "Expanding", methods=[_EXPANSION], datasets=datasets)
+        jobs.submit("evaluate", "Expanding", methods=[method], datasets=datasets)
     job_panel(jobs, "evaluate")
     if run is None:
         return
@@ -109,6 +110,6 @@ def generations(project: Project, jobs: Jobs, datasets: list[str]) -> None:
         right.caption(
             f"The discriminator rejected {shown['rejected']}. The mean feature moved by {shown['offset']:.2f}."
         )
-    colour = colours.of_methods([_EXPANSION])[_EXPANSION].colour
+    colour = colours.of_methods([method])[method].colour
     matrix = confusion_matrix(shown["confusion"], f"{generation_title(shown)}, as classified", colour)
     right.plotly_chart(matrix, config=toolbar.SAVING_ONLY, width=300)

@@ -10,17 +10,15 @@ from dashboard.labeller.component import viewer
 from dashboard.pages.places import go_to
 from dashboard.pages.playing import Row, curve_row, label_row, score_row
 from dashboard.pages.progress import computed_by_job
-from dashboard.workflows.corpus import Item
-from dashboard.workflows.inspection import cached_features, marks_in_video, stretches_of
+from dashboard.workflows.inspection import cached_features, marks_in_video, stretches_of_track
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.results import Comparison
-from vvad.features.feature_set import Features
-from vvad.features.luminance import dark_share
 from vvad.methods import registry
-from vvad.methods.luminance import Luminance
+from vvad.methods.method import Method, Trace
+from vvad.samples import LabelledStretch
 
 _MOST_LISTED = 500
-_OVERLAYS = {"Mouth luminance": "luminance", "STIP points": "stip-svm", "Trajectories": "dt-svm"}
+_OVERLAYS = {entry.overlay: name for name, entry in registry.METHODS.items() if entry.overlay}
 
 
 def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
@@ -36,80 +34,58 @@ def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
     video, track = choices.selectbox(
         "Video and face", listed[:_MOST_LISTED], format_func=lambda key: "{}, face {}".format(*faces[key])
     )
-    items = stretches_of(project, video, track)
-    if not items:
+    if not (stretches := stretches_of_track(project, video, track)):
         st.info("This face has been removed or merged since the run.")
         return
-    item = items[0]
-    if len(items) > 1:
-        item = items[
-            choices.selectbox(
-                "Part",
-                range(len(items)),
-                format_func=lambda n: f"from {items[n].indexed.clock.edges[items[n].stretch.start]:.0f} s",
-                width=140,
-            )
+    stretch = stretches[0]
+    if len(stretches) > 1:
+        starts = [f"from {stretch.edges[0]:.0f} s" for stretch in stretches]
+        stretch = stretches[
+            choices.selectbox("Part", range(len(starts)), format_func=starts.__getitem__, width=140)
         ]
     overlay = choices.segmented_control("Show what a method sees", _OVERLAYS)
-    start, stop = item.stretch.start, item.stretch.stop
+    start, stop = stretch.start, stretch.stop
     if choices.button("Open in the labeller", icon=":material/edit:"):
-        go_to("label", video=video, face=item.lane.number, frame=start)
+        go_to("label", video=video, face=stretch.face, frame=start)
 
     rows = [label_row(project, track, start, stop)]
     rows += [score_row(project, run, threshold, track, start, stop) for run in comparison.runs]
     extras: dict[str, Any] = {}
     with st.container():
         if overlay:
-            more, extras = _overlay(comparison, jobs, item, _OVERLAYS[overlay])
-            rows[1:1] = more
+            rows[1:1], extras = _overlay(jobs, stretch, _OVERLAYS[overlay], comparison.protocol["preset"])
     viewer("one-video", video, track, start, stop, rows, **extras)
 
 
-def _overlay(comparison: Comparison, jobs: Jobs, item: Item, name: str) -> tuple[list[Row], dict[str, Any]]:
-    preset = comparison.protocol["preset"]
+def _overlay(
+    jobs: Jobs, stretch: LabelledStretch, name: str, preset: str
+) -> tuple[list[Row], dict[str, Any]]:
     method = registry.create(name, preset)
     (kind,) = method.feature_sets
-    features = cached_features(comparison.project, item, kind)
-    place = {"video": item.video.id, "track": item.lane.id, "start": item.stretch.start}
+    features = cached_features(stretch, kind)
+    place = {"video": stretch.listing.id, "track": stretch.track, "start": stretch.start}
     computed_by_job(
         jobs, "measure", "Measuring", done=features is not None, method=name, preset=preset, **place
     )
     if features is None:
         return [], {}
-    if isinstance(method, Luminance):
-        method = _tuned(method)
-        mouth = {"top": kind.top, "bottom": kind.bottom, "size": kind.size, "darkness": method.darkness}
-        return _luminance_rows(method, item, features), {"mouth": mouth}
-    marks = marks_in_video(item, kind, features)
-    return [], {
+    method, marks = _turn_dials(method), marks_in_video(stretch, kind, features)
+    darkness = method.dark_level()
+    return [_trace_row(stretch, trace) for trace in method.traces({kind.name: features})], {
+        "mouth": darkness
+        and {"top": kind.top, "bottom": kind.bottom, "size": kind.size, "darkness": darkness},
         "marks": marks
-        and {key: values.astype(np.float64).round(1).tolist() for key, values in vars(marks).items()}
+        and {key: values.astype(np.float64).round(1).tolist() for key, values in vars(marks).items()},
     }
 
 
-def _tuned(method: Luminance) -> Luminance:
-    columns = st.columns(4)
-    rates = [1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.1, 0.2]
-    return replace(
-        method,
-        darkness=columns[0].slider("Dark below this share of the median", 0.05, 1.0, method.darkness, 0.05),
-        window=columns[1].slider("Window N, in 25ths of a second", 3, 51, method.window, 2),
-        false_alarm_rate=columns[2].select_slider("False-alarm rate", rates, method.false_alarm_rate),
-        drift=columns[3].slider("Silent level follows changes slower than (0: never)", 0, 51, method.drift),
-    )
+def _turn_dials(method: Method) -> Method:
+    for dial, column in zip(method.dials, st.columns(len(method.dials)) if method.dials else (), strict=True):
+        value = column.select_slider(dial.title, dial.values, getattr(method, dial.field))
+        method = replace(method, **{dial.field: value})
+    return method
 
 
-def _luminance_rows(method: Luminance, item: Item, features: Features) -> list[Row]:
-    x = dark_share(features, method.darkness)
-    found, stretch = method.statistics(x), item.stretch
-
-    def row(title: str, values: np.ndarray, threshold: float | None) -> Row:
-        top = max(float(values.max()), 2 * (threshold or 0), 1e-6)
-        return curve_row(title, stretch.start, stretch.to_frames(values), threshold, top)
-
-    return [
-        row("x[n]: share of dark pixels", x, None),
-        row("T1: averager, and its threshold", found.averager, found.averager_threshold),
-        row("T2: energy, and its threshold", found.energy, found.energy_threshold),
-        row("Score with these parameters", found.scores, 0.5),
-    ]
+def _trace_row(stretch: LabelledStretch, trace: Trace) -> Row:
+    top = max(float(trace.values.max()), 2 * (trace.threshold or 0), 1e-6)
+    return curve_row(trace.title, stretch.start, stretch.to_frames(trace.values), trace.threshold, top)

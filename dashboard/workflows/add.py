@@ -12,10 +12,11 @@ from dashboard.workflows.registering import register
 from dashboard.workflows.sidecars import Sidecars
 from dashboard.workflows.sound_tracks import choose_sound_track
 from dashboard.workflows.upgrading import upgrade_videos
-from dashboard.workflows.work import Report, Stage, Work
+from dashboard.workflows.work import Work
 from dashboard.workflows.workers import SUBJECT
 from db.models import Dataset, Video, VideoState
 from vvad.faces.choice import face_model
+from vvad.tasks import Report
 
 _MANY = 1000
 
@@ -104,7 +105,7 @@ def add_demo(project: Project, work: Work) -> list[int]:
     from vvad.synthetic.dataset import demo_scripts, film  # Slow to import, and rarely needed.
 
     folder, scripts = project.media / "demo", demo_scripts()
-    stage = work.stage = Stage("Drawing the demo videos", len(scripts))
+    stage = work.begin("Drawing the demo videos", len(scripts))
     for _ in work.map(film, [(script, folder) for script in scripts]):
         stage.count_one()
     return add(project, work, [folder], synthetic=True)

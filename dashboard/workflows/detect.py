@@ -10,7 +10,7 @@ import numpy as np
 
 from dashboard import colours
 from dashboard.workflows.finding import find_videos
-from dashboard.workflows.work import Report, Work
+from dashboard.workflows.work import Work
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.faces.choice import face_model
@@ -18,6 +18,7 @@ from vvad.formats import scores_csv
 from vvad.formats.naming import file_names
 from vvad.methods.decisions import decide
 from vvad.methods.method import Method
+from vvad.tasks import Report
 from vvad.timeline import Label
 from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve, rasterise
@@ -53,7 +54,7 @@ def detect(
             found = TrackedVideo.track(
                 files[index].path, model, work.map, lambda s: report(whole * 0.7 * s), sound_track=sound_track
             )
-            scores = found.score(method, None, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
+            scores = found.score(method, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
             file.check()
             with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
                 for face, spans in found.tracks.items():

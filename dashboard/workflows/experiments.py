@@ -1,7 +1,6 @@
 """What a comparison was asked to do, so that a form can show it and a job can do it again."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Self
 
 from sqlalchemy.orm import Session
@@ -10,6 +9,7 @@ from db import given_scores
 from db.catalogue import in_datasets
 from db.models import Run
 from vvad.methods import registry
+from vvad.methods.method import parameters_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,11 @@ class Experiment:
             methods=[run.method for run in runs if run.method not in registry.CONTROLS],
             protocol=asked["name"],
             seed=runs[0].seed,
-            **{key: asked[key] for key in ("datasets", "layer", "test_datasets", "preset", "collar")},
+            datasets=asked["datasets"],
+            layer=asked["layer"],
+            test_datasets=asked["test_datasets"],
+            preset=asked["preset"],
+            collar=asked["collar"],
         )
 
 
@@ -55,8 +59,8 @@ def unrepeatable(runs: list[Run], imported: list[str]) -> list[str]:
     def repeatable(run: Run) -> bool:
         if run.method in run.protocol.get("frames_without_scores", ()):
             return run.method in imported
-        return run.method in registry.METHODS and run.parameters == json.loads(
-            json.dumps(asdict(registry.create(run.method, run.protocol["preset"])))
+        return run.method in registry.METHODS and run.parameters == parameters_of(
+            registry.create(run.method, run.protocol["preset"])
         )
 
     return [run.method for run in runs if not repeatable(run)]

@@ -13,9 +13,9 @@ from dashboard.workflows.export_folder import draft_in, listing_in, put_in_place
 from dashboard.workflows.export_sources import SourceFiles
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection, records
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.work import Work
 from vvad.atomic import replacing
-from vvad.errors import BadFileError, NotEnoughLabelsError, WorkbenchError
+from vvad.errors import BadFileError, NotEnoughLabelsError, check_choice
 from vvad.formats.naming import OFF_SCREEN
 from vvad.formats.records import NOT_IN_VIEW, Target, VideoRecord, WriteOptions
 from vvad.formats.registry import FORMATS, WRITABLE
@@ -25,13 +25,24 @@ from vvad.wording import many
 _KEPT_DOWNLOADS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Exported:
+    """What an export wrote."""
+
     files: list[Path]
     notes: list[str]
     """What was left out, and why."""
     frames: int
     """How many labelled frames the files hold."""
+
+    def __repr__(self) -> str:
+        listed = ", ".join(map(str, self.files[:3])) + ", …" * (len(self.files) > 3)
+        return " ".join(
+            [
+                f"{many(self.frames, 'labelled frame')} in {many(len(self.files), 'file')}: {listed}",
+                *self.notes,
+            ]
+        )
 
 
 @dataclass
@@ -64,8 +75,7 @@ def export(
 
     If the files are not `staying` in that folder, their relative links expect each video beside its file.
     """
-    if name not in WRITABLE:
-        raise WorkbenchError(f"There is no format “{name}”. The formats are {', '.join(WRITABLE)}.")
+    check_choice("format", name, WRITABLE)
     if folder.exists() and not folder.is_dir():
         raise BadFileError(folder, "this is a file; name a folder to write into")
     kind, options, listing = FORMATS[name], options or WriteOptions(), listing_in(folder, name)
@@ -73,7 +83,7 @@ def export(
     if options.cut_video(kind) and listing.exists() and not overwrite:
         raise BadFileError(folder, "it holds an earlier export; pass --overwrite or choose another folder")
     with draft_in(folder) as draft, project.store.read() as session:
-        stage = work.stage = Stage("Exporting")
+        stage = work.begin("Exporting")
         target = Target(draft, options, folder if staying else None, work.map, stage.report)
         files, tally = SourceFiles(project, work, session, kind, options), _Tally()
         videos = tally.counting(files.usable(records(project, session, selection or Selection(), kind)), work)
@@ -142,7 +152,7 @@ def export_job(
         if len(done.files) == 1:
             done.files[0].replace(home / done.files[0].name)
         else:
-            stage = work.stage = Stage("Packing", len(done.files))
+            stage = work.begin("Packing", len(done.files))
             with replacing(home / f"{name}.zip") as draft, ZipFile(draft, "w") as archive:
                 for file in done.files:
                     work.check()

@@ -13,13 +13,14 @@ from dashboard.workflows.export import left_out_notes
 from dashboard.workflows.export_sources import SourceFiles
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection, records
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.work import Work
 from vvad.atomic import replacing
 from vvad.formats.clip_plan import Clip, plan_clips
 from vvad.formats.clips import cut_clips
 from vvad.formats.records import Target, WriteOptions
 from vvad.formats.registry import FORMATS
 from vvad.formats.splits import SHARES, split_videos
+from vvad.tasks import Stage
 from vvad.timeline import Label
 
 _SAMPLES = 3

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dashboard.workflows.project import Project
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.work import Work
 from db import changes, edits
 from db.models import TrackKind, Video
 from vvad.faces.drawn import follow_drawn_box
@@ -19,7 +19,7 @@ def follow(
         video = session.get_one(Video, video_id)
         indexed = project.indexed(video)
     project.check_source(video)
-    work.stage = Stage("Following the box")
+    work.begin("Following the box")
     limit = int(indexed.clock.frames_at(indexed.clock.edges[[start]] + MOST_SECONDS)[0]) + 1
     found = work.run(follow_drawn_box, indexed, np.array(box, np.float32), start, min(stop, limit))
     with project.store.write() as session:

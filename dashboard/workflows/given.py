@@ -7,23 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
-from dashboard.workflows.corpus import Item
 from db import given_scores
 from db.models import GivenScores
 from vvad.faces.matching import SAME_FACE, agreement
+from vvad.samples import LabelledStretch
 from vvad.tracks import Curve, Span, rasterise
 
 _REACH_SECONDS = 0.25
 """A program may score only every few frames."""
 
 
-def given_for(session: Session, method: str, items: Sequence[Item]) -> Iterator[NDArray[np.float32]]:
-    """For each item, a score for each of its own frames; NaN where the program scored no such face."""
-    for video, own in groupby(items, lambda item: item.video.id):
+def given_for(
+    session: Session, method: str, stretches: Sequence[LabelledStretch]
+) -> Iterator[NDArray[np.float32]]:
+    """Yield for each stretch a score for each of its own frames; NaN where the program scored no such face."""
+    for video, of_video in groupby(stretches, lambda stretch: stretch.listing.id):
         rows = given_scores.of_video(session, method, video)
-        for item in own:
-            stretch = item.stretch
-            scores = scores_on(stretch.seen, item.lane.id, rows, stretch.times)
+        for stretch in of_video:
+            scores = scores_on(stretch.seen, stretch.track, rows, stretch.times)
             yield scores[stretch.start - stretch.seen.start : stretch.stop - stretch.seen.start]
 
 

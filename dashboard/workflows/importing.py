@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from sqlalchemy import select
 
 from dashboard.workflows.imports import storing, undoing
 from dashboard.workflows.imports.choices import Choices, Fault, OpenQuestionsError, Question
 from dashboard.workflows.imports.planning import Plan, make_plan
-from dashboard.workflows.project import Project, layer_title
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.project import Project
+from dashboard.workflows.work import Work
 from db.models import Import
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.incoming import Recording
 from vvad.formats.reading import read_paths
-from vvad.wording import many
+from vvad.wording import layer_title, many
 
 _MOST_UNREAD = 6
 
@@ -41,6 +43,22 @@ class Preview:
     """Each of the files' words, with its meaning and how often it occurs."""
     questions: list[Question]
     faults: list[Fault]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Imported:
+    """What an import did."""
+
+    changed: bool
+    table: pd.DataFrame
+    """A row for each video, with its new faces and its frames that were labelled or scored."""
+    summary: str
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.summary)}</p>{self.table.to_html(max_rows=20)}"
 
 
 def read_files(paths: Sequence[str | Path], choices: Choices) -> Files:
@@ -74,11 +92,15 @@ def preview(project: Project, files: Files, choices: Choices) -> Preview:
 def import_files(
     project: Project, work: Work, paths: Sequence[str | Path], choices: Choices | None = None
 ) -> str:
-    """Says what was done. If anything is wrong or open, it raises and the project is as it was."""
-    choices = choices or Choices()
-    work.stage = Stage("Reading")
+    """Import the files, and say in a sentence what was done."""
+    return run_import(project, work, paths, choices or Choices()).summary
+
+
+def run_import(project: Project, work: Work, paths: Sequence[str | Path], choices: Choices) -> Imported:
+    """Import the files. If anything is wrong or open, this raises and the project is as it was."""
+    work.begin("Reading")
     files = read_files(paths, choices)
-    stage = work.stage = Stage("Importing")
+    stage = work.begin("Importing")
     with project.store.write() as session:
         plan = make_plan(session, files.recordings, choices, stage.report)
         if plan.asking.faults:
@@ -90,12 +112,13 @@ def import_files(
         ):
             reason = "nothing in it falls on a frame of this project's videos."
             raise BadFileError(files.title, reason + _passed_over(plan, files))
-        summary = _summary(plan)
+        summary, table = _summary(plan), pd.DataFrame(_rows(plan)).rename(columns=_column_name)
         if project.for_annotator:
             summary += f" Labels: {layer_title(project.layer_name)}."
         changed = storing.store(session, plan, files.title, summary, work.check)
         passed_over = _passed_over(plan, files)
-    return (summary if changed else "Nothing changed: the project has all of this already.") + passed_over
+    summary = summary if changed else "Nothing changed: the project has all of this already."
+    return Imported(changed, table, summary + passed_over)
 
 
 def import_job(project: Project, work: Work, paths: list[str], choices: dict[str, Any]) -> str:
@@ -117,6 +140,10 @@ def undo_import(project: Project, number: int | None = None) -> str:
             raise WorkbenchError("There is no import to undo.")
         undoing.undo(session, record)
     return f"Undid the import of {record.title}."
+
+
+def _column_name(title: str) -> str:
+    return title.lower().replace(" ", "_")
 
 
 def _has_boxes(files: Files) -> bool:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dashboard.workflows.corpus import Item, items_where, with_features
+from dashboard.workflows.corpus import tracked_videos
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from db.models import Video
 from vvad.faces.crops import framing
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.methods import registry
+from vvad.samples import LabelledStretch, stretches_of, with_features
 
 _MOST_MARKS_A_STEP = 20
 
@@ -23,26 +24,32 @@ class VideoMarks:
     radii: NDArray[np.float32]
 
 
-def stretches_of(project: Project, video: int, track: int) -> list[Item]:
+def stretches_of_track(project: Project, video: int, track: int) -> list[LabelledStretch]:
+    """Return one track's stretches. There are none if it has been removed or merged."""
     with project.store.read() as session:
-        return [item for item in items_where(project, session, Video.id == video) if item.lane.id == track]
+        videos = tracked_videos(project, session, Video.id == video)
+    return [stretch for stretch in stretches_of(videos) if stretch.track == track]
 
 
-def cached_features(project: Project, item: Item, kind: FeatureSet) -> Features | None:
-    cache = project.features(item.video)
-    return None if cache.missing([item.stretch], [kind]) else cache.stored(item.stretch, [kind])[kind.name]
+def cached_features(stretch: LabelledStretch, kind: FeatureSet) -> Features | None:
+    """Return the stretch's features if they have been measured."""
+    cache = stretch.cache
+    return (
+        cache.stored(stretch, [kind])[kind.name] if cache and not cache.missing([stretch], [kind]) else None
+    )
 
 
 def measure_stretch(
     project: Project, work: Work, video: int, track: int, start: int, method: str, preset: str
 ) -> None:
-    items = [item for item in stretches_of(project, video, track) if item.stretch.start == start]
-    with_features(project, work, items, registry.create(method, preset).feature_sets)
+    """Measure the method's features on the stretch of the track that begins at `start`."""
+    stretches = [stretch for stretch in stretches_of_track(project, video, track) if stretch.start == start]
+    with_features(stretches, registry.create(method, preset).feature_sets, work)
 
 
-def marks_in_video(item: Item, kind: FeatureSet, features: Features) -> VideoMarks | None:
+def marks_in_video(stretch: LabelledStretch, kind: FeatureSet, features: Features) -> VideoMarks | None:
     """The strongest of each step's, in order of frame."""
-    marks, stretch = kind.marks(features), item.stretch
+    marks = kind.marks(features)
     if marks is None:
         return None
     order = np.lexsort((-marks.strengths, marks.steps))

@@ -10,11 +10,12 @@ from sqlalchemy import delete, select, update
 
 from dashboard.workflows.loading import load
 from dashboard.workflows.project import Project
-from dashboard.workflows.work import CancelledError, Stage, Work, explain
+from dashboard.workflows.work import CancelledError, Work, explain
 from dashboard.workflows.workers import Workers
 from db.catalogue import project_revision
 from db.models import Job, JobState
 from vvad.errors import StoreUnavailableError
+from vvad.tasks import Stage
 
 KINDS = {
     "add": "add:add",

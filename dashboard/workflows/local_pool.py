@@ -6,11 +6,13 @@ import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
+from loky.backend import resource_tracker as lokys_tracker
 from pebble import ProcessPool
 
 from dashboard.workflows.worker import settle_in
@@ -58,8 +60,11 @@ class LocalPool:
             thread.join()
 
     def _add_process(self) -> None:
-        context: Any = multiprocessing.get_context("spawn")
-        self._idle.insert(0, ProcessPool(1, initializer=settle_in, context=context))
+        # Unlike Python's own, loky's processes do not run the user's script again, so that needs no main guard.
+        context: Any = multiprocessing.get_context("loky")
+        self._idle.insert(
+            0, ProcessPool(1, initializer=settle_in, initargs=[_lifeline()[0]], context=context)
+        )
         with _interrupts_held():
             _ = self._idle[0].active  # Asking starts it.
 
@@ -79,13 +84,20 @@ class LocalPool:
         self._ending[-1].start()
 
 
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """Nothing is sent. The workers hold the reading end, and the system closes the other when this process ends."""
+    return multiprocessing.Pipe(duplex=False)
+
+
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
     """Ctrl+C reaches the workers too, and one that is still starting would print a traceback. They inherit this."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    resource_tracker.ensure_running()  # Starting it lets interrupts through again.
+    for tracker in (resource_tracker, lokys_tracker):
+        tracker.ensure_running()  # Starting one lets interrupts through again.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dashboard.workflows.corpus import tracked_video
 from dashboard.workflows.given import scores_on
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
@@ -18,7 +19,6 @@ from vvad.formats.records import Target, VideoRecord
 from vvad.methods import registry
 from vvad.methods.frame_rates import has_low_rate, low_rate_notice
 from vvad.timeline import length
-from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
 from vvad.wording import many
 
@@ -40,9 +40,7 @@ def with_scores(
     for record in (record for record in videos if record.labelled):
         video = video_named(session, record.name)
         if method:
-            project.check_source(video)
-            tracked = TrackedVideo(record.indexed, boxes_of(session, video))
-            curves = tracked.score(method, project.features(video), work.map)
+            curves = tracked_video(project, session, video).score(method, work.map)
             at_low_rates += bool(curves) and has_low_rate(record.clock)
         elif video.id in covered:
             curves = _imported_curves(session, name, video, record)

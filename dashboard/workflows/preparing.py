@@ -9,13 +9,14 @@ from pathlib import Path
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.project import Project, store_index
-from dashboard.workflows.work import Report, Work, WorkerLostError
+from dashboard.workflows.work import Work, WorkerLostError
 from db.catalogue import CUT_SHORT
 from db.models import TrackKind, Video, VideoState
 from db.operations import SetBoxes, add_track
 from vvad.errors import BadFileError
 from vvad.faces.linking import Linker
 from vvad.scanning import ChunkScan, index_video, scan_into
+from vvad.tasks import Report
 from vvad.video.indexed import IndexedVideo
 from vvad.video.playback import assemble
 from vvad.video.source import Source, probe

@@ -1,31 +1,42 @@
 """Training the encoders of `lips` afresh, from videos with labels beside them and a teacher's scores for the rest."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dashboard.workflows.add import add
-from dashboard.workflows.corpus import Item, groups_of, items_where, samples_of, with_features
+from dashboard.workflows.corpus import tracked_videos
 from dashboard.workflows.given import given_for
 from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.work import Work
 from vvad.errors import BadFileError
 from vvad.extras import require_torch
 from vvad.faces.choice import face_model
+from vvad.features.steady import RoomyCrops
 from vvad.formats.document import Document
 from vvad.formats.tables import candidate_headers
-from vvad.lips.examples import Example, RoomyCrops
+from vvad.lips.examples import Example
+from vvad.samples import LabelledStretch, groups_of, samples_of, stretches_of, with_features
 from vvad.video.pictures import Image
 
 MOST_STEPS = 300_000
 """Over three hours of faces, which take 3 GB in each worker."""
 
-_Seen = tuple[Item, Image, NDArray[np.int8], NDArray[np.float32]]
+
+class _Lesson(NamedTuple):
+    """A stretch without its context: the crops, the labels, and a row of scores for each teacher."""
+
+    stretch: LabelledStretch
+    pictures: Image
+    truth: NDArray[np.int8]
+    teachers: NDArray[np.float32]
 
 
 def pretrain(
@@ -35,21 +46,24 @@ def pretrain(
     require_torch("Pretraining")
     from vvad.lips import fitting
 
-    columns, seen = _score_columns(teacher) if teacher else [], list[_Seen]()
+    columns, lessons = _score_columns(teacher) if teacher else [], list[_Lesson]()
     with TemporaryDirectory(prefix="vvad-") as scratch:
         for cascades in (True, False) if face_model() else (True,):
             project = Project(Path(scratch, str(cascades)))
             add(project, work, paths, cascades=cascades)
             for column in columns:
                 import_files(project, work, [str(teacher)], Choices(name=column, score_column=column))
-            seen += _faces(project, work, columns)
+            lessons += _lessons(project, work, columns)
             project.store.close()
-    seen = [own for own in seen if (own[2] >= 0).any() or np.isfinite(own[3]).any()]
-    prints = [item.video.fingerprint for item, *_ in seen]
-    groups = groups_of([item for item, *_ in seen]).tolist() if seen else []
-    examples = [Example.of(*own[1:], group) for own, group in zip(seen, groups, strict=True)]
-    videos, stage = dict(zip(prints, groups, strict=True)), Stage("Training the encoders")
-    work.stage = stage
+    lessons = [
+        lesson for lesson in lessons if (lesson.truth >= 0).any() or np.isfinite(lesson.teachers).any()
+    ]
+    grouped = list(zip(lessons, groups_of([lesson.stretch for lesson in lessons]).tolist(), strict=True))
+    examples = [
+        Example.of(lesson.pictures, lesson.truth, lesson.teachers, group) for lesson, group in grouped
+    ]
+    videos = {lesson.stretch.video.fingerprint: group for lesson, group in grouped}
+    stage = work.begin("Training the encoders")
     fitting.pretrain(examples, videos, out, batches=batches, seed=seed, run=work.map, report=stage.report)
     return len(videos)
 
@@ -65,24 +79,22 @@ def _score_columns(teacher: Path) -> list[str]:
     raise BadFileError(teacher, "it has no column whose name starts with “score”")
 
 
-def _faces(project: Project, work: Work, teachers: list[str]) -> Iterator[_Seen]:
+def _lessons(project: Project, work: Work, teachers: list[str]) -> Iterator[_Lesson]:
     kind = RoomyCrops()
     with project.store.read() as session:
-        items = items_where(project, session)
-        if sum(len(item.stretch.step_times) for item in items) > MOST_STEPS:
-            raise BadFileError(
-                items[0].video.dataset.name,
-                f"pretraining takes at most {MOST_STEPS // 1500} minutes of faces",
-            )
-        items = with_features(project, work, items, [kind])
-        taught = [list(given_for(session, name, items)) for name in teachers]
-    for index, (item, sample) in enumerate(zip(items, samples_of(project, items, [kind]), strict=True)):
-        stretch = item.stretch
-        own = (stretch.step_frames >= stretch.start) & (stretch.step_frames < stretch.stop)
-        scores = [rows[index][stretch.step_frames[own] - stretch.start] for rows in taught]
-        yield (
-            item,
-            sample.features[kind.name]["pictures"][own],
-            sample.truth[own],
-            np.array(scores or [np.full(own.sum(), np.nan)]),
+        stretches = stretches_of(tracked_videos(project, session))
+        if sum(len(stretch.step_times) for stretch in stretches) > MOST_STEPS:
+            limit = f"pretraining takes at most {MOST_STEPS // 1500} minutes of faces"
+            raise BadFileError(stretches[0].listing.dataset, limit)
+        stretches = with_features(stretches, [kind], work)
+        taught = [list(given_for(session, name, stretches)) for name in teachers]
+    for stretch, sample, *rows in zip(
+        stretches, samples_of(stretches, [kind], repeat(0)), *taught, strict=True
+    ):
+        inner = stretch.inner_steps
+        scores = [row[stretch.step_frames[inner] - stretch.start] for row in rows] or [
+            np.full(inner.sum(), np.nan)
+        ]
+        yield _Lesson(
+            stretch, sample.features[kind.name]["pictures"][inner], sample.truth[inner], np.array(scores)
         )

@@ -5,6 +5,7 @@ import json
 from copy import copy
 from fractions import Fraction
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,23 +25,25 @@ from vvad.video.fingerprint import KnownFile
 from vvad.video.indexed import IndexedVideo
 from vvad.video.playback import is_playable
 from vvad.video.source import Source
-
-REFERENCE = "reference"
+from vvad.wording import REFERENCE
 
 
 class Project:
-    def __init__(self, root: Path, *, create: bool = True, database: str | None = None) -> None:
-        self.root = root.expanduser().resolve()
+    def __init__(
+        self, root: str | PathLike[str], *, create: bool = True, database: str | None = None
+    ) -> None:
+        self.root = Path(root).expanduser().resolve()
         self.media = self.root / "media"
         self.backups = self.root / "backups"
         if not create and not (database or is_project(self.root)):
             raise BadFileError(
-                root, "no project here yet; start one with “vvad add” or “vvad serve”, or pass --project"
+                Path(root),
+                "no project here yet; start one with “vvad add” or “vvad serve”, or pass --project",
             )
         try:
             self.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise BadFileError(root, f"cannot make a project folder here ({error.strerror})") from error
+            raise BadFileError(Path(root), f"cannot make a project folder here ({error.strerror})") from error
         self.cache = (scratch_folder() if is_read_only(self.root) else self.root) / "cache"
         self.store = open_store(self.root, self.backups, database)
         self.layer_name = REFERENCE
@@ -131,10 +134,6 @@ class Project:
         """The video's file, if it is still the one that was added."""
         self.file_of(video).check()
         return self.root / video.path
-
-
-def layer_title(name: str) -> str:
-    return "the reference layer" if name == REFERENCE else f"{name}'s layer"
 
 
 def clock_of(video: Video) -> FrameClock:

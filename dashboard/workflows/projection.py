@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
-from dashboard.workflows.corpus import items_where, samples_of, with_features
+from dashboard.workflows.corpus import tracked_videos
 from dashboard.workflows.project import Project
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.work import Work
 from db import changes
 from db import runs as stored
 from db.catalogue import OPENABLE, has_labels, in_datasets
@@ -26,6 +26,7 @@ from vvad.atomic import replacing
 from vvad.errors import NotEnoughLabelsError
 from vvad.evaluation.components import MOST_POINTS, principal_components
 from vvad.methods import registry
+from vvad.samples import samples_of, stretches_of, with_features
 from vvad.timeline import Label
 
 MOST_VIDEOS = 1500
@@ -60,38 +61,31 @@ def project_features(
     """With `unlabelled`, videos that have no label at all take part too."""
     created = registry.create(method)
     with project.store.read() as session:
-        items = items_where(
+        videos = tracked_videos(
             project, session, Video.id.in_([row.id for row in _chosen(session, datasets, unlabelled)])
         )
         path = _path(project, session, method, datasets, unlabelled)
-    items = with_features(project, work, items, created.feature_sets)
-    if not items:
+    if not (stretches := with_features(stretches_of(videos), created.feature_sets, work)):
         raise NotEnoughLabelsError("There is no face to plot in a video that can be read.")
-    work.stage = Stage("Finding principal components")
-    own = [
-        np.flatnonzero((s.step_frames >= s.start) & (s.step_frames < s.stop))
-        for s in (item.stretch for item in items)
-    ]
-    every = -(-sum(map(len, own)) // MOST_POINTS) or 1
-    shown = [steps[index % every :: every] for index, steps in enumerate(own)]
-    coordinates, explained = work.run(
-        principal_components, created, samples_of(project, items, created.feature_sets), shown
-    )
+    work.begin("Finding principal components")
+    inner = [np.flatnonzero(stretch.inner_steps) for stretch in stretches]
+    every = -(-sum(map(len, inner)) // MOST_POINTS) or 1
+    shown = [steps[index % every :: every] for index, steps in enumerate(inner)]
+    samples = samples_of(stretches, created.feature_sets, repeat(0))
+    coordinates, explained = work.run(principal_components, created, samples, shown)
     sizes = [len(steps) for steps in shown]
-    starts = [item.stretch.step_frames[steps] for item, steps in zip(items, shown, strict=True)]
+    starts = [stretch.step_frames[steps] for stretch, steps in zip(stretches, shown, strict=True)]
     stops = [
-        np.minimum(
-            np.append(item.stretch.step_frames, [item.stretch.stop] * every)[steps + every], item.stretch.stop
-        )
-        for item, steps in zip(items, shown, strict=True)
+        np.minimum(np.append(stretch.step_frames, [stretch.stop] * every)[steps + every], stretch.stop)
+        for stretch, steps in zip(stretches, shown, strict=True)
     ]
     points = pd.DataFrame(coordinates, columns=["pc1", "pc2", "pc3"]).assign(
         start=np.concatenate(starts),
         stop=np.maximum(np.concatenate(stops), np.concatenate(starts) + 1),
-        video_id=np.repeat([item.video.id for item in items], sizes),
-        video=pd.Categorical(np.repeat([item.video.name for item in items], sizes)),
-        track=np.repeat([item.lane.id for item in items], sizes),
-        face=np.repeat([item.lane.number for item in items], sizes),
+        video_id=np.repeat([stretch.listing.id for stretch in stretches], sizes),
+        video=pd.Categorical(np.repeat([stretch.listing.name for stretch in stretches], sizes)),
+        track=np.repeat([stretch.track for stretch in stretches], sizes),
+        face=np.repeat([stretch.face for stretch in stretches], sizes),
     )
     points.attrs["explained"] = explained.tolist()
     with replacing(path) as draft:
@@ -162,7 +156,9 @@ def _chosen(session: Session, datasets: list[str], unlabelled: bool) -> list[Row
 
 
 def _path(project: Project, session: Session, method: str, datasets: list[str], unlabelled: bool) -> Path:
-    content = f"{registry.create(method)!r} {_chosen(session, datasets, unlabelled)}"
+    created = registry.create(method)
+    features = [kind.cache_key for kind in created.feature_sets]
+    content = f"{created!r} {features} {_chosen(session, datasets, unlabelled)}"
     return (
         project.cache
         / "components"

@@ -15,7 +15,7 @@ from dashboard.workflows.finding import Found
 from dashboard.workflows.project import Project
 from dashboard.workflows.relinking import Links, Sighting, link
 from dashboard.workflows.sidecars import Sidecars
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.work import Work
 from db.catalogue import VideoFile, video_files
 from db.models import Dataset, Video, VideoState
 from db.user_work import HOLDS_WORK, WORKED_ON, delete_empty_datasets, delete_videos
@@ -59,7 +59,7 @@ def register(
 
 
 def _look(project: Project, files: list[Found], work: Work) -> Iterator[Sighting]:
-    stage = work.stage = Stage("Looking at files", len(files))
+    stage = work.begin("Looking at files", len(files))
     with project.store.read() as session:
         known = {video.path: video for video in video_files(session, Video.state != VideoState.REPLACED)}
     for place in files:

@@ -2,9 +2,9 @@
 
 import heapq
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import groupby
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -12,11 +12,11 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from dashboard.workflows.corpus import Item, items_where, with_features
+from dashboard.workflows.corpus import tracked_videos
 from dashboard.workflows.project import Project
 from dashboard.workflows.training import train
-from dashboard.workflows.work import Stage, Work
-from db.catalogue import OPENABLE, chosen_datasets, in_datasets
+from dashboard.workflows.work import Work
+from db.catalogue import chosen_datasets, in_datasets
 from db.lanes import reviewed, segments_near
 from db.lineage import holders
 from db.models import Track, Video
@@ -25,7 +25,14 @@ from vvad.atomic import replacing
 from vvad.errors import WorkbenchError
 from vvad.methods import registry
 from vvad.methods.doubts import doubts
-from vvad.methods.method import Method, score_piece
+from vvad.samples import (
+    LabelledStretch,
+    by_piece,
+    feature_sets_of,
+    score_stretches,
+    stretches_of,
+    with_features,
+)
 from vvad.timeline import Label, crop, inside, truth_of
 
 MOST_QUEUED = 300
@@ -39,25 +46,22 @@ def build_queue(project: Project, work: Work, methods: list[str], datasets: list
     created = [registry.create(name) for name in methods]
     with project.store.read() as session:
         datasets = chosen_datasets(session, datasets)
-        items, seen = items_where(project, session, in_datasets(datasets), OPENABLE), reviewed(session)
+        videos, settled = tracked_videos(project, session, in_datasets(datasets)), reviewed(session)
+    for track, labels in (entry for video in videos for entry in video.labels.items()):
+        settled[track] += [(s.start, s.stop) for s in labels if s.label == Label.IGNORE]
     trained = [
         train(project, work, method, datasets) if method.needs_labels else method for method in created
     ]
-    sets = list(dict.fromkeys(kind for method in trained for kind in method.feature_sets))
-    if not (items := with_features(project, work, items, sets)):
+    if not (pieces := by_piece(with_features(stretches_of(videos), feature_sets_of(trained), work))):
         raise WorkbenchError("There is no face to review in a video that can be read.")
-    pieces = [list(own) for _, own in groupby(items, lambda item: (item.video.id, item.piece))]
-    batches = [pieces[start : start + _BATCH] for start in range(0, len(pieces), _BATCH)]
-    stage = work.stage = Stage("Scoring faces", len(batches))
+    batches = [list(chain(*pieces[start : start + _BATCH])) for start in range(0, len(pieces), _BATCH)]
+    stage = work.begin("Scoring faces", len(batches))
 
     def entries() -> Iterator[dict[str, Any]]:
-        calls = (
-            (trained, [(p[0].indexed, [i.stretch for i in p], project.features(p[0].video)) for p in batch])
-            for batch in batches
-        )
-        for batch, scored in zip(batches, work.map(_score_pieces, calls), strict=True):
-            for item, scores in zip((item for piece in batch for item in piece), scored, strict=True):
-                yield from _entries(item, scores, seen[item.lane.id])
+        calls = ((trained, batch) for batch in batches)
+        for batch, scored in zip(batches, work.map(score_stretches, calls), strict=True):
+            for stretch, scores in zip(batch, scored, strict=True):
+                yield from _entries(stretch, scores, settled[stretch.track])
             stage.count_one()
 
     best = heapq.nlargest(MOST_QUEUED, entries(), key=lambda entry: entry["worth"])
@@ -100,32 +104,24 @@ def stored_queue(project: Project) -> dict[str, Any] | None:
         return queue | {"entries": [part for entry in queue["entries"] for part in as_it_stands(entry)]}
 
 
-def _score_pieces(methods: Sequence[Method], pieces: list[tuple]) -> list[NDArray[np.float32]]:
-    """For each stretch, a row of scores for each method."""
-    by_method = ([own for piece in pieces for own in score_piece(method, *piece)] for method in methods)
-    return [np.array(rows) for rows in zip(*by_method, strict=True)]
-
-
 def _entries(
-    item: Item, scores: NDArray[np.float32], seen: list[tuple[int, int]]
+    stretch: LabelledStretch, scores: NDArray[np.float32], seen: list[tuple[int, int]]
 ) -> Iterator[dict[str, Any]]:
-    first, clock = item.stretch.start, item.indexed.clock
-    settled = np.zeros(len(item.truth), bool)
-    for start, stop in (*seen, *((s.start, s.stop) for s in item.lane.segments if s.label == Label.IGNORE)):
+    first, edges, settled = stretch.start, stretch.edges, np.zeros(len(stretch.truth), bool)
+    for start, stop in seen:
         settled[max(start - first, 0) : max(stop - first, 0)] = True
-    edges = clock.edges[first : item.stretch.stop + 1]
-    for doubt in doubts(scores, item.truth, settled, edges):
+    for doubt in doubts(scores, stretch.truth, settled, edges):
         around = edges[[doubt.start, doubt.stop]] + [-_CONTEXT_SECONDS, _CONTEXT_SECONDS]
         early, late = np.minimum(np.searchsorted(edges, around), len(settled)).tolist()
         yield asdict(doubt) | {
-            "video": item.video.id,
-            "track": item.lane.id,
-            "face": item.lane.number,
+            "video": stretch.listing.id,
+            "track": stretch.track,
+            "face": stretch.face,
             "start": first + doubt.start,
             "stop": first + doubt.stop,
             "from": first + early,
             "to": first + late,
-            "truth": int(item.truth[doubt.start]),
+            "truth": int(stretch.truth[doubt.start]),
             "scores": scores[:, early:late].astype(np.float64).round(2).tolist(),
         }
 

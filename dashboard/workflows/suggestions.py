@@ -4,26 +4,25 @@ from pathlib import Path
 
 import numpy as np
 
+from dashboard.workflows.corpus import tracked_video
 from dashboard.workflows.project import Project
 from dashboard.workflows.training import train
-from dashboard.workflows.work import Stage, Work
+from dashboard.workflows.work import Work
 from dashboard.workflows.workers import SUBJECT
 from db.catalogue import chosen_datasets
-from db.lanes import spans
-from db.models import Layer, Track, Video
+from db.models import Layer, Video
 from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
+from vvad.methods.registry import SOUND
 from vvad.methods.voice import attribute, voice_activity
-from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
 
-SOUND = "sound"
 SOURCES = {
     name: registry.METHODS[name].title for name in registry.DETECTORS if name not in registry.COUNTERPARTS
 } | {SOUND: "Sound, matched to lips"}
-_UNTAUGHT = (registry.DEFAULT_METHOD, "luminance", SOUND)
+_UNTAUGHT = [name for name in SOURCES if not registry.METHODS[registry.method_behind(name)].learns]
 OFF_SCREEN = 0
 """Stands for a video's off-screen lane, whose track is made only when it gets its first label."""
 
@@ -37,26 +36,21 @@ def sources_for(project: Project) -> dict[str, str]:
     return {} if blind else {name: SOURCES[name] for name in _UNTAUGHT}
 
 
-def method_behind(source: str) -> str:
-    """The sound is given to faces by the default method."""
-    return registry.DEFAULT_METHOD if source == SOUND else source
-
-
 def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     with project.store.read() as session:
         video = session.get_one(Video, video_id)
-        indexed, tracks = project.indexed(video), spans(session, Video.id == video_id, ~Track.removed)
+        tracked = tracked_video(project, session, video)
         datasets = [*chosen_datasets(session, None), video.dataset.name]
-    project.check_source(video)
+    indexed = tracked.video
     SUBJECT.set(video_id)
     work.workers.favour(video_id)
     if source == SOUND and not indexed.source.has_sound:
         raise BadFileError(video.name, "it has no sound")
-    method = registry.create(method_behind(source))
+    method = registry.create(registry.method_behind(source))
     if method.needs_labels:
         method = train(project, work, method, datasets)
-    stage = work.stage = Stage("Scoring faces")
-    curves = TrackedVideo(indexed, tracks).score(method, project.features(video), work.map, stage.report)
+    stage = work.begin("Scoring faces")
+    curves = tracked.score(method, work.map, stage.report)
     if source == SOUND:
         curves, unseen = attribute(work.run(voice_activity, indexed), curves, indexed.clock)
         curves[OFF_SCREEN] = unseen

@@ -1,12 +1,10 @@
 """One run of a workflow: its way to the workers, its progress, its problems, and the means to cancel it."""
 
 import logging
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Lock
 from typing import Any, TypeVar
@@ -15,12 +13,10 @@ from pebble import ProcessExpired
 
 from dashboard.workflows.workers import Workers
 from vvad.errors import BadFileError, StoreUnavailableError, WorkbenchError, printable
+from vvad.tasks import Executor, Report
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-Report = Callable[[float], None]
-"""Takes the share of one item that is done, from 0 to 1."""
 
 
 class CancelledError(Exception):
@@ -31,36 +27,9 @@ class WorkerLostError(WorkbenchError):
     pass
 
 
-@dataclass
-class Stage:
-    title: str
-    items: int = 0
-    finished: int = 0
-    share: float = 0.0
-    _first: tuple[float, float] | None = None
-    """The time and share at the first sign of progress. What came before is mostly workers starting."""
+class Work(Executor):
+    """Does a workflow's tasks on the workers. An item that fails is reported, and the others carry on."""
 
-    def report(self, share: float) -> None:
-        self.share = share
-        self._first = self._first or (time.monotonic(), share)
-
-    def count_one(self) -> None:
-        self.finished += 1
-        self.report(self.finished / self.items)
-
-    @property
-    def detail(self) -> str:
-        """Such as “12 of 70, about 15 s left”."""
-        parts = [f"{self.finished:,} of {self.items:,}"] if self.items > 1 else []
-        began, first = self._first or (time.monotonic(), 0)
-        elapsed = time.monotonic() - began
-        if self.share - first > 0.005 and elapsed > 2:
-            left = elapsed * max(1 - self.share, 0) / (self.share - first)
-            parts.append(f"about {left:.0f} s left" if left < 90 else f"about {left / 60:.0f} min left")
-        return ", ".join(parts)
-
-
-class Work:
     def __init__(
         self,
         workers: Workers,
@@ -68,10 +37,9 @@ class Work:
         on_problem: Callable[[str], None] = lambda line: None,
         on_note: Callable[[str], None] = lambda line: None,
     ) -> None:
+        super().__init__()
         self.workers = workers
-        self.stage = Stage("Waiting")
         self.started = False
-        self.problems: list[str] = []
         self.notes: list[str] = []
         self._on_problem = on_problem
         self._on_note = on_note
@@ -114,9 +82,6 @@ class Work:
         finally:
             lock.release()
 
-    def run(self, function: Callable[..., T], *arguments: Any) -> T:
-        return next(self.map(function, [arguments]))
-
     def map(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> Iterator[T]:
         """Results in order. Only a few calls are queued at a time, so that other work gets its turn."""
         queued: deque[Future[T]] = deque()
@@ -139,7 +104,7 @@ class Work:
 
         An item that fails is reported by name and gives None; the others carry on.
         """
-        stage = self.stage = Stage(title, len(items))
+        stage = self.begin(title, len(items))
         total = sum(weight for _, _, weight in items) or 1
 
         def attempt(entry: tuple[T, str, float]) -> R | None:

@@ -1,38 +1,56 @@
 """Inside a worker process. This module is light to import, since each one starts with it."""
 
-import multiprocessing
 import os
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from multiprocessing.connection import Connection
 from threading import Thread, get_ident
 from traceback import walk_stack
-from typing import Any, TypeVar
+from typing import Any, Self
 
-T = TypeVar("T")
+import cloudpickle
+
+from vvad.video.hanging import MAY_HANG
 
 _HANG_SECONDS = 120
-_DECODING = "vvad.video."
 
 
-def settle_in() -> None:
-    """For a local worker: at a priority that leaves the labeller its processor, and never outliving its parent."""
+@dataclass(frozen=True)
+class PackedCall:
+    """A call that any worker can make, even if it involves a class from a notebook's cell or from a script."""
+
+    pickled: bytes
+    search_path: Sequence[str]
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], arguments: Sequence[Any]) -> Self:
+        """Pack the call."""
+        return cls(cloudpickle.dumps((function, arguments)), list(map(os.path.abspath, sys.path)))
+
+    def __call__(self) -> bytes:
+        """Make the call, and return its pickled result."""
+        _use_one_thread()
+        _watch(get_ident())
+        sys.path += [folder for folder in self.search_path if folder not in sys.path]
+        function, arguments = cloudpickle.loads(self.pickled)
+        return cloudpickle.dumps(function(*arguments))
+
+
+def settle_in(lifeline: Connection) -> None:
+    """Make a local worker leave the labeller its processor, and end as soon as its parent's end of the line closes."""
     if hasattr(os, "nice"):
         os.nice(10)
-    Thread(target=_end_with_parent, daemon=True).start()
+    Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     _use_one_thread()
 
 
 def preload(module: str) -> None:
     import_module(module)
-
-
-def run_task(function: Callable[..., T], arguments: Sequence[Any]) -> T:
-    _use_one_thread()
-    _watch(get_ident())
-    return function(*arguments)
 
 
 @cache
@@ -65,14 +83,14 @@ def _end_if_hung(thread: int, patience: float) -> None:
     while True:
         time.sleep(patience)
         stack = [frame for frame, _ in walk_stack(sys._current_frames().get(thread))]
-        decoding = any(frame.f_globals.get("__name__", "").startswith(_DECODING) for frame in stack)
+        decoding = any(frame.f_code in MAY_HANG for frame in stack)
         now = [thing for frame in stack for thing in (frame, *frame.f_locals.values())] if decoding else []
         if now and list(map(id, now)) == list(map(id, earlier)):
             os._exit(1)
         earlier = now
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _end_with_parent(lifeline: Connection) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)

@@ -1,7 +1,8 @@
 """The processes that do all heavy work, here or on a cluster, and the order in which tasks get to them."""
 
+import pickle
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, InvalidStateError
+from concurrent.futures import BrokenExecutor, CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from types import TracebackType
 from typing import Any, Protocol, Self, TypeVar
 
 from dashboard.workflows.local_pool import LocalPool
-from dashboard.workflows.worker import preload, run_task
+from dashboard.workflows.worker import PackedCall, preload
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ class Backend(Protocol):
 
 @dataclass(eq=False)
 class _Task:
-    call: Callable[[], Any]
+    call: PackedCall
     subject: int | None
     outcome: Future
 
@@ -43,7 +44,7 @@ class Workers:
         if scheduler:
             from dashboard.workflows.cluster import Cluster
 
-        self._backend: Backend = Cluster(scheduler) if scheduler else LocalPool(count)
+        self.backend: Backend = Cluster(scheduler) if scheduler else LocalPool(count)
         self._waiting: list[_Task] = []
         self.used = False
         self._running = 0
@@ -52,7 +53,7 @@ class Workers:
 
     @property
     def count(self) -> int:
-        return self._backend.count
+        return self.backend.count
 
     def preload(self, module: str) -> None:
         """Start the workers on importing what their tasks will need, while this process imports its own."""
@@ -65,7 +66,8 @@ class Workers:
             self._watched = [video, *(other for other in self._watched[:_MOST_WATCHED] if other != video)]
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        task = _Task(partial(run_task, function, arguments), SUBJECT.get(), Future())
+        """Queue a call, and return the future of its result."""
+        task = _Task(PackedCall.of(function, arguments), SUBJECT.get(), Future())
         with self._lock:
             self._waiting.append(task)
             self.used = True
@@ -75,7 +77,7 @@ class Workers:
     def close(self) -> None:
         with self._lock:
             self._waiting.clear()
-        self._backend.close()
+        self.backend.close()
         self._running = 0
 
     def __enter__(self) -> Self:
@@ -92,7 +94,7 @@ class Workers:
             task = min(self._waiting, key=lambda task: ranks.get(task.subject or 0, len(ranks)))
             self._waiting.remove(task)
             if not task.outcome.cancelled():
-                started = self._backend.start(task.call)
+                started = self.backend.start(task.call)
                 self._running += 1
                 task.outcome.add_done_callback(partial(_pass_on_cancel, started))
                 started.add_done_callback(partial(self._ended, task))
@@ -102,12 +104,14 @@ class Workers:
             self._running -= 1
             self._dispatch()
         with suppress(InvalidStateError):
-            if started.cancelled():
+            try:
+                result = pickle.loads(started.result())
+            except CancelledError:
                 task.outcome.set_exception(BrokenExecutor())
-            elif error := started.exception():
+            except BaseException as error:  # noqa: BLE001 - It belongs to whoever waits.
                 task.outcome.set_exception(error)
             else:
-                task.outcome.set_result(started.result())
+                task.outcome.set_result(result)
 
 
 def _pass_on_cancel(started: Future, outcome: Future) -> None:

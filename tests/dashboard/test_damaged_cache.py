@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dashboard.workflows.add import open_videos
-from dashboard.workflows.corpus import items_where
+from dashboard.workflows.corpus import tracked_videos
 from dashboard.workflows.project import Project
 from db.models import Video
 from vvad.errors import BadFileError
@@ -19,21 +19,21 @@ DAMAGE = {
 FLIPPED = {"a bit flipped": lambda content: content[:200] + bytes([content[200] ^ 1]) + content[201:]}
 
 
-def first_item(project):
+def first_stretch(project):
     with project.store.read() as session:
-        return items_where(project, session, Video.name == "s1/clip-1.mp4")[0]
+        return tracked_videos(project, session, Video.name == "s1/clip-1.mp4")[0].stretches()[0]
 
 
 def test_damaged_features_are_extracted_again(demo):
     project, (kind,) = Project(demo), create("luminance").feature_sets
-    item = first_item(project)
-    cache = project.features(item.video)
+    stretch = first_stretch(project)
+    cache = stretch.cache
 
     def features():
-        cache.complete(item.indexed, [item.stretch], [kind])
-        return cache.stored(item.stretch, [kind])[kind.name]
+        cache.complete(stretch.video, [stretch], [kind])
+        return cache.stored(stretch, [kind])[kind.name]
 
-    expected, path = features(), cache.path(item.stretch, kind)
+    expected, path = features(), cache.path(stretch, kind)
     for damage in (DAMAGE | FLIPPED).values():
         path.write_bytes(damage(path.read_bytes()))
         np.testing.assert_equal(features(), expected)
@@ -41,18 +41,19 @@ def test_damaged_features_are_extracted_again(demo):
 
 def test_no_features_are_kept_from_a_file_that_has_changed(demo):
     project, sets = Project(demo), create("luminance").feature_sets
-    item = first_item(project)
-    with item.indexed.source.path.open("ab") as file:
+    stretch = first_stretch(project)
+    with stretch.video.source.path.open("ab") as file:
         file.write(bytes(8))
     with pytest.raises(BadFileError, match="another file has replaced"):
-        project.features(item.video).complete(item.indexed, [item.stretch], sets)
+        stretch.cache.complete(stretch.video, [stretch], sets)
     assert list(project.cache.glob("features/*/*")) == []
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".peaks"])
 def test_a_damaged_playback_copy_or_waveform_is_made_again(demo, work, suffix):
     project = Project(demo)
-    video = first_item(project).video
+    with project.store.read() as session:
+        video = session.get_one(Video, first_stretch(project).listing.id)
     path = project.playback(video).with_suffix(suffix)
     whole = path.read_bytes()
     for damage in DAMAGE.values():
@@ -72,8 +73,8 @@ def test_every_sound_copy_counts_as_playable(awkward_project):
 @pytest.mark.parametrize("suffix", [".mp4", ".npz"])
 def test_a_damaged_chunk_of_an_unfinished_video_is_scanned_again(demo, tmp_path, suffix):
     project, part = Project(demo), tmp_path / "0.mp4"
-    item = first_item(project)
-    arguments = (project.file_of(item.video), item.indexed.source, 0, None, part)
+    stretch = first_stretch(project)
+    arguments = (project.file_of(stretch.video), stretch.video.source, 0, None, part)
     scan_into(*arguments)
     path = part.with_suffix(suffix)
     size = path.stat().st_size

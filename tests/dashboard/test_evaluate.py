@@ -10,12 +10,12 @@ from dashboard.workflows.add import add
 from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
-from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.work import Work
 from tests.support.clips import face_clip
 from tests.support.in_process import InProcess
 from tests.support.running import complaints, query, stored_segments, table, video_id, vvad
 from vvad.errors import NotEnoughLabelsError, WorkbenchError
+from vvad.evaluation.captions import describe_protocol
 from vvad.features.bag_of_words import Codebooks
 from vvad.methods.registry import create
 from vvad.synthetic.dataset import demo_scripts

@@ -18,12 +18,12 @@ from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
 from dashboard.workflows.project import Project
-from dashboard.workflows.protocol_text import describe_protocol
 from dashboard.workflows.selection import Selection
 from db.changes import RefusedEditError
 from tests.support.clips import number_in, numbered, steady, write_clip
 from tests.support.running import complaints, query, stored_segments, video_id, vvad
 from vvad.errors import BadFileError, WorkbenchError
+from vvad.evaluation.captions import describe_protocol
 from vvad.formats.records import WriteOptions
 from vvad.formats.registry import READABLE, WRITABLE
 

@@ -5,17 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashboard.workflows.corpus import labelled_items
-from dashboard.workflows.dividing import unit_of, with_unlabelled
+from dashboard.workflows.corpus import labelled_videos, unlabelled_pool
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.learning_curve import curve_for, curve_table, learning_curve
 from dashboard.workflows.project import Project
 from db.models import Run
 from tests.support.running import query, vvad
+from vvad.evaluation.fold_samples import samples_and_folds
 from vvad.evaluation.learning_curves import band, outlook, segments_by_class, with_few_labels
 from vvad.evaluation.protocols import divide
 from vvad.methods.method import Sample
 from vvad.methods.registry import create
+from vvad.samples import labelled_stretches
 
 
 @given(
@@ -33,8 +34,8 @@ def test_a_draw_keeps_whole_segments_and_a_larger_one_only_adds(truths, size, se
 
 def test_bands_and_the_outlook():
     assert band([0.4, 0.5, 0.6, None], 4) == pytest.approx([0.5, 0.5 - 0.2484, 0.5 + 0.2484], abs=1e-4)
-    assert outlook([1, 5, 10, 20], {"roc_auc": [[0.7], [0.9], [0.9], [0.9]]}).startswith("Level from 5")
-    assert "gained 0.100" in outlook([1, 5, 10, 20], {"roc_auc": [[0.6], [0.7], [0.8], [0.9]]})
+    assert outlook([1, 5, 10, 20], [[0.7], [0.9], [0.9], [0.9]]).startswith("Level from 5")
+    assert "gained 0.100" in outlook([1, 5, 10, 20], [[0.6], [0.7], [0.8], [0.9]])
 
 
 def test_the_band_holds_the_mean_over_all_people_however_many_draws_there_are():
@@ -73,10 +74,9 @@ def test_a_curve_shows_only_under_the_run_that_it_was_drawn_for(measured_demo, w
 def test_no_fold_trains_on_a_tested_speakers_unlabelled_video(measured_demo, work):
     project = Project(measured_demo)
     with project.store.read() as session:
-        items = labelled_items(project, session, ["demo"])
-    samples, folds = with_unlabelled(
-        project, work, create("lapco"), items, divide("folds", list(map(unit_of, items))), ["demo"]
-    )
+        items = labelled_stretches(labelled_videos(project, session, ["demo"]))
+        pool = unlabelled_pool(project, session, ["demo"])
+    samples, folds = samples_and_folds(create("lapco"), items, divide("folds", items), pool, work)
     speakers = dict(
         query(
             measured_demo,

@@ -9,8 +9,8 @@ import pytest
 from dashboard.workflows.add import add
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
-from dashboard.workflows.protocol_text import describe_protocol
 from tests.support.clips import numbered, steady, write_clip
+from vvad.evaluation.captions import describe_protocol
 from vvad.methods.frame_rates import has_low_rate
 from vvad.methods.registry import create
 from vvad.timeline import FrameClock

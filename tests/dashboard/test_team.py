@@ -18,13 +18,13 @@ from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
-from dashboard.workflows.protocol_text import describe_protocol
 from db import team
 from db.models import Video
 from tests.support.annotators import TALK, annotator, labels, send
 from tests.support.running import complaints, query, video_id, vvad
 from vvad.errors import BadFileError
 from vvad.evaluation.agreement import Agreement, fleiss_kappa
+from vvad.evaluation.captions import describe_protocol
 
 
 def test_each_person_sees_and_undoes_only_their_own_labels_and_all_follow_a_split(owner):

@@ -1,9 +1,12 @@
 import os
 import time
+from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 
+from dashboard.workflows.local_pool import LocalPool
 from dashboard.workflows.workers import Workers
 from tests.support.running import eventually
 from tests.support.tasks import slow_to_receive
@@ -12,9 +15,10 @@ pytestmark = pytest.mark.usefixtures("spawned_workers")
 
 
 def test_cancelling_a_task_that_has_just_finished_does_not_lose_the_next(tmp_path):
-    with Workers(1) as workers:
-        unwanted, wanted = workers.submit(slow_to_receive, tmp_path / "mark"), workers.submit(time.sleep, 1)
+    with closing(LocalPool(1)) as pool:
+        unwanted = pool.start(partial(slow_to_receive, tmp_path / "mark"))
         eventually((tmp_path / "mark").exists)
+        wanted = pool.start(partial(time.sleep, 1))
         time.sleep(0.2)
         unwanted.cancel()
         assert wanted.result(20) is None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.evaluation.boundaries import Judged, boundary_figures
+from vvad.evaluation.boundaries import ScoredStretch, boundary_figures
 from vvad.evaluation.metrics import defined
 from vvad.timeline import UNSCORED
 
@@ -33,7 +33,7 @@ class Agreement:
     """Counts over the frames that two or more people have labelled speaking or silent."""
 
     _votes: Counter[tuple[int, int]] = field(default_factory=Counter)
-    _pairs: dict[tuple[str, str], list[Judged]] = field(default_factory=lambda: defaultdict(list))
+    _pairs: dict[tuple[str, str], list[ScoredStretch]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, answers: dict[str, NDArray[np.int8]], edges: NDArray[np.float64]) -> None:
         rows = np.array(list(answers.values()))
@@ -43,7 +43,7 @@ class Agreement:
         for (first, a), (second, b) in combinations(sorted(answers.items()), 2):
             if (both := (a != UNSCORED) & (b != UNSCORED)).any():
                 self._pairs[first, second].append(
-                    Judged(0, 0, 0, edges, np.where(both, a, np.int8(UNSCORED)), b.astype(np.float32))
+                    ScoredStretch(0, 0, 0, edges, np.where(both, a, np.int8(UNSCORED)), b.astype(np.float32))
                 )
 
     def figures(self) -> dict[str, Any]:

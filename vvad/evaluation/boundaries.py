@@ -3,13 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vvad.methods.decisions import decide
 from vvad.methods.method import DECISION
+from vvad.results import SegmentFigures
 from vvad.timeline import UNSCORED, runs
 
 TOLERANCE_SECONDS = 0.2
@@ -18,7 +18,7 @@ _LEAST_OVERLAP = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class ScoredStretch:
     """Truth and scores for consecutive frames of a track."""
 
     video: int
@@ -27,8 +27,9 @@ class Judged:
     edges: NDArray[np.float64]
     """Each frame's start and the last one's end, in seconds."""
     truth: NDArray[np.int8]
-    scores: NDArray[np.float32]
+    scores: NDArray[np.floating]
     group: int = 0
+    fold: int = 0
     speaker: str | None = None
     assisted: bool = False
     """Whether the method's own suggestions were in view while the video was labelled."""
@@ -46,14 +47,14 @@ def outside_collar(truth: NDArray[np.int8], edges: NDArray[np.float64], collar: 
     return np.where(near, np.int8(UNSCORED), truth)
 
 
-def boundary_f1(judged: Iterable[Judged]) -> float | None:
+def boundary_f1(scored: Iterable[ScoredStretch]) -> float | None:
     """F1 over the moments at which speech begins or ends, after smoothing. None if the labels have no such moment.
 
     An onset is found by a predicted onset within `TOLERANCE_SECONDS`, and an offset by an offset; each prediction
     finds one at most. A method that never changes its answer gets 0, however short the clips are.
     """
     true = predicted = found = 0
-    for part in judged:
+    for part in scored:
         speaking, labelled = decide(part.scores, part.edges), part.truth != UNSCORED
         inside, times = labelled[:-1] & labelled[1:], part.edges[1:-1]
         for direction in (1, -1):
@@ -80,7 +81,7 @@ def _pairs(wanted: list[float], called: list[float]) -> int:
     return pairs
 
 
-def boundary_figures(judged: Iterable[Judged], *, smoothed: bool = True) -> dict[str, Any]:
+def boundary_figures(scored: Iterable[ScoredStretch], *, smoothed: bool = True) -> SegmentFigures:
     """A speaking segment is found if a predicted one shares over half of their union.
 
     Onset and offset errors are mean distances in seconds over the found segments. An end that only marks where
@@ -88,7 +89,7 @@ def boundary_figures(judged: Iterable[Judged], *, smoothed: bool = True) -> dict
     """
     true = predicted = found = 0
     errors: tuple[list[float], list[float]] = ([], [])
-    for part in judged:
+    for part in scored:
         labelled = part.truth != UNSCORED
         speaking = decide(part.scores, part.edges) if smoothed else part.scores >= DECISION
         wanted = runs(part.truth == 1)

@@ -20,5 +20,6 @@ def principal_components(
     vectors = np.concatenate(parts, dtype=np.float32)
     if len(vectors) < 4 or not np.ptp(vectors, axis=0).any():
         raise NotEnoughLabelsError("The faces' frames are too few, or too alike, to plot.")
+    vectors = np.pad(vectors, ((0, 0), (0, max(3 - vectors.shape[1], 0))))
     analysis = PCA(3, random_state=0)
     return analysis.fit_transform(vectors), analysis.explained_variance_ratio_

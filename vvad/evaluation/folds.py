@@ -1,29 +1,11 @@
 """Dividing data so that no speaker and no video is on both sides."""
 
-from collections.abc import Hashable, Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from vvad.errors import NotEnoughLabelsError
 
 FOLDS = 5
-
-
-def group_numbers(videos: Sequence[Hashable], speakers: Sequence[str | None]) -> NDArray[np.intp]:
-    """Items get one number if a chain of shared videos and speakers joins them. None is nobody in particular."""
-    from scipy.sparse import coo_array, csgraph  # Slow to import, and the server starts without it.
-
-    nodes: dict[Hashable, int] = {}
-    links = [
-        (item, nodes.setdefault(key, len(videos) + len(nodes)))
-        for item, (video, speaker) in enumerate(zip(videos, speakers, strict=True))
-        for key in (("video", video), ("speaker", speaker))
-        if key[1] is not None
-    ]
-    size = len(videos) + len(nodes)
-    graph = coo_array((np.ones(len(links)), np.array(links).T), shape=(size, size))
-    return csgraph.connected_components(graph, directed=False)[1][: len(videos)]
 
 
 def assign_folds(groups: NDArray[np.intp], counts: NDArray[np.int64], *, seed: int) -> NDArray[np.intp]:

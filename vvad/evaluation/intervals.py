@@ -6,9 +6,10 @@ from scipy.sparse import coo_array
 
 from vvad.evaluation.metrics import Scores, Truth, rates
 from vvad.methods.method import DECISION
+from vvad.results import Measure
 
 RESAMPLES = 1000
-FIGURES = ("roc_auc", "balanced_accuracy", "accuracy", "f1")
+FIGURES: tuple[Measure, ...] = ("roc_auc", "balanced_accuracy", "accuracy", "f1")
 
 _MOST_LEVELS = 2048
 _BATCH = 100
@@ -16,7 +17,7 @@ _BATCH = 100
 
 def bootstrap(
     truth: Truth, scores: Scores, groups: NDArray[np.integer], seed: int
-) -> dict[str, NDArray[np.float64]]:
+) -> dict[Measure, NDArray[np.float64]]:
     """Each figure in each resample. The same groups and seed give the same resamples, so methods are paired."""
     names, group = np.unique(groups, return_inverse=True)
     if len(names) < 2:
@@ -38,10 +39,9 @@ def bootstrap(
             speaking.sum(axis=1) * silent.sum(axis=1)
         )
     called = levels >= DECISION
-    found = rates(np.stack([totals[..., ~called].sum(axis=2), totals[..., called].sum(axis=2)], axis=2)) | {
-        "roc_auc": area
-    }
-    return {figure: found[figure] for figure in FIGURES}
+    figures = rates(np.stack([totals[..., ~called].sum(axis=2), totals[..., called].sum(axis=2)], axis=2))
+    figures["roc_auc"] = area
+    return {figure: figures[figure] for figure in FIGURES}
 
 
 def interval(resampled: NDArray[np.float64]) -> list[float] | None:

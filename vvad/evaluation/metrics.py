@@ -1,11 +1,12 @@
 """Figures for a set of scores. Counts are summed first and divided last."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vvad.methods.method import DECISION
+from vvad.results import Measure, Measures, OperatingPoints
 
 Truth = NDArray[np.int8]
 Scores = NDArray[np.floating]
@@ -16,9 +17,9 @@ def confusion(truth: Truth, scores: Scores, threshold: float = DECISION) -> NDAr
     return np.bincount(2 * truth + (scores >= threshold), minlength=4).reshape(2, 2)
 
 
-def rates(counts: NDArray[np.number]) -> dict[str, Any]:
+def rates(counts: NDArray[np.number]) -> dict[Measure, NDArray[np.float64]]:
     """From confusion matrices shaped (..., 2, 2). NaN where a figure is undefined, as precision is with no alarms."""
-    tn, fp, fn, tp = (counts[..., row, column] for row in (0, 1) for column in (0, 1))
+    tn, fp, fn, tp = (counts[..., row, column].astype(np.float64) for row in (0, 1) for column in (0, 1))
     with np.errstate(invalid="ignore"):
         recall, false_alarms = tp / (tp + fn), fp / (fp + tn)
         return {
@@ -32,19 +33,33 @@ def rates(counts: NDArray[np.number]) -> dict[str, Any]:
         }
 
 
-def measure(truth: Truth, scores: Scores) -> dict[str, Any]:
-    """`truth` is 0 or 1 throughout. A figure that is undefined is None."""
+def measure(truth: Truth, scores: Scores) -> Measures:
+    """Compute the figures for a set of scores.
+
+    Parameters
+    ----------
+    truth : array of 0 and 1
+        Whether each case is silent or speaking. Leave out the unlabelled ones, which are −1.
+    scores : array of float
+        A score from 0 to 1 for each case. From 0.5 up, it calls the case speaking.
+
+    Returns
+    -------
+    dict
+        The figures by name, such as "roc_auc", and the "confusion" matrix. A figure that is undefined is None.
+    """
     # Slow to import, and the process that only hands out work and shows figures does without it.
     from sklearn.metrics import auc, average_precision_score, roc_curve
 
     counts = confusion(truth, scores)
-    found = rates(counts) | dict.fromkeys(("roc_auc", "average_precision", "equal_error_rate"), np.nan)
+    figures = {name: defined(float(value)) for name, value in rates(counts).items()}
+    figures["roc_auc"] = figures["average_precision"] = figures["equal_error_rate"] = None
     if counts.sum(axis=1).all():
         false_alarms, hits, _ = roc_curve(truth, scores)
-        found["roc_auc"] = auc(false_alarms, hits)
-        found["average_precision"] = average_precision_score(truth, scores)
-        found["equal_error_rate"] = np.interp(1, false_alarms + hits, false_alarms)
-    return {name: defined(value) for name, value in found.items()} | {"confusion": counts.tolist()}
+        figures["roc_auc"] = float(auc(false_alarms, hits))
+        figures["average_precision"] = float(average_precision_score(truth, scores))
+        figures["equal_error_rate"] = float(np.interp(1, false_alarms + hits, false_alarms))
+    return cast(Measures, {**figures, "confusion": counts.tolist()})
 
 
 def sweep(truth: Truth, scores: Scores, most: int = 400) -> NDArray[np.int64]:
@@ -55,7 +70,7 @@ def sweep(truth: Truth, scores: Scores, most: int = 400) -> NDArray[np.int64]:
     return _confusions(truth, scores, np.array([np.inf, *thresholds[::-1]]))
 
 
-def operating_points(truth: Truth, scores: Scores) -> dict[str, list]:
+def operating_points(truth: Truth, scores: Scores) -> OperatingPoints:
     """As JSON, all that curves and a threshold's control need: the `sweep`, and the matrix at each hundredth."""
     hundredths = (np.arange(101) / 100).astype(scores.dtype)
     return {

@@ -1,5 +1,9 @@
 """Protocols and figures by name, with their titles. Light to import, for the command line's help."""
 
+from vvad.results import Figure, Level
+
+LEVELS: tuple[Level, ...] = ("frame", "clip")
+
 PROTOCOLS = {
     "folds": "Folds of speakers",
     "leave-one-out": "Leave one speaker out",
@@ -9,7 +13,7 @@ PROTOCOLS = {
     "untrained": "No training: test on everything",
 }
 
-FIGURES = {
+FIGURES: dict[Figure, str] = {
     "roc_auc": "ROC AUC",
     "balanced_accuracy": "Balanced accuracy",
     "accuracy": "Accuracy",

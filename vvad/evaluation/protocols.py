@@ -6,54 +6,75 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.errors import NotEnoughLabelsError
-from vvad.evaluation.folds import assign_folds, group_numbers
+from vvad.errors import NotEnoughLabelsError, check_choice
+from vvad.evaluation.folds import assign_folds
+from vvad.samples import LabelledStretch, groups_of
 
 Mask = NDArray[np.bool_]
+Stretches = Sequence[LabelledStretch]
 
 _MOST_LEFT_OUT = 200
 _PROVISOS = {"untrained": " (for methods that do not learn)"}
 
 
-@dataclass(frozen=True)
-class Unit:
-    """What a protocol needs to know of one stretch of one face."""
-
-    video: str
-    """The same for copies of one file."""
-    speaker: str | None
-    split: str | None
-    held_out: bool
-    """Whether its dataset is one of those to test on."""
-    silent: int
-    speaking: int
-
-
 @dataclass(frozen=True, eq=False)
 class Fold:
+    """Which stretches are trained on and which are tested, as two masks."""
+
     train: Mask
     test: Mask
 
 
-def divide(protocol: str, units: Sequence[Unit], seed: int = 0) -> list[Fold]:
-    """If the labels do not allow this protocol, the error says why, and names those that they do allow."""
+def divide(
+    protocol: str, stretches: Stretches, seed: int = 0, *, test_datasets: Sequence[str] = ()
+) -> list[Fold]:
+    """Divide labelled stretches into folds.
+
+    Parameters
+    ----------
+    protocol : str
+        One of the names that `vvad.evaluation.cross_validate` takes.
+    stretches : list of LabelledStretch
+        From `TrackedVideo.stretches`.
+    seed : int, default 0
+        The seed for dealing speakers out to folds.
+    test_datasets : list of str
+        For "cross-dataset", the datasets to test on.
+
+    Returns
+    -------
+    list of Fold
+        If the labels do not allow this protocol, an error says why, and names the protocols that they do allow.
+    """
+    divisions: dict[str, Callable[[], list[Fold]]] = {
+        "folds": lambda: speaker_folds(stretches, seed),
+        "leave-one-out": lambda: _leave_one_out(stretches),
+        "speaker-dependent": lambda: _speaker_dependent(stretches, seed),
+        "split": lambda: _fixed_split(stretches),
+        "cross-dataset": lambda: _cross_dataset(stretches, test_datasets),
+        "untrained": lambda: _untrained(stretches),
+    }
+    check_choice("protocol", protocol, divisions)
     try:
-        return _DIVISIONS[protocol](units, seed)
+        return divisions[protocol]()
     except NotEnoughLabelsError as error:
-        others = [name for name in _DIVISIONS if name != protocol and _allows(name, units)]
+        others = [name for name, division in divisions.items() if name != protocol and _succeeds(division)]
         listed = ", ".join(name + _PROVISOS.get(name, "") for name in others)
         offer = f" Or choose another protocol; these labels do allow: {listed}." if others else ""
         raise NotEnoughLabelsError(f"{error}{offer}") from None
 
 
-def may_be_tested(protocol: str, unit: Unit) -> bool:
-    """Whether the protocol can put this unit on a tested side. If not, it serves for training at most."""
-    return {"split": unit.split == "test", "cross-dataset": unit.held_out}.get(protocol, True)
+def may_be_tested(protocol: str, stretch: LabelledStretch, test_datasets: Sequence[str]) -> bool:
+    """Say whether the protocol can put this stretch on a tested side. If not, it serves for training at most."""
+    listing = stretch.listing
+    return {"split": listing.split == "test", "cross-dataset": listing.dataset in test_datasets}.get(
+        protocol, True
+    )
 
 
-def independence(units: Sequence[Unit], folds: Sequence[Fold]) -> str:
+def independence(stretches: Stretches, folds: Sequence[Fold]) -> str:
     """What is true of these folds, whatever the protocol is called."""
-    speakers = np.array([unit.speaker for unit in units])
+    speakers = np.array([stretch.speaker for stretch in stretches])
     sides = [(set(speakers[fold.train]), set(speakers[fold.test])) for fold in folds]
     if any((train & test) - {None} for train, test in sides):
         return "speaker-dependent"
@@ -62,14 +83,14 @@ def independence(units: Sequence[Unit], folds: Sequence[Fold]) -> str:
     )
 
 
-def speaker_folds(units: Sequence[Unit], seed: int) -> list[Fold]:
-    folds = assign_folds(_groups(units), _counts(units), seed=seed)
+def speaker_folds(stretches: Stretches, seed: int) -> list[Fold]:
+    folds = assign_folds(groups_of(stretches), _counts(stretches), seed=seed)
     return [Fold(folds != fold, folds == fold) for fold in np.unique(folds)]
 
 
-def _leave_one_out(units: Sequence[Unit], seed: int) -> list[Fold]:
-    speaker_folds(units, seed)  # It needs just what folds need.
-    groups = _groups(units)
+def _leave_one_out(stretches: Stretches) -> list[Fold]:
+    speaker_folds(stretches, 0)  # It needs just what folds need.
+    groups = groups_of(stretches)
     if groups.max() >= _MOST_LEFT_OUT:
         raise NotEnoughLabelsError(
             f"Leaving one out would train {groups.max() + 1:,} times; the limit is {_MOST_LEFT_OUT}."
@@ -77,13 +98,16 @@ def _leave_one_out(units: Sequence[Unit], seed: int) -> list[Fold]:
     return [Fold(groups != group, groups == group) for group in np.unique(groups)]
 
 
-def _speaker_dependent(units: Sequence[Unit], seed: int) -> list[Fold]:
+def _speaker_dependent(stretches: Stretches, seed: int) -> list[Fold]:
     """A model for each speaker, from their other videos. Speakers with too few are left out."""
-    speakers, videos = np.array([unit.speaker for unit in units]), np.array([unit.video for unit in units])
-    counts, found = _counts(units), []
+    speakers, videos = (
+        np.array([stretch.speaker for stretch in stretches]),
+        np.array([stretch.video.fingerprint for stretch in stretches]),
+    )
+    counts, found = _counts(stretches), []
     for speaker in sorted(set(speakers) - {None}):
         own = speakers == speaker
-        folds = np.full(len(units), -1)
+        folds = np.full(len(stretches), -1)
         try:
             folds[own] = assign_folds(np.unique(videos[own], return_inverse=True)[1], counts[own], seed=seed)
         except NotEnoughLabelsError:
@@ -96,54 +120,40 @@ def _speaker_dependent(units: Sequence[Unit], seed: int) -> list[Fold]:
     return found
 
 
-def _fixed_split(units: Sequence[Unit], seed: int) -> list[Fold]:
-    splits = np.array([unit.split for unit in units])
+def _fixed_split(stretches: Stretches) -> list[Fold]:
+    splits = np.array([stretch.listing.split for stretch in stretches])
     train = (splits == "train") | (splits == "validation")
-    return _one_fold(units, train, splits == "test", "in train/ folders", "in test/ folders")
+    return _one_fold(stretches, train, splits == "test", "in train/ folders", "in test/ folders")
 
 
-def _cross_dataset(units: Sequence[Unit], seed: int) -> list[Fold]:
-    test = np.array([unit.held_out for unit in units])
-    return _one_fold(units, ~test, test, "in the datasets to train on", "in a dataset chosen to test on")
+def _cross_dataset(stretches: Stretches, test_datasets: Sequence[str]) -> list[Fold]:
+    test = np.array([stretch.listing.dataset in test_datasets for stretch in stretches])
+    return _one_fold(stretches, ~test, test, "in the datasets to train on", "in a dataset chosen to test on")
 
 
-def _untrained(units: Sequence[Unit], seed: int) -> list[Fold]:
+def _untrained(stretches: Stretches) -> list[Fold]:
     """For methods that do not learn, even one video will do."""
-    if not _counts(units).sum(axis=0).all():
+    if not _counts(stretches).sum(axis=0).all():
         raise NotEnoughLabelsError("Frames of both kinds must be labelled, speaking and silent.")
-    return [Fold(np.zeros(len(units), bool), np.ones(len(units), bool))]
+    return [Fold(np.zeros(len(stretches), bool), np.ones(len(stretches), bool))]
 
 
-def _one_fold(units: Sequence[Unit], train: Mask, test: Mask, trained: str, tested: str) -> list[Fold]:
-    videos = np.array([unit.video for unit in units])
+def _one_fold(stretches: Stretches, train: Mask, test: Mask, trained: str, tested: str) -> list[Fold]:
+    videos = np.array([stretch.video.fingerprint for stretch in stretches])
     train = train & ~np.isin(videos, videos[test])  # A copy of a test video teaches nothing fair.
     if not test.any():
         raise NotEnoughLabelsError(f"There are no labelled videos {tested}.")
-    if not _counts(units)[train].sum(axis=0).all():
+    if not _counts(stretches)[train].sum(axis=0).all():
         raise NotEnoughLabelsError(f"The videos {trained} need both speaking and silent labels.")
     return [Fold(train, test)]
 
 
-def _allows(protocol: str, units: Sequence[Unit]) -> bool:
+def _succeeds(division: Callable[[], list[Fold]]) -> bool:
     try:
-        return bool(_DIVISIONS[protocol](units, 0))
+        return bool(division())
     except NotEnoughLabelsError:
         return False
 
 
-def _groups(units: Sequence[Unit]) -> NDArray[np.intp]:
-    return group_numbers([unit.video for unit in units], [unit.speaker for unit in units])
-
-
-def _counts(units: Sequence[Unit]) -> NDArray[np.int64]:
-    return np.array([(unit.silent, unit.speaking) for unit in units])
-
-
-_DIVISIONS: dict[str, Callable[[Sequence[Unit], int], list[Fold]]] = {
-    "folds": speaker_folds,
-    "leave-one-out": _leave_one_out,
-    "speaker-dependent": _speaker_dependent,
-    "split": _fixed_split,
-    "cross-dataset": _cross_dataset,
-    "untrained": _untrained,
-}
+def _counts(stretches: Stretches) -> NDArray[np.int64]:
+    return np.array([stretch.counts for stretch in stretches])

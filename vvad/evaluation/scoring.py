@@ -3,74 +3,101 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.evaluation.boundaries import Judged, boundary_f1, boundary_figures, outside_collar
+from vvad.evaluation.boundaries import ScoredStretch, boundary_f1, boundary_figures, outside_collar
 from vvad.evaluation.intervals import FIGURES, bootstrap, interval
 from vvad.evaluation.metrics import measure, operating_points
 from vvad.evaluation.protocols import Fold
-from vvad.methods.method import Method, Sample, Scores, checked_scores
+from vvad.methods.method import Method, Sample, Scores, checked_scores, fitted_copy
+from vvad.results import Figures, Insight, Level, MethodResults, OperatingPoints, SubsetMeasures
 from vvad.timeline import UNSCORED
-
-LEVELS = ("frame", "clip")
 
 _MOST_SPEAKERS = 500
 
 
-def held_out_scores(
-    method: Method, samples: Sequence[Sample], fold: Fold, seed: int
-) -> tuple[list[Scores], float, dict[str, Any]]:
-    """Fit on one side and score the other, with its labels hidden. Then the seconds spent scoring, and its insight."""
-    method.fit(list(compress(samples, fold.train)), seed=seed)
+@dataclass
+class HeldOut:
+    """One method's scores for what it was not trained on."""
+
+    scores: list[Scores] = field(default_factory=list)
+    seconds: float = 0
+    """Of one core. It stays 0 for a method that does not look at the picture here."""
+    insights: list[Insight] = field(default_factory=list)
+
+    @property
+    def frames_per_second(self) -> float | None:
+        """How fast the scores were made, or None if that was not measured."""
+        return sum(map(len, self.scores)) / self.seconds if self.seconds else None
+
+
+def held_out_scores(method: Method, samples: Sequence[Sample], fold: Fold, seed: int) -> HeldOut:
+    """Fit a copy of the method on one side of the fold, and score the other with its labels hidden."""
+    fitted = fitted_copy(method, list(compress(samples, fold.train)), seed)
     began = time.perf_counter()
-    scores = [checked_scores(method, sample.unlabelled()) for sample in compress(samples, fold.test)]
-    return scores, time.perf_counter() - began, method.insight()
+    scores = [checked_scores(fitted, sample.unlabelled()) for sample in compress(samples, fold.test)]
+    return HeldOut(scores, time.perf_counter() - began, [insight] if (insight := fitted.insight()) else [])
 
 
 def results_of(
-    whole: dict[str, list[Judged]], *, collar: float = 0, seed: int = 0
-) -> dict[str, dict[str, Any]]:
-    """By method and then by level. The parts are `joined`, and cover the same frames for every method."""
-    results: dict[str, dict[str, Any]] = {name: {} for name in whole}
+    whole: dict[str, list[ScoredStretch]], *, collar: float = 0, seed: int = 0
+) -> dict[str, MethodResults]:
+    """Compute each method's figures. Its stretches must be `joined`, and cover the same frames as the others'."""
     trimmed = {
         name: [replace(p, truth=outside_collar(p.truth, p.edges, collar)) for p in parts]
         for name, parts in whole.items()
     }
-    boundaries = {
-        name: boundary_figures(parts) | {"boundary_f1": boundary_f1(parts)} for name, parts in whole.items()
+    edges = {name: (boundary_figures(parts), boundary_f1(parts)) for name, parts in whole.items()}
+
+    def at(level: Level, scored: dict[str, list[ScoredStretch]]) -> dict[str, Figures]:
+        counted = {name: cases(parts, level) for name, parts in scored.items()}
+        resampled = {name: bootstrap(*counted[name], seed) for name in scored}
+        return {
+            name: {
+                **measure(*counted[name][:2]),
+                **edges[name][0],
+                "boundary_f1": edges[name][1],
+                "speakers": _by_speaker(parts, level),
+                "assistance": _either_way(parts, level, [p.assisted for p in parts], "assisted"),
+                "pretraining": _either_way(parts, level, [p.seen for p in parts], "seen"),
+                "intervals": {figure: interval(values) for figure, values in resampled[name].items()},
+                "gaps": {
+                    other: {f: interval(resampled[name][f] - resampled[other][f]) for f in FIGURES}
+                    for other in scored
+                    if other != name
+                },
+                "frames_per_second": None,
+            }
+            for name, parts in scored.items()
+        }
+
+    frames, whole_clips = at("frame", trimmed), at("clip", whole)
+    return {
+        name: {
+            "frame": frames[name],
+            "frame points": _points(trimmed[name], "frame"),
+            "clip": whole_clips[name],
+            "clip points": _points(whole[name], "clip"),
+            "insight": [],
+        }
+        for name in whole
     }
-    for level in LEVELS:
-        resampled = {}
-        for name, parts in (trimmed if level == "frame" else whole).items():
-            truth, scores, groups = cases(parts, level)
-            resampled[name] = bootstrap(truth, scores, groups, seed)
-            results[name][level] = measure(truth, scores) | boundaries[name] | _breakdowns(parts, level)
-            results[name][f"{level} points"] = operating_points(truth, scores) if len(truth) else None
-            results[name][level]["intervals"] = {
-                figure: interval(values) for figure, values in resampled[name].items()
-            }
-        for name, own in results.items():
-            own[level]["gaps"] = {
-                other: {
-                    figure: interval(resampled[name][figure] - resampled[other][figure]) for figure in FIGURES
-                }
-                for other in results
-                if other != name
-            }
-    return results
 
 
-def joined(parts: Sequence[Judged]) -> list[Judged]:
+def joined(parts: Sequence[ScoredStretch]) -> list[ScoredStretch]:
     """In order, with parts that continue each other made one."""
-    chains: list[list[Judged]] = []
+    chains: list[list[ScoredStretch]] = []
     for part in sorted(parts, key=lambda part: (part.video, part.track, part.start)):
         last = chains[-1][-1] if chains else None
-        if last and (last.track, last.start + len(last.truth)) == (part.track, part.start):
+        if last and (last.video, last.track, last.start + len(last.truth)) == (
+            part.video,
+            part.track,
+            part.start,
+        ):
             chains[-1].append(part)
         else:
             chains.append([part])
@@ -86,7 +113,7 @@ def joined(parts: Sequence[Judged]) -> list[Judged]:
 
 
 def cases(
-    parts: Sequence[Judged], level: str
+    parts: Sequence[ScoredStretch], level: str
 ) -> tuple[NDArray[np.int8], NDArray[np.floating], NDArray[np.intp]]:
     """The truth, score and group of each frame or clip in joined parts."""
     truth, scores = np.concatenate([p.truth for p in parts]), np.concatenate([p.scores for p in parts])
@@ -115,23 +142,31 @@ def clips(
     return clip_of, np.bincount(clip_of, scores[known]) / frames
 
 
-def _breakdowns(parts: Sequence[Judged], level: str) -> dict[str, Any]:
-    speakers, assistance, pretraining = defaultdict(list), defaultdict(list), defaultdict(list)
-    for part in parts:
-        speakers[part.speaker].append(part)
-        assistance["assisted" if part.assisted else "unassisted"].append(part)
-        pretraining["seen" if part.seen else "unseen"].append(part)
-    named = {
-        name: own for name, own in speakers.items() if name is not None and len(speakers) <= _MOST_SPEAKERS
-    }
+def _points(parts: Sequence[ScoredStretch], level: Level) -> OperatingPoints | None:
+    truth, scores, _ = cases(parts, level)
+    return operating_points(truth, scores) if len(truth) else None
+
+
+def _by_speaker(parts: Sequence[ScoredStretch], level: Level) -> dict[str, SubsetMeasures]:
+    speakers = [part.speaker for part in parts]
+    return _subsets(parts, level, speakers) if len(set(speakers)) <= _MOST_SPEAKERS else {}
+
+
+def _either_way(
+    parts: Sequence[ScoredStretch], level: Level, flags: list[bool], word: str
+) -> dict[str, SubsetMeasures]:
+    """Empty unless some part has the flag."""
+    return _subsets(parts, level, [word if flag else f"un{word}" for flag in flags]) if any(flags) else {}
+
+
+def _subsets(
+    parts: Sequence[ScoredStretch], level: Level, names: Sequence[str | None]
+) -> dict[str, SubsetMeasures]:
+    members = defaultdict(list)
+    for name, part in zip(names, parts, strict=True):
+        if name is not None:
+            members[name].append(part)
     return {
-        title: {
-            name: measure(*cases(own, level)[:2]) | {"videos": len({p.video for p in own})}
-            for name, own in groups.items()
-        }
-        for title, groups in (
-            ("speakers", named),
-            ("assistance", assistance if "assisted" in assistance else {}),
-            ("pretraining", pretraining if "seen" in pretraining else {}),
-        )
+        name: {**measure(*cases(subset, level)[:2]), "videos": len({part.video for part in subset})}
+        for name, subset in members.items()
     }

@@ -13,15 +13,17 @@ import numpy as np
 
 from vvad.archives import is_intact
 from vvad.atomic import replacing
+from vvad.features.clips import cut_clips
 from vvad.features.feature_set import Features, FeatureSet
-from vvad.features.stretches import Stretch, cut_clips
+from vvad.features.stretches import Stretch
 from vvad.video.fingerprint import KnownFile
 from vvad.video.indexed import IndexedVideo
 
 _SECONDS = "extraction_seconds"
+_WARMING_STEPS = 4
 
 
-def mark_used(folder: Path) -> None:
+def mark_used(folder: Path | str) -> None:
     """A full cache gives up the folders that were used longest ago."""
     with suppress(OSError):
         os.utime(folder)
@@ -30,7 +32,7 @@ def mark_used(folder: Path) -> None:
 @cache
 def _warm_up(features: FeatureSet) -> None:
     """So that compiling or loading the kernels is not counted as the method's time."""
-    features.extract(np.random.default_rng(0).integers(0, 256, (4, *features.size[::-1]), np.uint8))
+    features.measure(features.noise(_WARMING_STEPS))
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,24 @@ class FeatureCache:
     folder: Path
     file: KnownFile | None = None
     """With this, nothing is stored once the video's file has changed."""
+    sound_track: int | None = None
+    """The track that features of the sound are measured on."""
+
+    def check_file(self) -> None:
+        """Raise `BadFileError` if the video's file is gone or has changed."""
+        if self.file:
+            self.file.check()
 
     def path(self, stretch: Stretch, features: FeatureSet) -> Path:
+        heard = f" sound {self.sound_track}" if features.uses_sound else ""
         content = (
-            f"{features!r} {stretch.seen.start}".encode()
+            f"{features.cache_key} {stretch.seen.start}{heard}".encode()
             + stretch.seen.boxes.tobytes()
             + stretch.times.tobytes()
         )
-        return self.folder / f"{features.name}-{hashlib.blake2b(content, digest_size=12).hexdigest()}.npz"
+        return Path(
+            self.folder, f"{features.name}-{hashlib.blake2b(content, digest_size=12).hexdigest()}.npz"
+        )
 
     def missing(
         self, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]
@@ -65,9 +77,8 @@ class FeatureCache:
         for (stretch, features), clip in zip(wanted, cut_clips(video, wanted), strict=True):
             _warm_up(features)
             began = time.process_time()
-            found = features.extract(clip)
-            if self.file:
-                self.file.check()
+            found = features.measure(clip)
+            self.check_file()
             with replacing(self.path(stretch, features)) as draft:
                 np.savez(
                     draft, allow_pickle=False, **found, **{_SECONDS: np.array(time.process_time() - began)}

@@ -1,9 +1,12 @@
 """What every kind of feature has in common."""
 
-from abc import ABC, abstractmethod
+import hashlib
+from abc import ABCMeta, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import MISSING, dataclass, fields
+from functools import cached_property
+from types import CodeType
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +16,17 @@ from vvad.video.pictures import Image
 STEP_RATE = 25
 """Features see every video at this many steps a second, so that its frame rate does not matter."""
 
+SOUND_RATE = 16_000
+SAMPLES_A_STEP = SOUND_RATE // STEP_RATE
+
 Features = dict[str, NDArray[Any]]
+
+
+class Clip(NamedTuple):
+    """The crops of one stretch, and its sound if the feature set asks for that."""
+
+    pictures: Image
+    sound: NDArray[np.float32] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +40,25 @@ class Marks:
     strengths: NDArray[np.float32]
 
 
+class _SettingsAsAttributes(ABCMeta):
+    """Lets a subclass write `version = 2`. A dataclass would keep its parent's default without a word."""
+
+    def __call__(cls: Any, *by_place: Any, **by_name: Any) -> Any:
+        for setting in fields(cls)[len(by_place) :]:
+            if setting.init and setting.default is not MISSING:
+                by_name.setdefault(setting.name, getattr(cls, setting.name))
+        return super().__call__(*by_place, **by_name)
+
+
 @dataclass(frozen=True)
-class FeatureSet(ABC):
-    """A crop and what to measure on it. The `repr` keys the cache, so every setting is a field."""
+class FeatureSet(metaclass=_SettingsAsAttributes):
+    """A crop of the face, and what to measure on it. Features are cached by its fields, so every setting is one."""
 
     name: ClassVar[str]
+    uses_colour: ClassVar[bool] = False
+    """Whether `extract` gets RGB crops, in place of grey ones."""
+    uses_sound: ClassVar[bool] = False
+    """Whether `extract` gets a second argument: the mono sound at 16 kHz, shaped (steps, 640)."""
 
     size: tuple[int, int] = (96, 128)
     """Of the crop, in pixels: width, height."""
@@ -43,7 +70,37 @@ class FeatureSet(ABC):
 
     @abstractmethod
     def extract(self, clip: Image) -> Features:
-        """`clip` has shape (steps, height, width)."""
+        """Measure one stretch of a face.
+
+        Parameters
+        ----------
+        clip : uint8 array
+            The crops, 25 a second, shaped (steps, height, width), or (steps, height, width, 3) in colour.
+
+        Returns
+        -------
+        dict of arrays
+            The features by name, which `Method.score` then finds in `sample.features[self.name]`.
+        """
+
+    def measure(self, clip: Clip) -> Features:
+        """Call `extract` with what it has asked for."""
+        return self.extract(*(clip if self.uses_sound else clip[:1]))
+
+    def noise(self, steps: int) -> Clip:
+        """Return a seeded, random clip of the shape that this set takes."""
+        random = np.random.default_rng(0)
+        pictures = random.integers(0, 256, (steps, *self.size[::-1], *[3] * self.uses_colour), np.uint8)
+        return Clip(pictures, random.uniform(-1, 1, (steps, SAMPLES_A_STEP)).astype(np.float32))
+
+    @cached_property
+    def cache_key(self) -> str:
+        """The settings. For a plug-in it is also the code of `extract`, which its author may be changing."""
+        kind = type(self)
+        settings = repr(self).replace(kind.__qualname__, kind.__name__, 1)
+        if kind.__module__.startswith("vvad."):
+            return settings
+        return f"{settings} {self.uses_colour} {self.uses_sound} {_digest(kind.extract.__code__)}"
 
     def marks(self, features: Features) -> Marks | None:
         return None
@@ -66,3 +123,11 @@ def gather(batches: Iterable[Features]) -> Features:
     """Batches of local descriptors as one."""
     parts = list(batches)
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _digest(code: object) -> str:
+    """The same in every process, and wherever in its file the code stands."""
+    if isinstance(code, CodeType):
+        parts = [code.co_code, code.co_names, *map(_digest, code.co_consts)]
+        return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+    return repr(sorted(map(repr, code)) if isinstance(code, frozenset) else code)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from vvad.features.feature_set import FeatureSet
+from vvad.features.feature_set import Features, FeatureSet
 from vvad.lips import steadying
+from vvad.video.pictures import Image
 
 
 @dataclass(frozen=True)
@@ -11,3 +12,13 @@ class SteadyFace(FeatureSet):
     size: tuple[int, int] = (steadying.SIDE, steadying.SIDE)
     top: float = steadying.TOP
     bottom: float = steadying.BOTTOM
+
+
+@dataclass(frozen=True)
+class RoomyCrops(SteadyFace):
+    """The pictures that networks train on: wider and finer than what they see, so that augmentation can move them."""
+
+    name = "crops"
+
+    def extract(self, clip: Image) -> Features:
+        return {"pictures": steadying.steadied(clip)}

@@ -1,6 +1,6 @@
 """The unit in which features are computed, cached and scored: one face, unbroken, for about a minute at most."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,16 +8,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.faces.crops import framing
-from vvad.features.feature_set import STEP_RATE, FeatureSet
-from vvad.tracks import Boxes, Span
+from vvad.features.feature_set import STEP_RATE
+from vvad.tracks import Span
 from vvad.video.indexed import IndexedVideo
-from vvad.video.pictures import Display, Image
 
 PIECE_SECONDS = 60.0
 CONTEXT_SECONDS = 2.0
-
-_CROP_PIXELS = 1920 * 1088
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +37,11 @@ class Stretch:
         return self.seen.start + np.round(self.places).astype(np.intp)
 
     @cached_property
+    def inner_steps(self) -> NDArray[np.bool_]:
+        """Whether each step lies within frames `start` to `stop - 1`, and not in their context."""
+        return (self.step_frames >= self.start) & (self.step_frames < self.stop)
+
+    @cached_property
     def places(self) -> NDArray[np.float64]:
         """Where each step falls among the frames of `seen`, to a tenth of a frame."""
         return np.round(np.interp(self.step_times, self.times, np.arange(len(self.times))), 1)
@@ -51,7 +52,7 @@ class Stretch:
         return np.interp(own, self.step_times, by_step).astype(np.float32)
 
 
-def pieces(video: IndexedVideo, tracks: dict[int, list[Span]]) -> list[list[Stretch]]:
+def pieces(video: IndexedVideo, tracks: Mapping[int, list[Span]]) -> list[list[Stretch]]:
     """The tracks' stretches, grouped by the piece of the video that holds them, so that it is decoded once."""
     clock = video.clock
     # A piece's context opens on a chunk's first frame where it can, so that little is decoded in vain.
@@ -77,32 +78,3 @@ def pieces(video: IndexedVideo, tracks: dict[int, list[Span]]) -> list[list[Stre
         if group:
             grouped.append(group)
     return grouped
-
-
-def cut_clips(video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]]) -> Iterable[Image]:
-    """Each stretch's crops at the step rate, shaped (steps, height, width), from one pass over the frames."""
-    display = Display(video.source, _CROP_PIXELS)
-    needed = [{*np.floor(s.places).astype(int), *np.ceil(s.places).astype(int)} for s, _ in wanted]
-    crops: list[dict[int, Image]] = [{} for _ in wanted]
-    start, stop = min(s.seen.start for s, _ in wanted), max(s.seen.stop for s, _ in wanted)
-    for number, frame in video.frames(start, stop):
-        picture = None
-        for (stretch, features), indices, taken in zip(wanted, needed, crops, strict=True):
-            if (index := number - stretch.seen.start) in indices:
-                picture = picture or display(frame)
-                box: Boxes = stretch.seen.boxes[index] * display.scale
-                region = framing(box, features.size, top=features.top, bottom=features.bottom)
-                taken[index] = picture.gray_patch(region, features.size)
-    for stretch, _ in wanted:
-        taken = crops.pop(0)
-        yield np.array([_between(taken, place) for place in stretch.places.tolist()])
-
-
-def _between(crops: dict[int, Image], place: float) -> Image:
-    """Blending keeps motion even where the video's rate is not the step rate."""
-    index, part = int(place), place % 1
-    return (
-        crops[index]
-        if not part
-        else np.round((1 - part) * crops[index] + part * crops[index + 1]).astype(np.uint8)
-    )

@@ -1,32 +1,17 @@
 """AVA-ActiveSpeaker: a row for each labelled face in each frame, and predictions for the official scorer."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import Any
-
-import numpy as np
 
 from vvad.formats import rows
+from vvad.formats.ava_rows import TITLES, WORDS, rows_of, writable
 from vvad.formats.document import Document
 from vvad.formats.incoming import ReadOptions, Recording
-from vvad.formats.records import NOT_IN_VIEW, FaceRecord, Target, VideoRecord
+from vvad.formats.records import NOT_IN_VIEW, Target, VideoRecord
 from vvad.formats.tables import Layout, candidate_headers, column_name, read_table
-from vvad.timeline import FrameClock, Label, Segment, intersect, length
-from vvad.tracks import rasterise
-
-WORDS = {
-    Label.SPEAKING: "SPEAKING_AUDIBLE",
-    Label.INAUDIBLE: "SPEAKING_NOT_AUDIBLE",
-    Label.SILENT: "NOT_SPEAKING",
-}
-TITLES = [
-    "video_id",
-    "frame_timestamp",
-    *(f"entity_box_{corner}" for corner in rows.CORNERS),
-    "label",
-    "entity_id",
-]
+from vvad.formats.talknet import write_layout
+from vvad.timeline import Label, length
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
@@ -54,38 +39,7 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
                     )
             kept += [video] if target.options.crops and video.labelled else []
     if target.options.crops:
-        from vvad.formats.talknet import write_layout  # It imports this module.
-
         write_layout(kept, target)
-
-
-def writable(face: FaceRecord) -> list[Segment]:
-    return intersect([s for s in face.segments if s.label in WORDS], face.present)
-
-
-def timestamps(clock: FrameClock, start: int, stop: int) -> list[str]:
-    """AVA's own two decimals cannot tell frames apart at high rates."""
-    return [f"{time:.3f}" for time in clock.edges[start:stop].tolist()]
-
-
-def rows_of(
-    video: VideoRecord, face: FaceRecord, segments: list[Segment], video_id: str, entity: str
-) -> Iterator[tuple[Any, ...]]:
-    if not segments:
-        return
-    first = segments[0].start
-    boxes = rasterise(face.spans, first, segments[-1].stop).astype(np.float64) / (
-        [video.width, video.height] * 2
-    )
-    # A box that has slipped out of the picture keeps a sliver, since a row must have an area.
-    corners = np.column_stack([boxes[:, :2].clip(0, 0.999), (boxes[:, :2] + boxes[:, 2:]).clip(0.001, 1)])
-    for s in segments:
-        own = zip(
-            timestamps(video.clock, s.start, s.stop),
-            corners[s.start - first : s.stop - first].tolist(),
-            strict=True,
-        )
-        yield from ((video_id, time, *(f"{v:.6f}" for v in box), WORDS[s.label], entity) for time, box in own)
 
 
 def recognises(document: Document) -> bool:

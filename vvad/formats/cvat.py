@@ -21,6 +21,7 @@ from vvad.formats.records import NOT_IN_VIEW, FaceRecord, Target, VideoRecord
 from vvad.formats.words import UNLABELLED, known_meaning
 from vvad.timeline import Label
 from vvad.video.container import open_container, picture_stream
+from vvad.video.hanging import may_hang
 
 _LABELS_FILE = "cvat-labels.json"
 
@@ -65,6 +66,7 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
         )
 
 
+@may_hang
 def _stored_size(video: VideoRecord) -> tuple[int, int]:
     """CVAT turns a picture upright, but does not make its pixels square. Without the file, they are taken to be."""
     source = video.indexed.source

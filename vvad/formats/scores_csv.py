@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from itertools import repeat
 from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
@@ -24,17 +25,28 @@ def write_header(file: TextIO) -> None:
     csv.writer(file).writerow(COLUMNS)
 
 
+def columns(
+    face: int, clock: FrameClock, span: Span, scores: NDArray[np.floating]
+) -> dict[str, NDArray[np.number]]:
+    """Return the table's columns but `video`, for one span of a face, rounded as they are written."""
+    rounded = scores.astype(np.float64).round(5)
+    values = (
+        np.full(len(scores), face),
+        np.arange(span.start, span.stop),
+        clock.edges[span.start : span.stop].round(6),
+        *span.boxes.astype(np.float64).round(1).T,
+        rounded,
+        (rounded >= DECISION).astype(int),
+    )
+    return dict(zip(COLUMNS[1:], values, strict=True))
+
+
 def write_rows(
     file: TextIO, video: str, face: int, clock: FrameClock, span: Span, scores: NDArray[np.floating]
 ) -> None:
-    name = inert(video)
-    times = clock.edges[span.start : span.stop].round(6).tolist()
-    boxes = span.boxes.astype(np.float64).round(1).tolist()
-    rounded = scores.astype(np.float64).round(5).tolist()
-    csv.writer(file).writerows(
-        (name, face, frame, time, *box, f"{score:.5f}", int(score >= DECISION))
-        for frame, (time, box, score) in enumerate(zip(times, boxes, rounded, strict=True), span.start)
-    )
+    cells = {title: values.tolist() for title, values in columns(face, clock, span, scores).items()}
+    cells["score"] = [f"{score:.5f}" for score in cells["score"]]
+    csv.writer(file).writerows(zip(repeat(inert(video)), *cells.values()))
 
 
 def recognises(document: Document) -> bool:

@@ -2,7 +2,7 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -43,15 +43,27 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
     with target.open("segments.csv") as file:
         table = csv.writer(file)
         table.writerow(COLUMNS)
-        for video in videos:
-            name, dataset = inert(video.name), inert(video.dataset)
-            for face in video.faces:
-                speaker = inert(face.speaker or "")
-                for start, end, s in video.timed(face):
-                    source = (inert(s.author), s.origin, inert(s.method or ""), face.kind)
-                    table.writerow(
-                        [name, face.number, start, end, s.label, s.start, s.stop, speaker, dataset, *source]
-                    )
+        table.writerows([inert(cell) if type(cell) is str else cell for cell in row] for row in rows(videos))
+
+
+def rows(videos: Iterable[VideoRecord]) -> Iterator[tuple[str | float | None, ...]]:
+    """Yield a value for each of `COLUMNS`, for each segment."""
+    for video in videos:
+        for face in video.faces:
+            for start, end, s in video.timed(face):
+                source = (s.author, str(s.origin), s.method, str(face.kind))
+                yield (
+                    video.name,
+                    face.number,
+                    start,
+                    end,
+                    str(s.label),
+                    s.start,
+                    s.stop,
+                    face.speaker,
+                    video.dataset,
+                    *source,
+                )
 
 
 def recognises(document: Document) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vvad.evaluation.folds import group_numbers
 from vvad.formats.records import VideoRecord
+from vvad.groups import group_numbers
 from vvad.timeline import length
 
 SHARES = {"train": 0.8, "validation": 0.1, "test": 0.1}

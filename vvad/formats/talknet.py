@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.formats import ava
+from vvad.formats import ava_rows
 from vvad.formats.clip_files import write_wav
 from vvad.formats.cuts import Cut, Sink, write_cuts
 from vvad.formats.naming import short_id
@@ -48,16 +48,16 @@ def write_layout(videos: Sequence[VideoRecord], target: Target) -> None:
         names.writerow(("video_id", "video", "split"))
         counts = dict.fromkeys(_FOLDERS.values(), 0)
         for split in counts:
-            tables[split, "orig"].writerow([*ava.TITLES, "label_id", "instance_id"])
+            tables[split, "orig"].writerow([*ava_rows.TITLES, "label_id", "instance_id"])
         for video in videos:
             split, video_id, cuts = _FOLDERS[splits[video.name]], short_id(video.name), []
             names.writerow((video_id, inert(video.name), split))
             for face in video.faces:
-                for run in _entities(ava.writable(face), video.clock):
+                for run in _entities(ava_rows.writable(face), video.clock):
                     start, stop = run[0].start, run[-1].stop
                     entity = f"{video_id}_{start}_{stop}_{face.number}"
                     heard = [int(s.label == Label.SPEAKING) for s in run for _ in range(s.start, s.stop)]
-                    rows = zip(ava.rows_of(video, face, run, video_id, entity), heard, strict=True)
+                    rows = zip(ava_rows.rows_of(video, face, run, video_id, entity), heard, strict=True)
                     tables[split, "orig"].writerows((*row, said, entity) for row, said in rows)
                     rate = (stop - start) / np.ptp(video.clock.edges[[start, stop]])
                     tables[split, "loader"].writerow(
@@ -93,7 +93,7 @@ def _write_track(video: IndexedVideo, cut: Cut, sound: NDArray[np.int16]) -> Sin
     sound_path, folder = cut.paths
     write_wav(sound_path, sound)
     folder.mkdir()
-    for time in ava.timestamps(video.clock, cut.regions.start, cut.regions.stop):
+    for time in ava_rows.timestamps(video.clock, cut.regions.start, cut.regions.stop):
         picture, region = yield
         (folder / f"{time}.jpg").write_bytes(
             cv2.imencode(".jpg", picture.bgr_patch(region, (_SIDE, _SIDE)))[1].tobytes()

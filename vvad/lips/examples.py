@@ -10,24 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from vvad.features.feature_set import Features
-from vvad.features.steady import SteadyFace
-from vvad.lips import steadying
 from vvad.timeline import UNSCORED
 from vvad.video.pictures import Image
 
 _SHARPENING = 1.5
 """A mean of teachers is less sure than it has reason to be."""
-
-
-@dataclass(frozen=True)
-class RoomyCrops(SteadyFace):
-    """Wider and finer than what the network sees, so that augmentation can move and turn the crop."""
-
-    name = "crops"
-
-    def extract(self, clip: Image) -> Features:
-        return {"pictures": steadying.steadied(clip)}
 
 
 class Source(Enum):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from vvad.features.point_grid import EDGES, POINTS, PointGrid, trajectories
 from vvad.learning.sequences import windows
 from vvad.methods.method import Method, Sample, Scores, require_both_classes
 from vvad.methods.training_steps import labelled_steps
+from vvad.results import Generation, Insight
 
 if TYPE_CHECKING:
     from vvad.learning.expansion import FeatureExpansion
@@ -63,20 +64,23 @@ class Expansion(Method):
         self.model_ = self._model(0).restore(learned, *POINTS.shape)
         return self
 
-    def insight(self) -> dict[str, Any]:
+    def insight(self) -> Insight:
         """Each generation along the originals' principal components, some of its paths, and how it is classified."""
         from sklearn.decomposition import PCA
         from sklearn.metrics import confusion_matrix
 
-        model, found = self.model_, []
+        model, found = self.model_, list[Generation]()
         samples = [g.samples.numpy() * model.scale_ for g in model.generations_]
         axes = PCA(3).fit(model.transform(samples[0]))
         for g, x in zip(model.generations_, samples, strict=True):
             labels, shown = g.labels.numpy(), slice(None, None, len(x) // _SHOWN_POINTS + 1)
             paths = [np.sinh(x[labels == kind][:_SHOWN_SAMPLES]) * _FAINT_PIXELS for kind in (0, 1)]
             found.append(
-                {name: getattr(g, name) for name in ("number", "offset", "rejected", "rolled_back")}
-                | {
+                {
+                    "number": g.number,
+                    "offset": g.offset,
+                    "rejected": g.rejected,
+                    "rolled_back": g.rolled_back,
                     "points": axes.transform(model.transform(x[shown])).astype(float).round(3).tolist(),
                     "labels": labels[shown].tolist(),
                     "confusion": confusion_matrix(labels, model.predict(x), labels=[0, 1]).tolist(),

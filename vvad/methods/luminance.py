@@ -1,6 +1,6 @@
 """The luminance detector of Siatras, Nikolaidis, Krinidis and Pitas. An open mouth is dark; no training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import grey_opening, uniform_filter1d
 from scipy.special import chdtri, expit, ndtri
 
-from vvad.features.feature_set import FeatureSet
-from vvad.features.luminance import MouthLuminance, dark_share
-from vvad.methods.method import Method, Sample, Scores
+from vvad.features.feature_set import Features, FeatureSet
+from vvad.features.luminance import LEVELS, MouthLuminance, dark_share
+from vvad.methods.method import DECISION, Dial, Method, Sample, Scores, Trace
 
 Signal = NDArray[np.float64]
 
@@ -41,6 +41,13 @@ class Statistics:
 
 @dataclass
 class Luminance(Method):
+    dials = (
+        Dial("darkness", "Dark below this share of the median", LEVELS.round(2).tolist()),
+        Dial("window", "Window N, in 25ths of a second", range(3, 52, 2)),
+        Dial("false_alarm_rate", "False-alarm rate", (1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.1, 0.2)),
+        Dial("drift", "Silent level follows changes slower than (0: never)", range(52)),
+    )
+
     darkness: float = 0.6
     """A pixel is dark below this share of the region's median."""
     window: int = 17
@@ -74,6 +81,19 @@ class Luminance(Method):
             yield np.arcsinh(
                 np.column_stack([*found.ratios, np.array([found.x, swing]).T / found.averager_threshold])
             )
+
+    def traces(self, features: Mapping[str, Features]) -> list[Trace]:
+        x = dark_share(features[MouthLuminance.name], self.darkness)
+        detectors = self.statistics(x)
+        return [
+            Trace("x[n]: share of dark pixels", x),
+            Trace("T1: averager, and its threshold", detectors.averager, detectors.averager_threshold),
+            Trace("T2: energy, and its threshold", detectors.energy, detectors.energy_threshold),
+            Trace("Score with these parameters", detectors.scores, DECISION),
+        ]
+
+    def dark_level(self) -> float:
+        return self.darkness
 
     def statistics(self, x: Signal) -> Statistics:
         """Estimate the noise from the silent steps, and the silent steps from the noise, in turn."""

@@ -1,24 +1,44 @@
 """What every method has in common."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vvad.errors import NotEnoughLabelsError, WorkbenchError
-from vvad.features.cache import FeatureCache
 from vvad.features.feature_set import Features, FeatureSet
-from vvad.features.stretches import Stretch, cut_clips
+from vvad.results import Insight, JsonValue
 from vvad.timeline import UNSCORED
-from vvad.video.indexed import IndexedVideo
 
 DECISION = 0.5
 """A score from here up means speaking."""
 
 Scores = NDArray[np.floating]
+
+_CONTEXT_STEPS = 2
+
+
+@dataclass(frozen=True)
+class Dial:
+    """A parameter that a page lets people turn while they watch a method's workings."""
+
+    field: str
+    title: str
+    values: Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A signal within a method, with a value for each step, and the threshold that it is held against."""
+
+    title: str
+    values: NDArray[np.floating]
+    threshold: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +54,6 @@ class Sample:
     fingerprint: str = ""
     """Its video's, so that a pretrained method can own up to knowing it. Empty only if it comes from no video."""
 
-    @classmethod
-    def of(
-        cls,
-        video: IndexedVideo,
-        stretch: Stretch,
-        features: Mapping[str, Features],
-        truth: NDArray[np.int8] | None = None,
-        group: int = 0,
-    ) -> Self:
-        """`truth` is for the stretch's own frames. Its context is left unlabelled, as it is another's own."""
-        by_step = np.full(len(stretch.step_times), UNSCORED, np.int8)
-        if truth is not None:
-            own = (stretch.step_frames >= stretch.start) & (stretch.step_frames < stretch.stop)
-            by_step[own] = truth[stretch.step_frames[own] - stretch.start]
-        return cls(features, stretch.step_times / video.clock.duration, by_step, group, video.fingerprint)
-
     def unlabelled(self) -> Self:
         return replace(self, truth=np.full_like(self.truth, UNSCORED))
 
@@ -64,6 +68,7 @@ class Method(ABC):
     needs_labels: ClassVar[bool] = False
     uses_unlabelled: ClassVar[bool] = False
     """Whether `fit` should also be given samples that have no label at all."""
+    dials: ClassVar[Sequence[Dial]] = ()
 
     @property
     def feature_sets(self) -> tuple[FeatureSet, ...]:
@@ -77,9 +82,17 @@ class Method(ABC):
         """Whether weights that came with the method have seen this video."""
         return False
 
-    def insight(self) -> dict[str, Any]:
+    def insight(self) -> Insight:
         """What the latest `fit` has to show of itself, as JSON for a page."""
         return {}
+
+    def traces(self, features: Mapping[str, Features]) -> list[Trace]:
+        """Return the signals from which the scores are made, for a page to draw under the video."""
+        return []
+
+    def dark_level(self) -> float | None:
+        """If the method counts dark pixels, return the share of the crop's median below which one is dark."""
+        return None
 
     def learned(self) -> Features:
         """What `fit` found, as the arrays of a model file."""
@@ -96,29 +109,43 @@ class Method(ABC):
         """For each step, from 0 (silent) to 1 (speaking)."""
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
-        """For each sample, the vectors the method decides on, shaped (steps, values). Labels play no part."""
-        raise NotImplementedError(f"{type(self).__name__} has no features")
+        """Yield, for each sample, the vectors that the Features page plots, shaped (steps, values).
+
+        By default they are all features that have a row for each step, at that step and the two on either side.
+        Labels play no part.
+        """
+        for sample in samples:
+            arrays = (values for kind in self.feature_sets for values in sample.features[kind.name].values())
+            if not (columns := [v.reshape(len(sample), -1) for v in arrays if v.shape[:1] == (len(sample),)]):
+                raise WorkbenchError(
+                    f"{type(self).__name__} has no feature with a value for each step to plot."
+                )
+            around = np.arange(len(sample))[:, None] + np.arange(-_CONTEXT_STEPS, _CONTEXT_STEPS + 1)
+            yield np.nan_to_num(np.hstack(columns)[around.clip(0, len(sample) - 1)].reshape(len(sample), -1))
 
 
-def score_piece(
-    method: Method, video: IndexedVideo, stretches: Sequence[Stretch], cache: FeatureCache | None
-) -> list[NDArray[np.float32]]:
-    """For each stretch, a score for each of its own frames."""
-    sets = method.feature_sets
-    features: list[Mapping[str, Features]]
-    if cache is None:
-        clips = iter(cut_clips(video, [(stretch, kind) for stretch in stretches for kind in sets]))
-        features = [{kind.name: kind.extract(next(clips)) for kind in sets} for _ in stretches]
-    else:
-        cache.complete(video, stretches, sets)
-        features = [cache.stored(stretch, sets) for stretch in stretches]
-    samples = (Sample.of(video, s, own) for s, own in zip(stretches, features, strict=True))
-    return [s.to_frames(checked_scores(method, sample)) for s, sample in zip(stretches, samples, strict=True)]
+def fitted_copy(method: Method, samples: Sequence[Sample], seed: int) -> Method:
+    """Fit a copy, so that nothing learned on one fold can reach the next."""
+    copied = deepcopy(method)
+    copied.fit(samples, seed=seed)
+    return copied
+
+
+def parameters_of(method: Method) -> dict[str, JsonValue]:
+    """Return the method's fields as JSON. A value that JSON cannot hold, such as an estimator, is given by `repr`."""
+    return json.loads(json.dumps(asdict(method), default=repr))
 
 
 def checked_scores(method: Method, sample: Sample) -> Scores:
     """A method may be anybody's, and a wrong answer must not become a figure."""
-    scores = np.asarray(method.score(sample), np.float64)
+    try:
+        scores = np.asarray(method.score(sample), np.float64)
+    except AttributeError as error:
+        if method.needs_labels and error.obj is method:
+            raise WorkbenchError(
+                f"{type(method).__name__} has not been fitted: it has no {error.name}."
+            ) from error
+        raise
     if scores.shape != (len(sample),) or not np.all((scores >= 0) & (scores <= 1)):
         raise WorkbenchError(f"{type(method).__name__}.score must give one number from 0 to 1 for each step.")
     return scores

@@ -1,7 +1,6 @@
 """A trained method in a file: NumPy arrays and a JSON header, so that opening one never runs code."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -9,25 +8,92 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from vvad.atomic import replacing
-from vvad.errors import BadFileError
+from vvad.errors import BadArgumentError, BadFileError, printable
 from vvad.methods import registry
-from vvad.methods.method import Method, Sample
+from vvad.methods.method import Method, Sample, Scores, checked_scores, parameters_of
 
 VERSION = 1
 
 _FORMAT = "vvad-workbench model"
 _MOST_BYTES = 2 << 30
 _MOST_SIDE = 1024
+_TRIAL_STEPS = 4
+_OTHER_PROGRAMS_ENDINGS = {
+    ".ckpt",
+    ".h5",
+    ".joblib",
+    ".keras",
+    ".onnx",
+    ".pickle",
+    ".pkl",
+    ".pt",
+    ".pth",
+    ".safetensors",
+    ".tflite",
+}
 
 
-def save_model(name: str, method: Method, path: Path) -> None:
-    """`name` is the method's in the registry. Every parameter is written out, so later defaults do not matter."""
-    header = {"format": _FORMAT, "version": VERSION, "method": name, "parameters": asdict(method)}
-    with replacing(path) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, header=json.dumps(header), **method.learned())
+def check_savable(name: str, method: Method, path: Path) -> None:
+    """Raise an error, before any long training, if the method could not be loaded again from this file."""
+    if path.suffix.lower() in _OTHER_PROGRAMS_ENDINGS:
+        raise BadFileError(
+            path, f"a model is not written as a {path.suffix} file. Choose another ending, such as .vvad"
+        )
+    if registry.is_import_path(name):
+        raise BadArgumentError(
+            f"“{name}” cannot be saved, since opening a model never imports code that the file names. "
+            "Register the method under the entry-point group vvad.methods."
+        )
+    if (registered := type(registry.create(name))) is not type(method):
+        raise BadArgumentError(
+            f"“{name}” is the name of {registered.__name__}, and not of {type(method).__name__}."
+        )
+    if method.needs_labels and Method.learned is registered.learned:
+        raise BadArgumentError(f"“{name}” cannot be saved, since it does not define learned() and restore().")
 
 
-def load_model(path: Path) -> Method:
+def save_model(name: str, method: Method, path: Path | str) -> None:
+    """Write a fitted method to a file, unless it could not be loaded from there again.
+
+    Parameters
+    ----------
+    name : str
+        The name under which the method is registered, such as "dt-svm".
+    method : Method
+        The fitted method. Every parameter is written out, so later defaults do not matter.
+    path : path
+        The file to write.
+    """
+    check_savable(name, method, path := Path(path).expanduser())
+    header = {"format": _FORMAT, "version": VERSION, "method": name, "parameters": parameters_of(method)}
+    expected = _scores_on_noise(method)
+    with replacing(path) as draft:
+        with draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, header=json.dumps(header), **method.learned())
+        try:
+            same = np.allclose(_scores_on_noise(load_model(draft)), expected, atol=1e-4)
+        except BadFileError:
+            same = False
+        if not same:
+            raise BadArgumentError(
+                f"“{name}” cannot be saved, since its restore() does not bring back what it learned."
+            )
+
+
+def load_model(path: Path | str) -> Method:
+    """Read a method from a file that `save_model` or `vvad train` wrote.
+
+    Parameters
+    ----------
+    path : path
+        The model's file.
+
+    Returns
+    -------
+    Method
+        The fitted method, which `vvad.detect` takes.
+    """
+    path = Path(path).expanduser()
     try:
         with ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
@@ -37,12 +103,16 @@ def load_model(path: Path) -> Method:
         header = json.loads(str(learned.pop("header")))
         if header["format"] != _FORMAT:
             raise ValueError(header["format"])
-        if header["version"] > VERSION or header["method"] not in registry.METHODS:
+        if header["version"] > VERSION:
             raise BadFileError(path, "a newer VVAD Workbench wrote this model. Upgrade to use it")
+        if header["method"] not in registry.METHODS:
+            lacking = f"its method “{printable(header['method'][:80])}” is not installed"
+            raise BadFileError(path, f"{lacking}. It is a plug-in, or comes with a newer VVAD Workbench")
         method: Method = TypeAdapter(type(registry.create(header["method"]))).validate_python(
             header["parameters"]
         )
-        _try_out(method.restore(learned))
+        method.restore(learned)
+        _scores_on_noise(method)
     except BadFileError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -54,12 +124,9 @@ def load_model(path: Path) -> Method:
     return method
 
 
-def _try_out(method: Method) -> None:
+def _scores_on_noise(method: Method) -> Scores:
     """Arrays that do not fit each other show here, and not halfway through a folder of videos."""
     if any(not 0 < side <= _MOST_SIDE for kind in method.feature_sets for side in kind.size):
-        raise ValueError("crop size")
-    features = {
-        kind.name: kind.extract(np.zeros((2, *kind.size[::-1]), np.uint8)) for kind in method.feature_sets
-    }
-    if not np.isfinite(method.score(Sample(features, np.zeros(2), np.zeros(2, np.int8)))).all():
-        raise ValueError("scores")
+        raise BadArgumentError(f"A model's crops may be at most {_MOST_SIDE} pixels wide and high.")
+    features = {kind.name: kind.measure(kind.noise(_TRIAL_STEPS)) for kind in method.feature_sets}
+    return checked_scores(method, Sample(features, np.zeros(_TRIAL_STEPS), np.zeros(_TRIAL_STEPS, np.int8)))

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
+from itertools import count
+from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from vvad.errors import WorkbenchError
+from vvad.errors import BadArgumentError, WorkbenchError, check_choice
 
 if TYPE_CHECKING:
     from vvad.methods.method import Method
 
+Wanted: TypeAlias = "str | Method | Iterable[str | Method] | Mapping[str, str | Method]"
+"""Methods as a caller may give them: one or several, each by name or as an object, or a mapping from new names."""
+
 
 @dataclass(frozen=True)
 class Entry:
+    """What pages and commands know of a method without loading it."""
+
     title: str
     factory: str
     """`module:name`, imported only when used, so that listing methods is instant."""
@@ -24,26 +33,53 @@ class Entry:
     """The title of its features on the Features page; methods that see the same features share it."""
     family: str | None = None
     """Shared by methods whose features differ, but come from one source."""
+    learns: bool = True
+    """Whether it may need labels. A plug-in is taken to, until it is loaded."""
+    first_choice: bool = False
+    """Whether a first comparison, and the first plots, offer it."""
+    overlay: str | None = None
+    """The title under which a page draws what it sees over the video."""
+    generates: bool = False
+    """Whether its insight holds generated samples."""
     control: bool = False
+    if_good: str | None = None
+    """What it says about the data if this control does well."""
     plain: tuple[str, dict[str, Any]] | None = None
     """The title and arguments of its counterpart without the paper's idea, which is named NAME-plain."""
 
 
 _DESCRIPTORS = {"stip": "STIP", "dt": "Dense trajectories", "stip+dt": "STIP and trajectories"}
+_OVERLAYS = {"stip": "STIP points", "dt": "Trajectories"}
 _LEARNERS = {"svm": "SVM", "elm": "ELM", "kelm": "kernel ELM"}
 
 METHODS = {
-    "lips": Entry("Lips, pretrained", "vvad.methods.lips:Lips", space="Lips embedding", family="lips"),
+    "lips": Entry(
+        "Lips, pretrained",
+        "vvad.methods.lips:Lips",
+        space="Lips embedding",
+        family="lips",
+        learns=False,
+        first_choice=True,
+    ),
     "lips-kelm": Entry(
         "Lips + kernel ELM", "vvad.methods.lips_kelm:LipsKernelELM", space="Lips embedding", family="lips"
     ),
-    "luminance": Entry("Mouth luminance", "vvad.methods.luminance:Luminance", space="Mouth luminance"),
+    "luminance": Entry(
+        "Mouth luminance",
+        "vvad.methods.luminance:Luminance",
+        space="Mouth luminance",
+        learns=False,
+        first_choice=True,
+        overlay="Mouth luminance",
+    ),
     **{
         f"{kind}-{learner}": Entry(
             f"{space} + {title}",
             "vvad.methods.action:named",
             {"descriptors": kind, "learner": learner},
             space,
+            first_choice=(kind, learner) == ("dt", "svm"),
+            overlay=_OVERLAYS.get(kind) if learner == "svm" else None,
         )
         for kind, space in _DESCRIPTORS.items()
         for learner, title in _LEARNERS.items()
@@ -72,10 +108,17 @@ METHODS = {
         "Feature expansion",
         "vvad.methods.expansion:Expansion",
         space="Point trajectories",
+        generates=True,
         plain=("Trajectory encoder, unexpanded", {"generations": 0}),
     ),
     "majority": Entry("Control: commoner label", "vvad.methods.controls:Majority", control=True),
-    "position": Entry("Control: place in the clip", "vvad.methods.controls:Position", control=True),
+    "position": Entry(
+        "Control: place in the clip",
+        "vvad.methods.controls:Position",
+        control=True,
+        if_good="The place-in-the-clip control does well without looking: "
+        "speech comes at much the same time in each clip.",
+    ),
 }
 COUNTERPARTS = {
     f"{name}-plain": replace(entry, title=entry.plain[0], arguments=entry.plain[1], plain=None)
@@ -83,32 +126,96 @@ COUNTERPARTS = {
     if entry.plain
 }
 METHODS |= COUNTERPARTS | {
-    point.name.lower(): Entry(point.name, f"{point.module}:{point.attr}")
+    point.name.lower(): Entry(point.name, f"{point.module}:{point.attr}", space=point.name)
     for point in entry_points(group="vvad.methods")
     if point.name.lower() not in METHODS | COUNTERPARTS
 }
 
 DEFAULT_METHOD = "lips"
+SOUND = "sound"
+"""Suggestions from the sound, which the default method gives to faces."""
 PRESETS = {"fast": "Tuned for faces, and fast", "thesis": "As published"}
 DEFAULT_PRESET = "fast"
 CONTROLS = [name for name, entry in METHODS.items() if entry.control]
 DETECTORS = [name for name in METHODS if name not in CONTROLS]
 
 
+def is_import_path(name: str) -> bool:
+    """Say whether the name has the form `module:Class`."""
+    return bool(re.fullmatch(r"[\w.]+:[\w.]+", name))
+
+
 def create(name: str, preset: str = DEFAULT_PRESET, *, others: Sequence[str] = ()) -> Method:
-    """`others` are further names that the caller knows, for the message about an unknown one."""
-    if name not in METHODS:
-        raise WorkbenchError(
-            f"There is no method “{name}”. The methods are {', '.join([*METHODS, *others])}."
-        )
-    if preset not in PRESETS:
-        raise WorkbenchError(f"There is no preset “{preset}”. The presets are {', '.join(PRESETS)}.")
+    """Make a method.
+
+    Parameters
+    ----------
+    name : str
+        A registered name, such as "lips", or `module:Class`. The module may also lie in the working folder.
+    preset : "fast" or "thesis", default "fast"
+        Our parameters, or the published ones.
+    others : list of str
+        Further names that the caller knows, for the message about an unknown one.
+
+    Returns
+    -------
+    Method
+        A new method, which has not been fitted.
+    """
+    check_choice("preset", preset, PRESETS)
+    if not is_import_path(name):
+        check_choice("method", name, [*METHODS, *others])
+    elif str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    entry = METHODS.get(name) or Entry(name, name.replace(".py:", ":"))
     try:
-        factory = resolve_name(METHODS[name].factory)
-    except (ImportError, AttributeError, SyntaxError) as error:
-        raise WorkbenchError(f"The method “{name}” is installed, but cannot be loaded: {error}") from error
-    method: Method = factory(**METHODS[name].arguments)
-    return method if preset == DEFAULT_PRESET else method.as_published()
+        method = resolve_name(entry.factory)(**entry.arguments)
+    except (ImportError, AttributeError, SyntaxError, TypeError, ValueError) as error:
+        raise WorkbenchError(f"The method “{name}” cannot be loaded: {error}") from error
+    return _checked(method) if preset == DEFAULT_PRESET else _checked(method).as_published()
+
+
+def resolve(method: str | Method, preset: str = DEFAULT_PRESET, *, others: Sequence[str] = ()) -> Method:
+    """Return the method that a caller gave, whether by its name or as an object."""
+    return create(method, preset, others=others) if isinstance(method, str) else _checked(method)
+
+
+def named(methods: Wanted) -> dict[str, str | Method]:
+    """List the methods by name. An object goes by its class, with a number if there are several of that class."""
+    if isinstance(methods, Mapping):
+        names = dict(methods)
+    else:
+        names = {}
+        for method in (
+            methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+        ):
+            stem = method if isinstance(method, str) else type(method).__name__
+            spellings = (stem if n == 1 else f"{stem} {n}" for n in count(1))
+            names[next(name for name in spellings if names.get(name, method) is method or name == method)] = (
+                method
+            )
+    if not names:
+        raise BadArgumentError(f"Name at least one method. The methods are {', '.join(METHODS)}.")
+    return names
+
+
+def resolve_all(methods: Wanted, preset: str = DEFAULT_PRESET) -> dict[str, Method]:
+    """Return the methods that a caller gave, by name."""
+    return {name: resolve(method, preset) for name, method in named(methods).items()}
+
+
+def name_of(method: Method) -> str:
+    """Return the name under which a method of this class is registered, or else its `module:Class`."""
+    path = f"{type(method).__module__}:{type(method).__name__}"
+    in_module = (
+        name for name, entry in METHODS.items() if entry.factory.split(":")[0] == type(method).__module__
+    )
+    return next((name for name in in_module if type(create(name)) is type(method)), path)
+
+
+def method_behind(source: str) -> str:
+    """Return the method that makes the suggestions of this source."""
+    return DEFAULT_METHOD if source == SOUND else source
 
 
 def title_of(name: str) -> str:
@@ -119,6 +226,19 @@ def title_of(name: str) -> str:
 def share_features(a: str, b: str) -> bool:
     """Labels made with one method's help also flatter another that sees just the same features."""
     first, second = (
-        (METHODS[name].family or METHODS[name].space or name) if name in METHODS else name for name in (a, b)
+        (METHODS[name].family or METHODS[name].space or name) if name in METHODS else name
+        for name in map(method_behind, (a, b))
     )
     return first == second
+
+
+def _checked(method: object) -> Method:
+    from vvad.methods.method import Method
+
+    if isinstance(method, type) and issubclass(method, Method):
+        raise BadArgumentError(f"Pass a method, and not its class: {method.__name__}().")
+    if not isinstance(method, Method):
+        raise BadArgumentError(
+            f"A method is a name or a subclass of vvad.Method, and not {type(method).__name__}."
+        )
+    return method

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from vvad.learning.sequences import sparse_consensus, windows
 from vvad.methods.lips import OnStreams
 from vvad.methods.method import Sample, Scores
 from vvad.methods.training_steps import labelled_steps
+from vvad.results import Insight, Pruning
 
 _SLOPE = 3.5
 """From outputs of ±1 to logits."""
@@ -36,7 +36,7 @@ class SegmentsRELM(OnStreams):
             )
             for own in x.swapaxes(0, 1)
         ]
-        self.pruning_ = {
+        self.pruning_: Pruning = {
             "units": machines[0].sizes_,
             "accuracy": np.mean([machine.accuracies_ for machine in machines], axis=0).tolist(),
             "kept": [len(machine.coefficients_) for machine in machines],
@@ -46,7 +46,7 @@ class SegmentsRELM(OnStreams):
             for m in machines
         ]
 
-    def insight(self) -> dict[str, Any]:
+    def insight(self) -> Insight:
         return {"pruning": self.pruning_} if self.pruning_["units"] else {}
 
     def logits(self, features: Features, fold: int) -> Scores:

@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 
 from vvad.video.container import PixelAspects, open_container, picture_stream
 from vvad.video.filters import deinterlaced, fitted
+from vvad.video.hanging import may_hang
 from vvad.video.source import Entry, Source, decode_packet
 
 _SAME_SHAPE = 0.03
@@ -70,6 +71,7 @@ def _numbered_frames(source: Source, entry: Entry) -> Iterator[tuple[int, float,
             yield origin, aspect, frame
 
 
+@may_hang
 def _packets_from(source: Source, entry: Entry) -> Iterator[tuple[VideoStream, av.Packet]]:
     """The picture's packets from the entry on, then the empty one that drains the decoder."""
     for seek in (True, False) if entry.pts is not None else (False,):

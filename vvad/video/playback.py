@@ -14,6 +14,7 @@ from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from vvad.atomic import replacing
+from vvad.video.hanging import may_hang
 from vvad.video.indexed import IndexedVideo
 from vvad.video.pictures import Picture
 from vvad.video.sound import read_sound
@@ -45,6 +46,7 @@ def encode_part(pictures: Iterable[Picture], path: Path) -> Iterator[Picture]:
             container.mux(stream.encode())
 
 
+@may_hang
 def assemble(video: IndexedVideo, parts: list[Path], path: Path, comment: str = "") -> None:
     """Join the parts under the video's clock and add its sound. The waveform is written beside the copy.
 

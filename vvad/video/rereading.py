@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from vvad.video.container import open_container, picture_stream
 from vvad.video.filters import is_hdr
+from vvad.video.hanging import may_hang
 from vvad.video.indexed import IndexedVideo
 from vvad.video.sound import has_opposed_channels
 from vvad.video.sound_tracks import read_sound_tracks
@@ -21,6 +22,7 @@ class Rereading:
     sound_differs: bool
 
 
+@may_hang
 def reread(video: IndexedVideo) -> Rereading:
     """Read the opening of the video's file again."""
     path = video.source.path

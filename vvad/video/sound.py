@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vvad.video.container import open_container
+from vvad.video.hanging import may_hang
 from vvad.video.indexed import IndexedVideo
 from vvad.video.sound_tracks import sound_streams
 from vvad.video.stamps import RESTART_AHEAD_SECONDS, RESTART_BACK_SECONDS
@@ -107,6 +108,7 @@ def _placed(video: IndexedVideo, rate: int, begin: float) -> Iterator[Samples]:
         yield samples
 
 
+@may_hang
 def _decoded(video: IndexedVideo, rate: int, begin: float) -> Iterator[tuple[float | None, Samples]]:
     with open_container(video.source.path) as container:
         streams = sound_streams(container)

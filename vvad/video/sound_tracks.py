@@ -12,6 +12,7 @@ from av.stream import Disposition
 
 from vvad.errors import printable
 from vvad.video.container import open_container
+from vvad.video.hanging import may_hang
 
 _MOST_PACKETS = 20_000
 """Several minutes' worth. A track that is declared but empty must not have the whole file read."""
@@ -32,6 +33,7 @@ def sound_streams(container: InputContainer) -> list[AudioStream]:
     return [stream for stream in container.streams.audio if stream.cctx is not None]
 
 
+@may_hang
 def read_sound_tracks(path: Path) -> tuple[tuple[SoundTrack, ...], int | None]:
     """Return the tracks, and the number of the one that a player would use."""
     with open_container(path) as container:

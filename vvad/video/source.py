@@ -18,6 +18,7 @@ from av.video.stream import VideoStream
 
 from vvad.errors import BadFileError
 from vvad.video.container import open_container, picture_stream
+from vvad.video.hanging import may_hang
 from vvad.video.sound_tracks import SoundTrack, read_sound_tracks
 
 CHUNK_SECONDS = 20.0
@@ -93,6 +94,7 @@ class Source:
         return cls(path, **fields | parsed)
 
 
+@may_hang
 def probe(path: Path, *, chunk_seconds: float = CHUNK_SECONDS, opening: bool = False) -> Source:
     """Read a file's packets without decoding more than its first picture.
 
@@ -222,6 +224,7 @@ def _refuse_if_cut_short(
         raise BadFileError(path, f"cut short: it holds {held:.1f} s of its {declared:.1f} s")
 
 
+@may_hang
 def decode_packet(stream: VideoStream, packet: av.Packet) -> list[av.VideoFrame]:
     """A damaged packet gives no picture, as in a player."""
     try:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,12 +16,14 @@ from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
 from vvad.errors import NotEnoughLabelsError
-from vvad.evaluation.boundaries import Judged, boundary_f1, boundary_figures, outside_collar
-from vvad.evaluation.folds import assign_folds, group_numbers
+from vvad.evaluation.boundaries import ScoredStretch, boundary_f1, boundary_figures, outside_collar
+from vvad.evaluation.folds import assign_folds
 from vvad.evaluation.intervals import RESAMPLES, bootstrap
 from vvad.evaluation.metrics import confusion, measure, operating_points, sweep
-from vvad.evaluation.protocols import Unit, divide, independence
+from vvad.evaluation.protocols import divide, independence
 from vvad.evaluation.scoring import cases, joined, results_of
+from vvad.groups import group_numbers
+from vvad.samples import Listing
 from vvad.timeline import runs
 
 items = st.tuples(
@@ -72,18 +75,18 @@ def test_metrics_agree_with_scikit_learn(rows):
 
 def test_a_clip_is_a_video_with_one_label_or_else_a_segment():
     def part(video, track, start, truth, scores):
-        return Judged(
+        return ScoredStretch(
             video, track, start, start + np.arange(len(truth) + 1.0), np.array(truth), np.array(scores)
         )
 
-    judged = [
+    scored = [
         part(1, 1, 0, [1, 1, -1], [0.2, 0.4, 1]),
         part(1, 2, 3, [1], [0.9]),
         part(2, 3, 0, [0, 1], [0.1, 0.6]),
         part(2, 3, 2, [1, 0], [0.8, 0.3]),
         part(2, 4, 4, [0], [0.0]),
     ]
-    truth, scores, _ = cases(joined(judged), "clip")
+    truth, scores, _ = cases(joined(scored), "clip")
     assert sorted(zip(truth, scores.round(3), strict=True)) == [
         (0, 0.0),
         (0, 0.1),
@@ -97,7 +100,7 @@ def drawn(truth, calls, **fields):
     """Ten frames a second."""
     labels = np.array([{"S": 1, "n": 0, ".": -1}[letter] for letter in truth], np.int8)
     scores = np.array([0.9 if letter == "S" else 0.1 for letter in calls], np.float32)
-    return Judged(
+    return ScoredStretch(
         **{"video": 1, "track": 1} | fields,
         start=0,
         edges=np.arange(len(truth) + 1) / 10,
@@ -139,12 +142,12 @@ def test_boundaries_are_paired_as_well_as_they_can_be(steps):
 
 
 def test_segments_are_found_by_overlap_and_their_edges_measured():
-    judged = drawn(
+    scored = drawn(
         "SSSSSSnnnnSSSSSSSSnnnnnnSSSSSSnnnnnnn...",
         "SSSSnnnnnnnSSSSSSSSSSnnnSSnnnnnnSSSnnnSS",
     )
     # Two of three true segments are found, among four predicted. The first has no onset to measure.
-    assert boundary_figures([judged]) == pytest.approx(
+    assert boundary_figures([scored]) == pytest.approx(
         {"segment_f1": 4 / 7, "onset_error": 0.1, "offset_error": 0.25}
     )
 
@@ -155,10 +158,10 @@ def test_segments_are_found_by_overlap_and_their_edges_measured():
     st.sampled_from([0, 0.2, 0.4]),
 )
 def test_metrics_and_the_collar_agree_with_pyannote(truth, calls, collar):
-    judged = drawn(f"nnnnnnSSSSSS{truth}nnn", f"nnnnnnSSSSSS{calls}nnn")
-    found = results_of({"m": [judged]}, collar=collar)["m"]["frame"]
+    scored = drawn(f"nnnnnnSSSSSS{truth}nnn", f"nnnnnnSSSSSS{calls}nnn")
+    found = results_of({"m": [scored]}, collar=collar)["m"]["frame"]
     reference, hypothesis = Annotation(), Annotation()
-    for annotation, speaking in ((reference, judged.truth == 1), (hypothesis, judged.scores > 0.5)):
+    for annotation, speaking in ((reference, scored.truth == 1), (hypothesis, scored.scores > 0.5)):
         for start, stop in runs(speaking):
             annotation[Segment(start / 10, stop / 10)] = "speech"
     peers = {
@@ -174,8 +177,8 @@ def test_metrics_and_the_collar_agree_with_pyannote(truth, calls, collar):
 
 
 def test_the_edge_of_the_labels_gets_no_collar():
-    judged = drawn("SSS..nnnSSS", "nnnnnnnnnnn")
-    assert outside_collar(judged.truth, judged.edges, 0.2).tolist() == [1, 1, 1, -1, -1, 0, 0, -1, -1, 1, 1]
+    scored = drawn("SSS..nnnSSS", "nnnnnnnnnnn")
+    assert outside_collar(scored.truth, scored.edges, 0.2).tolist() == [1, 1, 1, -1, -1, 0, 0, -1, -1, 1, 1]
 
 
 def test_the_bootstrap_equals_resampling_speakers_one_by_one():
@@ -217,12 +220,20 @@ def test_gaps_are_paired_and_assisted_videos_are_shown_apart_and_not_dropped():
     assert a["speakers"]["s2"]["recall"] == 0.4
 
 
-UNITS = [
-    Unit("1", "a", "train", False, 5, 5),
-    Unit("2", "a", "validation", False, 5, 5),
-    Unit("3", "b", "test", False, 5, 5),
-    Unit("3", "b", "train", True, 5, 5),
-    Unit("5", "c", None, True, 5, 5),
+def stretch(fingerprint, speaker, split, dataset=""):
+    """With only what protocols look at."""
+    listing = Listing(dataset=dataset, split=split)
+    return SimpleNamespace(
+        video=SimpleNamespace(fingerprint=fingerprint), speaker=speaker, listing=listing, counts=(5, 5)
+    )
+
+
+STRETCHES = [
+    stretch("1", "a", "train"),
+    stretch("2", "a", "validation"),
+    stretch("3", "b", "test"),
+    stretch("3", "b", "train", "new"),
+    stretch("5", "c", None, "new"),
 ]
 
 
@@ -236,21 +247,21 @@ UNITS = [
     ],
 )
 def test_protocols_divide_as_they_say_and_never_train_on_a_copy_of_a_test_video(protocol, folds, claim):
-    found = divide(protocol, UNITS)
+    found = divide(protocol, STRETCHES, test_datasets=["new"])
     assert {
         "".join(np.select([fold.test & ~fold.train, fold.train], ["T", "t"], ".")) for fold in found
     } == folds
-    assert independence(UNITS, found) == claim
+    assert independence(STRETCHES, found) == claim
 
 
 def test_a_split_that_shares_a_speaker_is_called_what_it_is():
-    units = [Unit("1", "a", "train", False, 5, 5), Unit("2", "a", "test", False, 5, 5)]
-    assert independence(units, divide("split", units)) == "speaker-dependent"
+    stretches = [stretch("1", "a", "train"), stretch("2", "a", "test")]
+    assert independence(stretches, divide("split", stretches)) == "speaker-dependent"
     with pytest.raises(
         NotEnoughLabelsError,
         match=r"one speaker.* do allow: speaker-dependent, split, untrained \(for methods that do not learn\)\.$",
     ):
-        divide("folds", units)
+        divide("folds", stretches)
 
 
 @given(
@@ -262,3 +273,8 @@ def test_the_stored_matrix_at_each_hundredth_agrees_with_scikit_learn(frames, hu
         hundredth
     ]
     assert stored == metrics.confusion_matrix(truth, steps >= 2 * hundredth, labels=[0, 1]).tolist()
+
+
+def test_stretches_of_two_videos_are_never_joined():
+    first = ScoredStretch(1, 1, 0, np.arange(3.0), np.ones(2, np.int8), np.ones(2))
+    assert len(joined([first, replace(first, video=2, start=2)])) == 2

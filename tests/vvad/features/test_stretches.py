@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.clips import steady, write_clip
+from vvad.features.clips import cut_clips
 from vvad.features.luminance import MouthLuminance
-from vvad.features.stretches import PIECE_SECONDS, cut_clips, pieces
+from vvad.features.stretches import PIECE_SECONDS, pieces
 from vvad.scanning import index_video, scan_chunk
 from vvad.timeline import FrameClock
 from vvad.tracks import Span
@@ -38,5 +39,5 @@ def test_clips_run_at_the_step_rate_whatever_the_frame_rate(tmp_path, rate):
     )
     video = index_video(source, [scan_chunk(source, 0, None).stamps])
     ((stretch,),) = pieces(video, {1: [Span(0, np.tile(np.float32([8, 8, 40, 40]), (len(images), 1)))]})
-    (clip,) = cut_clips(video, [(stretch, MouthLuminance())])
+    ((clip, _),) = cut_clips(video, [(stretch, MouthLuminance())])
     assert (clip.mean(axis=(1, 2)) - 16) * 255 / 219 == pytest.approx(20 + 4 * np.arange(51), abs=2.5)

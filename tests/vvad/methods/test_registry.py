@@ -3,12 +3,13 @@
 import json
 import pickle
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from dashboard.workflows.corpus import labelled_items, samples_of, with_features
+from dashboard.workflows.corpus import labelled_videos
 from dashboard.workflows.project import Project
 from vvad.errors import BadFileError
 from vvad.evaluation.protocols import Fold
@@ -16,15 +17,16 @@ from vvad.evaluation.scoring import held_out_scores
 from vvad.methods.method import Sample, checked_scores
 from vvad.methods.model_file import load_model, save_model
 from vvad.methods.registry import DETECTORS, METHODS, create
+from vvad.samples import groups_of, labelled_stretches, samples_of, with_features
 
 
 @pytest.fixture
 def samples_for(measured_demo, work):
     project = Project(measured_demo)
     with project.store.read() as session:
-        items = labelled_items(project, session, ["demo"])
+        stretches = labelled_stretches(labelled_videos(project, session, ["demo"]))
     return lambda method: samples_of(
-        project, with_features(project, work, items, method.feature_sets), method.feature_sets
+        with_features(stretches, method.feature_sets, work), method.feature_sets, groups_of(stretches)
     )
 
 
@@ -38,12 +40,12 @@ def quick(name):
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_is_good_repeatable_storable_and_silent_on_a_frozen_face(samples_for, tmp_path, name):
     method = quick(name)
+    assert method.needs_labels == METHODS[name].learns
     samples = samples_for(method)
     tested = np.array([sample.group == 0 for sample in samples])
-    scores, again = (
-        np.concatenate(held_out_scores(m, samples, Fold(~tested, tested), 0)[0])
-        for m in (quick(name), method)
-    )
+    scores = np.concatenate(held_out_scores(method, samples, Fold(~tested, tested), 0).scores)
+    method.fit(list(compress(samples, ~tested)))
+    again = np.concatenate([method.score(sample.unlabelled()) for sample in compress(samples, tested)])
     truth = np.concatenate([sample.truth for sample in samples if sample.group == 0])
     assert scores == pytest.approx(again)
     # An ELM's random layer makes it the weakest and the most variable learner.
@@ -81,7 +83,8 @@ def test_labels_shuffled_in_time_give_chance(samples_for):
     ]
     groups = np.array([sample.group for sample in samples])
     scores = [
-        held_out_scores(method, samples, Fold(groups != group, groups == group), 0)[0] for group in range(4)
+        held_out_scores(method, samples, Fold(groups != group, groups == group), 0).scores
+        for group in range(4)
     ]
     truth = np.concatenate([sample.truth for sample in sorted(samples, key=lambda sample: sample.group)])
     assert roc_auc_score(truth, np.concatenate([part for fold in scores for part in fold])) == pytest.approx(

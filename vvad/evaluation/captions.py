@@ -1,23 +1,22 @@
 """How a run's data was chosen and divided, in sentences for a caption or a paper."""
 
-from typing import Any
-
-from dashboard.workflows.project import layer_title
 from vvad.evaluation.names import PROTOCOLS
 from vvad.methods.frame_rates import low_rate_notice
 from vvad.methods.registry import DEFAULT_PRESET
-from vvad.wording import many
+from vvad.results import ProtocolRecord
+from vvad.wording import layer_title, many
 
 
-def describe_protocol(protocol: dict[str, Any], *, clips: int | None = None) -> str:
+def describe_protocol(protocol: ProtocolRecord, *, clips: int | None = None) -> str:
     """The sentences are about frames, or about `clips` if their number is given."""
     counted = many(protocol["frames"], "frame") if clips is None else many(clips, "clip")
     collar = protocol["collar"] if clips is None else 0
     people = f", {many(protocol['speakers'], 'speaker')}" if protocol["speakers"] else ""
+    sources = ", ".join(filter(None, tested_on(protocol)))
     sentences = [
         f"{_division(protocol)}: {many(protocol['videos'], 'video')}{people}, "
-        f"{counted} from {', '.join(tested_on(protocol))}.",
-        f"Labels: {layer_title(protocol['layer'])}.",
+        f"{counted}{sources and f' from {sources}'}.",
+        "layer" in protocol and f"Labels: {layer_title(protocol['layer'])}.",
         protocol["preset"] != DEFAULT_PRESET and f"With the {protocol['preset']} preset.",
         collar and f"A collar of {collar:g} s around each boundary is not scored.",
         protocol["frames_left_out"]
@@ -35,12 +34,12 @@ def describe_protocol(protocol: dict[str, Any], *, clips: int | None = None) -> 
     return " ".join(str(sentence) for sentence in sentences if sentence)
 
 
-def tested_on(protocol: dict[str, Any]) -> list[str]:
+def tested_on(protocol: ProtocolRecord) -> list[str]:
     """The datasets that gave frames to test on. Runs of version 0.1 recorded only those that were chosen."""
     return protocol.get("tested_on") or protocol["test_datasets"] or protocol["datasets"]
 
 
-def _division(protocol: dict[str, Any]) -> str:
+def _division(protocol: ProtocolRecord) -> str:
     if protocol["name"] == "untrained":
         return "Nothing is trained, so there are no folds and no controls"
     folds = many(protocol["folds"], "fold")

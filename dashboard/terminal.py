@@ -37,11 +37,19 @@ class Notices(logging.Handler):
 
 @contextmanager
 def terminal_work(workers: Workers) -> Iterator[Work]:
-    work, over = Work(workers, on_problem=complain, on_note=_tell), Event()
+    """Give a `Work` whose progress, problems and notes go to standard error."""
+    with showing_progress(work := Work(workers, on_problem=complain, on_note=_tell)):
+        yield work
+
+
+@contextmanager
+def showing_progress(work: Work) -> Iterator[None]:
+    """Show the work's progress on standard error until the block ends."""
+    over = Event()
     watcher = Thread(target=_show if sys.stderr.isatty() else _log, args=(work, over), daemon=True)
     watcher.start()
     try:
-        yield work
+        yield
     finally:
         over.set()
         watcher.join()
