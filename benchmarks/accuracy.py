@@ -13,11 +13,11 @@ from pathlib import Path
 from benchmarks.datasets import labelled_sets
 from benchmarks.measuring import DATA, YUNET, print_table, seconds
 from dashboard.workflows.add import add
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
+from dashboard.workflows.evaluate.comparison import Comparison
 from dashboard.workflows.importing import import_files
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
-from dashboard.workflows.results import Comparison
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from tests.support.running import query, vvad_process

@@ -11,9 +11,9 @@ from playwright.sync_api import Page
 
 from benchmarks.cloning import clone_corpus
 from benchmarks.measuring import DATA, peak_megabytes, print_table, seconds
-from dashboard.workflows import projection
+from dashboard.server.credentials import invitation
 from dashboard.workflows.add import add
-from dashboard.workflows.credentials import invitation
+from dashboard.workflows.evaluate import projection
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers

@@ -15,9 +15,9 @@ from benchmarks.measuring import DATA
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from tests.support.clips import steady, write_clip
+from vvad.faces.scanning import index_video
 from vvad.formats.grid import read_alignment
-from vvad.lips.encoders import MANIFEST, SHIPPED
-from vvad.scanning import index_video
+from vvad.networks.encoders import MANIFEST, SHIPPED
 from vvad.timeline import truth_of
 from vvad.video.fingerprint import fingerprint
 from vvad.video.source import probe

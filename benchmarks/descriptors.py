@@ -18,7 +18,7 @@ from benchmarks.measuring import DATA, print_table, seconds
 from tests.support.clips import steady, write_clip
 from tests.support.running import vvad_process
 from vvad.faces.crops import framing
-from vvad.scanning import scan_chunk
+from vvad.faces.scanning import scan_chunk
 from vvad.video.decoding import decode_chunk
 from vvad.video.pictures import Image, Picture
 from vvad.video.source import probe

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import print_table
-from dashboard.workflows import projection
 from dashboard.workflows.add import add_demo
+from dashboard.workflows.evaluate import projection
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers

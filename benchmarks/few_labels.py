@@ -12,10 +12,10 @@ from pathlib import Path
 from benchmarks.datasets import labelled_sets
 from benchmarks.measuring import print_table, seconds
 from dashboard.workflows.add import add
-from dashboard.workflows.corpus import tracked_videos
-from dashboard.workflows.learning_curve import learning_curve
+from dashboard.workflows.evaluate.learning_curve import learning_curve
 from dashboard.workflows.project import Project
-from dashboard.workflows.training import train
+from dashboard.workflows.project.tracked_videos import tracked_videos
+from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from vvad.methods.registry import COUNTERPARTS, create

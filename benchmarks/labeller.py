@@ -15,7 +15,7 @@ import psutil
 from playwright.sync_api import Page
 
 from benchmarks.measuring import peak_megabytes, print_table, seconds
-from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from tests.support.labeller import Labeller, chromium
 from tests.support.running import VVAD, Server, query, video_id, vvad_process

@@ -17,7 +17,7 @@ import httpx
 import numpy as np
 
 from benchmarks.measuring import DATA, print_table
-from dashboard.workflows.credentials import invitation
+from dashboard.server.credentials import invitation
 from dashboard.workflows.project import Project
 from tests.support.running import VVAD, Server, query, vvad_process
 

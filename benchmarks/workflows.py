@@ -13,13 +13,13 @@ from benchmarks.on_pages import page_times
 from dashboard.workflows.add import add
 from dashboard.workflows.detect import detect
 from dashboard.workflows.evaluate import evaluate
+from dashboard.workflows.evaluate.learning_curve import learning_curve
+from dashboard.workflows.evaluate.projection import project_features
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files
-from dashboard.workflows.learning_curve import learning_curve
+from dashboard.workflows.label.review_queue import build_queue
 from dashboard.workflows.project import Project
-from dashboard.workflows.projection import project_features
-from dashboard.workflows.review import build_queue
-from dashboard.workflows.training import train
+from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from tests.support.running import vvad_process

@@ -12,21 +12,21 @@ from typing import Any, Self, TypeVar
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
-from dashboard.outputs import MODEL, check_output
+from dashboard.output_files import MODEL, check_output
 from dashboard.terminal import showing_progress
 from dashboard.workflows import project as foundation
 from dashboard.workflows.add import add
 from dashboard.workflows.evaluate import evaluate
+from dashboard.workflows.evaluate.comparison import Comparison
 from dashboard.workflows.export import Exported, export
 from dashboard.workflows.importing import Imported, run_import
 from dashboard.workflows.imports.choices import Choices
-from dashboard.workflows.results import Comparison
+from dashboard.workflows.project.cache_limit import trim_cache
 from dashboard.workflows.selection import Selection, records
-from dashboard.workflows.tidying import trim_cache
-from dashboard.workflows.training import train
+from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
-from db import catalogue
+from db.queries import catalogue
 from vvad.errors import BadArgumentError, WorkbenchError, check_choice
 from vvad.evaluation.names import LEVELS
 from vvad.formats import segments_csv

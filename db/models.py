@@ -122,7 +122,7 @@ class Video(Base):
     labels_imported: Mapped[bool] = mapped_column(default=False)
     """Whether labels from beside the file have been read. They are read once, so that erasing them lasts."""
     assisted_by: Mapped[list[Any]] = mapped_column(default=list)
-    """The methods that assisted any change that stands. `db.changes` keeps it up to date."""
+    """The methods that assisted any change that stands. `db.history.changes` keeps it up to date."""
     revision: Mapped[int] = mapped_column(default=0)
     """Rises with each change to the video's frames, tracks or labels."""
     boxes_revision: Mapped[int] = mapped_column(default=0)

@@ -16,12 +16,12 @@ import numpy as np
 from vvad.errors import BadArgumentError, check_choice, printable
 from vvad.faces.choice import face_model
 from vvad.faces.linking import Linker
+from vvad.faces.scanning import index_video, scan_chunk
 from vvad.features.cache import FeatureCache
 from vvad.label_tables import LabelTable, segments_by_face
 from vvad.methods.frame_rates import has_low_rate, low_rate_notice
 from vvad.methods.method import Method, Sample
 from vvad.samples import Listing, VideoTracks, by_piece, samples_of, score_stretches, with_features
-from vvad.scanning import index_video, scan_chunk
 from vvad.tasks import Executor, Report, Runner
 from vvad.timeline import Segment
 from vvad.tracks import Curve, join

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from plotly.colors import qualitative
 
 from dashboard import colours
-from dashboard.charts.crowds import Groups
+from dashboard.charts.thinning import Groups
 
 _COLOURS = colours.LABELS | {"correct": "#9BB8A9", "missed": "#D55E00", "false alarm": "#7B4FD0"}
 _NO_GROUP = {"unlabelled", "unnamed", "not scored", "others"}

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from dashboard.charts.text import literal
+from dashboard.charts.escaping import escape_html
 
 CLASSES = ("silent", "speaking")
 
@@ -41,7 +41,7 @@ def confusion_matrix(counts: ArrayLike, title: str, colour: str) -> go.Figure:
         )
     plain = {"ticktext": CLASSES, "fixedrange": True, "showgrid": False, "zeroline": False}
     return figure.update_layout(
-        title={"text": literal(title), "font_size": 14},
+        title={"text": escape_html(title), "font_size": 14},
         barmode="overlay",
         height=230,
         margin={"l": 0, "r": 0, "t": 32, "b": 0},

@@ -7,7 +7,7 @@ from plotly.subplots import make_subplots
 from scipy.special import ndtri
 
 from dashboard import colours
-from dashboard.charts.text import literal
+from dashboard.charts.escaping import escape_html
 from vvad.evaluation.metrics import rates
 from vvad.methods.registry import title_of
 from vvad.results import Measure
@@ -34,7 +34,7 @@ def curves(sweeps: dict[str, NDArray[np.int64]], chosen: dict[str, NDArray[np.in
                     y=y,
                     customdata=shares,
                     mode=mode,
-                    name=literal(title_of(name)),
+                    name=escape_html(title_of(name)),
                     legendgroup=name,
                     showlegend=column == 1 and mode == "lines",
                     line={"color": styles[name].colour, "dash": styles[name].dash},

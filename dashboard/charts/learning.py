@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from dashboard import colours
-from dashboard.charts.text import literal
+from dashboard.charts.escaping import escape_html
 from vvad.evaluation.names import FIGURES
 from vvad.methods.registry import title_of
 from vvad.results import CurveFigure, LearningCurves, Pruning
@@ -27,7 +27,7 @@ def learning_curves(curve: LearningCurves, figure_name: CurveFigure) -> go.Figur
             "line_width": 0,
         }
         figure.add_scatter(**outline, **style, fill="toself", opacity=0.3, showlegend=False, hoverinfo="skip")
-        figure.add_scatter(x=sizes, y=mean, name=literal(title_of(name)), mode="lines+markers", **style)
+        figure.add_scatter(x=sizes, y=mean, name=escape_html(title_of(name)), mode="lines+markers", **style)
     return figure.update_layout(
         _LAYOUT,
         xaxis_title="Labelled segments of each class",

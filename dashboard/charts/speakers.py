@@ -4,19 +4,19 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard import colours
-from dashboard.charts.text import literal
+from dashboard.charts.escaping import escape_html
 from vvad.methods.registry import title_of
 
 
 def speaker_dots(table: pd.DataFrame, figure_title: str) -> go.Figure:
     """`table` has a row for each speaker and a column for each method. Speakers are ordered by the first method."""
     ordered = table.sort_values(str(table.columns[0]))
-    names = [literal(str(name)) for name in ordered.index]
+    names = [escape_html(str(name)) for name in ordered.index]
     figure, styles = go.Figure(), colours.of_methods(ordered.columns)
     for method in map(str, ordered.columns):
         marker = {"color": styles[method].colour, "size": 10, "symbol": styles[method].symbol}
         figure.add_scatter(
-            x=names, y=ordered[method], name=literal(title_of(method)), mode="markers", marker=marker
+            x=names, y=ordered[method], name=escape_html(title_of(method)), mode="markers", marker=marker
         )
     return figure.update_layout(
         height=380,

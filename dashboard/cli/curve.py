@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import filling_cache, open_project
-from dashboard.outputs import CURVES, check_output, write_text
+from dashboard.output_files import CURVES, check_output, write_text
 from dashboard.workflows.workers import Workers
 
 
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
-    from dashboard.workflows.learning_curve import curve_table, describe_curve, learning_curve
+    from dashboard.workflows.evaluate.learning_curve import curve_table, describe_curve, learning_curve
 
     if options.json:
         check_output(options.json, CURVES)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from dashboard.outputs import DESCRIPTORS, check_output
+from dashboard.output_files import DESCRIPTORS, check_output
 from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.wording import many

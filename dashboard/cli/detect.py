@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import trained_method
-from dashboard.outputs import SCORE_TABLE, check_output
+from dashboard.output_files import SCORE_TABLE, check_output
 from dashboard.terminal import complain, terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError

@@ -7,7 +7,7 @@ from pathlib import Path
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import filling_cache, open_project
-from dashboard.outputs import FIGURES, REPORT, check_output, write_text
+from dashboard.output_files import FIGURES, REPORT, check_output, write_text
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
 from vvad.evaluation.names import PROTOCOLS
@@ -49,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.evaluate import evaluate
-    from dashboard.workflows.results import Comparison
+    from dashboard.workflows.evaluate.comparison import Comparison
 
     for path, kind in ((options.json, FIGURES), (options.report, REPORT)):
         if path:
@@ -88,7 +88,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
         }
         write_text(options.json, json.dumps(document, indent=2) + "\n", FIGURES)
     if options.report:
-        from dashboard.report import html_report
+        from dashboard.charts.report import html_report
 
         write_text(options.report, html_report(comparison), REPORT)
     return work.problems

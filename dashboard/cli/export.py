@@ -49,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.export import export
     from dashboard.workflows.selection import Selection
-    from db.catalogue import chosen_datasets, datasets
+    from db.queries.catalogue import chosen_datasets, datasets
     from vvad.formats.records import WriteOptions
     from vvad.wording import layer_title
 

@@ -23,7 +23,7 @@ def open_project(options: Namespace, *, create: bool = False) -> "Project":
 
 @contextmanager
 def filling_cache(project: "Project", workers: Workers) -> Iterator[Work]:
-    from dashboard.workflows.tidying import trim_cache
+    from dashboard.workflows.project.cache_limit import trim_cache
 
     with terminal_work(workers) as work:
         yield work
@@ -38,7 +38,7 @@ def trained_method(options: Namespace, workers: Workers) -> tuple["Method", list
     method = create(options.method, options.preset)
     if not method.needs_labels:
         return method, []
-    from dashboard.workflows.training import train
+    from dashboard.workflows.train import train
 
     try:
         project = open_project(options)

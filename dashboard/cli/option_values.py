@@ -36,7 +36,7 @@ def tier(text: str) -> tuple[str, str]:
 
 
 def word_and_label(text: str) -> tuple[str, str]:
-    from vvad.formats.words import MEANINGS, known_meaning
+    from vvad.formats.parsing.words import MEANINGS, known_meaning
 
     word, _, label = text.rpartition("=")
     if not word or not (meaning := known_meaning(label)):
@@ -45,7 +45,7 @@ def word_and_label(text: str) -> tuple[str, str]:
 
 
 def seconds(text: str) -> float:
-    from vvad.formats.times import parse_seconds
+    from vvad.formats.parsing.times import parse_seconds
 
     if (time := parse_seconds(text)) is None or abs(time) > 1e7:
         raise argparse.ArgumentTypeError("must be a time such as 900 or 15:00")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.outputs import ENCODERS, check_output
+from dashboard.output_files import ENCODERS, check_output
 from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import BadFileError
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
-    from dashboard.workflows.pretraining import pretrain
+    from dashboard.workflows.pretrain import pretrain
 
     listing = options.out / "folds.json"
     check_output(listing, ENCODERS)

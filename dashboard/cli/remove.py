@@ -22,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
-    from dashboard.workflows.removing import remove_videos
-    from db.catalogue import matching
+    from dashboard.workflows.project.removing import remove_videos
+    from db.queries.catalogue import matching
 
     if not (options.dataset or options.match.strip()):
         raise WorkbenchError("Say which videos: --dataset NAME, --match TEXT, or both.")

@@ -24,7 +24,7 @@ def add_server_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
-    from dashboard.server import serve
+    from dashboard.server.app import serve
 
     folder: Path | None = getattr(options, "folder", None)
     if folder is not None and not folder.exists():

@@ -5,10 +5,11 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from dashboard.workflows import adopting, assigning, credentials
-from dashboard.workflows import agreement as agreeing
+from dashboard.server import credentials
 from dashboard.workflows.project import Project
-from db import team
+from dashboard.workflows.team import adopting, assigning
+from dashboard.workflows.team import agreement as agreeing
+from db.queries import team
 
 
 def invite(project: Project, options: Namespace) -> str:

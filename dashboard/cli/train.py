@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening import trained_method
-from dashboard.outputs import MODEL, check_output
+from dashboard.output_files import MODEL, check_output
 from dashboard.workflows.workers import Workers
 
 

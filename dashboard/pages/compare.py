@@ -10,24 +10,24 @@ from dashboard import colours
 from dashboard.charts import toolbar
 from dashboard.charts.confusion import CLASSES, confusion_matrix
 from dashboard.charts.curves import curves
+from dashboard.charts.report import html_report
 from dashboard.charts.speakers import speaker_dots
-from dashboard.pages import few_labels
-from dashboard.pages.choosing import choose_layer, current_snapshot, labelled_datasets
-from dashboard.pages.comparison_form import comparison_form, first_experiment, start_comparison
-from dashboard.pages.literal import literal
-from dashboard.pages.one_video import one_video
-from dashboard.pages.playing import score_row, stretch_browser
-from dashboard.pages.progress import job_panel
-from dashboard.report import html_report
-from dashboard.workflows.experiments import Experiment, changed_scores, unrepeatable
+from dashboard.pages.widgets import few_labels
+from dashboard.pages.widgets.comparison_form import comparison_form, first_experiment, start_comparison
+from dashboard.pages.widgets.dataset_choice import choose_layer, current_snapshot, labelled_datasets
+from dashboard.pages.widgets.job_progress import job_panel
+from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.pages.widgets.one_video import one_video
+from dashboard.pages.widgets.stretch_player import score_row, stretch_browser
+from dashboard.workflows.evaluate.comparison import Comparison
+from dashboard.workflows.evaluate.experiments import Experiment, changed_scores, unrepeatable
+from dashboard.workflows.evaluate.snapshots import split_snapshot
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from dashboard.workflows.results import Comparison
-from dashboard.workflows.snapshots import split_snapshot
-from db import given_scores
-from db import runs as stored
-from db.catalogue import project_revision
 from db.models import Run
+from db.queries import imported_scores
+from db.queries import runs as stored
+from db.queries.catalogue import project_revision
 from vvad.evaluation.captions import tested_on
 from vvad.evaluation.names import FIGURES, LEVELS
 from vvad.methods.method import DECISION
@@ -50,7 +50,7 @@ _SPEAKER_FIGURES: tuple[Measure, ...] = (
 def show(project: Project, jobs: Jobs) -> None:
     top, notices = st.container(horizontal=True, vertical_alignment="center"), st.container()
     with project.store.read() as session:
-        imported, comparisons = given_scores.methods(session), stored.comparisons(session)
+        imported, comparisons = imported_scores.methods(session), stored.comparisons(session)
     row = st.container(horizontal=True, vertical_alignment="center")
     key = ""
     if comparisons:
@@ -133,7 +133,7 @@ def _offer_again(jobs: Jobs, runs: list[Run], stale: str, imported: list[str]) -
     if lost := unrepeatable(runs, imported):
         stale += f" It cannot be repeated here, since {' and '.join(lost)} had other parameters or scores than now."
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-        st.warning(literal(stale), icon=":material/history:")
+        st.warning(escape_markdown(stale), icon=":material/history:")
         if not lost:
             st.button(
                 "Run this again",
@@ -161,7 +161,7 @@ def _leaderboard(comparison: Comparison) -> None:
         for name, figures in comparison.results.items()
         if (entry := METHODS.get(name)) and entry.if_good and (figures["roc_auc"] or 0) > _GOOD_AUC
     ]
-    st.caption(literal(" ".join(notes)))
+    st.caption(escape_markdown(" ".join(notes)))
     if len(apart := comparison.apart()):
         with st.expander(
             "Videos that a method helped to label, or was developed on, flatter it. Their figures apart"
@@ -242,7 +242,9 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
         st.caption("Click a cell to see and play the stretches behind it.")
         return
     method, truth, called = cell
-    st.markdown(f"**{literal(title_of(method))}**: labelled {CLASSES[truth]}, called {CLASSES[called]}")
+    st.markdown(
+        f"**{escape_markdown(title_of(method))}**: labelled {CLASSES[truth]}, called {CLASSES[called]}"
+    )
     with st.spinner("Finding them…"):
         stretches = comparison.stretches_in(method, truth, called, threshold)
     if len(stretches):

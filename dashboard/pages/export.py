@@ -7,20 +7,20 @@ from dataclasses import asdict
 import pandas as pd
 import streamlit as st
 
-from dashboard.labeller.component import download
-from dashboard.pages.choosing import choose_datasets, choose_layer, labelled_datasets
-from dashboard.pages.export_command import export_command
-from dashboard.pages.export_options import ask_options
-from dashboard.pages.literal import literal
-from dashboard.pages.progress import job_panel
+from dashboard.pages.widgets.browser_modules import download
+from dashboard.pages.widgets.dataset_choice import choose_datasets, choose_layer, labelled_datasets
+from dashboard.pages.widgets.export_command import export_command
+from dashboard.pages.widgets.export_options import ask_options
+from dashboard.pages.widgets.job_progress import job_panel
+from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.workflows.export import download_of
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection, label_totals
-from db import given_scores
-from db.catalogue import project_revision
 from db.models import JobState
-from db.selected_labels import on_offer
+from db.queries import imported_scores
+from db.queries.catalogue import project_revision
+from db.queries.selected_labels import on_offer
 from vvad.formats.registry import FORMATS, WRITABLE
 from vvad.methods.registry import DEFAULT_METHOD
 from vvad.wording import layer_title
@@ -34,7 +34,7 @@ def show(project: Project, jobs: Jobs) -> None:
     if not known:
         return
     with project.store.read() as session:
-        offered, imported = on_offer(session), given_scores.methods(session)
+        offered, imported = on_offer(session), imported_scores.methods(session)
         revision = project_revision(session)
     left, right = st.columns(2, gap="large")
     with left:
@@ -55,7 +55,7 @@ def show(project: Project, jobs: Jobs) -> None:
                 pd.DataFrame(totals).rename(columns=str.capitalize), hide_index=True, column_config=counts
             )
             st.caption(
-                literal(
+                escape_markdown(
                     f"From {layer_title(project.layer_name)}. Unlabelled time is never written as silence."
                 )
             )
@@ -78,7 +78,7 @@ def show(project: Project, jobs: Jobs) -> None:
             if asked_for == wish:
                 _result(project, jobs, job, made_key, outdated=made_key != key)
     if FORMATS[name].cuts_video and totals:
-        from dashboard.pages.export_clips import clip_preview
+        from dashboard.pages.widgets.clip_preview import clip_preview
 
         clip_preview(project, jobs, key, wish)
     if totals and (command := export_command(project, name, selection, options)):
@@ -93,4 +93,4 @@ def _result(project: Project, jobs: Jobs, job: int, key: str, *, outdated: bool)
         if outdated:
             st.caption("The project has changed since this was asked for. Export again to have the changes.")
         if ended.outcome:
-            st.warning(literal(ended.outcome))
+            st.warning(escape_markdown(ended.outcome))

@@ -11,17 +11,17 @@ from sqlalchemy import select
 
 from dashboard.charts import toolbar
 from dashboard.charts.components import component_scatter
-from dashboard.charts.crowds import MOST_MARKERS, Groups, thinned, within
-from dashboard.labeller.component import clickable_points
-from dashboard.pages import few_labels
-from dashboard.pages.choosing import all_datasets, choose_datasets
-from dashboard.pages.lasso import Lasso, lasso_panel
-from dashboard.pages.progress import computed_by_job
-from dashboard.workflows import projection
+from dashboard.charts.thinning import MOST_MARKERS, Groups, thinned, within
+from dashboard.pages.widgets import few_labels
+from dashboard.pages.widgets.browser_modules import clickable_points
+from dashboard.pages.widgets.dataset_choice import all_datasets, choose_datasets
+from dashboard.pages.widgets.job_progress import computed_by_job
+from dashboard.pages.widgets.lasso import Lasso, lasso_panel
+from dashboard.workflows.evaluate import projection
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from db import catalogue
 from db.models import Run
+from db.queries import catalogue
 from vvad.methods.method import DECISION
 from vvad.methods.registry import METHODS, title_of
 from vvad.timeline import Label

@@ -3,13 +3,13 @@
 import streamlit as st
 from sqlalchemy import select
 
-from dashboard.labeller.component import labeller
-from dashboard.pages.places import next_step
-from dashboard.pages.progress import job_panel
+from dashboard.pages.widgets.browser_modules import labeller
+from dashboard.pages.widgets.job_progress import job_panel
+from dashboard.pages.widgets.links import next_step
 from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
-from db.catalogue import OPENABLE
 from db.models import Video
+from db.queries.catalogue import OPENABLE
 
 # The labeller works on while the server is away and shows that itself, so Streamlit must not cover or dim it.
 _STYLE = """<style>

@@ -5,21 +5,21 @@ from contextlib import suppress
 import streamlit as st
 from sqlalchemy import Select, select
 
-from dashboard.labeller.component import uploader
-from dashboard.pages.literal import literal
-from dashboard.pages.places import typed_path
-from dashboard.pages.progress import job_panel
-from dashboard.pages.sound_tracks import sound_track_choice
-from dashboard.pages.video_table import video_table
-from dashboard.workflows.file_problems import look_at_files
+from dashboard.pages.widgets.browser_modules import uploader
+from dashboard.pages.widgets.job_progress import job_panel
+from dashboard.pages.widgets.links import typed_path
+from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.pages.widgets.sound_track_choice import sound_track_choice
+from dashboard.pages.widgets.video_table import video_table
 from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
-from dashboard.workflows.removing import remove_videos
-from dashboard.workflows.tidying import cache_limit, cache_use, trim_cache
-from db import catalogue
-from db.catalogue import DatasetSummary
+from dashboard.workflows.project.cache_limit import cache_limit, cache_use, trim_cache
+from dashboard.workflows.project.file_problems import look_at_files
+from dashboard.workflows.project.removing import remove_videos
 from db.models import Track, Video, VideoState
-from db.user_work import HOLDS_WORK
+from db.queries import catalogue
+from db.queries.catalogue import DatasetSummary
+from db.queries.user_work import HOLDS_WORK
 from vvad.errors import StoreUnavailableError, WorkbenchError
 from vvad.wording import many
 
@@ -36,9 +36,9 @@ _FILTERS: dict[str, catalogue.Progress | None] = {
 
 def show(project: Project, jobs: Jobs) -> None:
     if "import" in st.query_params:
-        from dashboard.pages import importing  # With every format's libraries.
+        from dashboard.pages import import_labels  # With every format's libraries.
 
-        importing.show(project, jobs)
+        import_labels.show(project, jobs)
         return
     busy = bool(jobs.active(*_KINDS))
     with project.store.read() as session:
@@ -52,7 +52,7 @@ def show(project: Project, jobs: Jobs) -> None:
         )
     _adding(jobs)
     if removed := st.session_state.pop("removed", None):
-        st.toast(literal(removed), duration="long")
+        st.toast(escape_markdown(removed), duration="long")
     job_panel(jobs, *_KINDS, refresh_seconds=_REFRESH_SECONDS)
     if unfinished and not busy:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -3,13 +3,13 @@
 import numpy as np
 import streamlit as st
 
-from dashboard.labeller.component import courier, reviewer
-from dashboard.pages.choosing import all_datasets, choose_datasets
-from dashboard.pages.playing import curve_row
-from dashboard.pages.progress import job_panel
+from dashboard.pages.widgets.browser_modules import reviewer, send_waiting_edits
+from dashboard.pages.widgets.dataset_choice import all_datasets, choose_datasets
+from dashboard.pages.widgets.job_progress import job_panel
+from dashboard.pages.widgets.stretch_player import curve_row
 from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.label.review_queue import stored_queue
 from dashboard.workflows.project import Project
-from dashboard.workflows.review import stored_queue
 from vvad.methods.method import DECISION
 from vvad.methods.registry import DEFAULT_METHOD, DETECTORS, title_of
 
@@ -20,7 +20,7 @@ def show(project: Project, jobs: Jobs) -> None:
     )
     queue = stored_queue(project) if known else None
     if queue is None:
-        courier(project)
+        send_waiting_edits(project)
     if not known:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.guard import TRYING_HEADER, WAY_BACK, layer_in
-from dashboard.labeller.component import courier
-from dashboard.pages.literal import literal
-from dashboard.pages.progress import note_active_jobs
+from dashboard.pages.widgets.browser_modules import send_waiting_edits
+from dashboard.pages.widgets.job_progress import note_active_jobs
+from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.server.guard import TRYING_HEADER, WAY_BACK, layer_in
 from dashboard.workflows.jobs import Jobs
-from dashboard.workflows.loading import load
+from dashboard.workflows.late_imports import load
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import explain
 
@@ -23,7 +23,7 @@ _ICONS = {
     "export": "download",
     "team": "group",
 }
-_ANNOTATORS_ICONS = {"own_videos": "video_library", "label": "edit"}
+_ANNOTATORS_ICONS = {"my_videos": "video_library", "label": "edit"}
 
 
 def show(project: Project, jobs: Jobs) -> None:
@@ -33,7 +33,7 @@ def show(project: Project, jobs: Jobs) -> None:
     pages = {
         name: st.Page(
             partial(_show_page, name, project, jobs),
-            title=name.replace("own_", "my ").capitalize(),
+            title=name.replace("_", " ").capitalize(),
             icon=f":material/{icon}:",
             url_path=name,
             default=name == next(iter(icons)),
@@ -53,11 +53,11 @@ def show(project: Project, jobs: Jobs) -> None:
     except Exception as error:  # noqa: BLE001 - No traceback reaches a user, and waiting edits must still be sent.
         on_fault(error)
     if current.url_path not in {"label", "review", "team"}:
-        courier(project)
+        send_waiting_edits(project)
 
 
 def on_fault(error: Exception) -> bool:
-    st.error(literal(explain(error)), icon=":material/error:")
+    st.error(escape_markdown(explain(error)), icon=":material/error:")
     return True
 
 

@@ -7,15 +7,15 @@ from uuid import uuid4
 import streamlit as st
 
 from dashboard import colours
-from dashboard.labeller.component import courier, reviewer
-from dashboard.pages import team_people, team_videos
-from dashboard.pages.literal import literal
-from dashboard.pages.team_outcomes import Outcomes
-from dashboard.workflows.adopting import adopt_undisputed, remove_copies
-from dashboard.workflows.agreement import Findings, agreement, describe_agreement, pairs_table
+from dashboard.pages.widgets import team_people, team_videos
+from dashboard.pages.widgets.browser_modules import reviewer, send_waiting_edits
+from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.pages.widgets.team_outcomes import Outcomes
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from db import catalogue, team
+from dashboard.workflows.team.adopting import adopt_undisputed, remove_copies
+from dashboard.workflows.team.agreement import Findings, agreement, describe_agreement, pairs_table
+from db.queries import catalogue, team
 
 _VIEWS = ("People", "Videos", "Agreement", "Disagreements")
 
@@ -35,7 +35,7 @@ def show(project: Project, jobs: Jobs) -> None:
         on_change=outcomes.forget,
     )
     if view != "Disagreements":
-        courier(project)
+        send_waiting_edits(project)
     if view == "People" or not people:
         team_people.show(project, people, outcomes)
     elif view == "Videos":
@@ -78,7 +78,7 @@ def _agreement(project: Project, outcomes: Outcomes) -> None:
             disabled=not findings.copies.held,
         )
     outcomes.show()
-    st.write(literal(f"{findings.copies.prospect()} {findings.copies.waiting()}"))
+    st.write(escape_markdown(f"{findings.copies.prospect()} {findings.copies.waiting()}"))
     st.caption("Copies fill only the gaps among your own labels. Copy again to bring them up to date.")
 
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from dashboard import colours
-from dashboard.workflows.finding import find_videos
+from dashboard.workflows.video_files import find_videos
 from dashboard.workflows.work import Work
 from vvad.atomic import replacing
 from vvad.errors import BadFileError

@@ -16,7 +16,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from db.models import Import
 from vvad.errors import BadFileError, WorkbenchError, printable
-from vvad.formats.incoming import Recording
+from vvad.formats.parsing.incoming import Recording
 from vvad.formats.reading import read_paths
 from vvad.wording import layer_title, many
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
-from dashboard.workflows.loading import load
+from dashboard.workflows.late_imports import load
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Work, explain
 from dashboard.workflows.workers import Workers
-from db.catalogue import project_revision
 from db.models import Job, JobState
+from db.queries.catalogue import project_revision
 from vvad.errors import StoreUnavailableError
 from vvad.tasks import Stage
 
@@ -22,17 +22,17 @@ KINDS = {
     "demo": "add:add_demo",
     "prepare": "add:prepare_videos",
     "open": "add:open_videos",
-    "sound": "sound_tracks:choose_sound_track",
+    "sound": "add.sound_tracks:choose_sound_track",
     "evaluate": "evaluate:evaluate",
-    "components": "projection:project_features",
-    "measure": "inspection:measure_stretch",
-    "suggest": "suggestions:suggest",
-    "curve": "learning_curve:learning_curve",
-    "review": "review:build_queue",
+    "components": "evaluate.projection:project_features",
+    "measure": "evaluate.inspection:measure_stretch",
+    "suggest": "label.suggestions:suggest",
+    "curve": "evaluate.learning_curve:learning_curve",
+    "review": "label.review_queue:build_queue",
     "import": "importing:import_job",
     "export": "export:export_job",
-    "preview": "export_preview:preview_job",
-    "follow": "following:follow",
+    "preview": "export.preview:preview_job",
+    "follow": "label.drawn_faces:follow",
 }
 """Each is a function of the project, a `Work` and the job's arguments. An argument `layer` chooses the labels."""
 

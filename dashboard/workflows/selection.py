@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field, replace
 
 from dashboard.workflows.project import Project
-from db.catalogue import video_files
 from db.models import VideoState
-from db.selected_labels import LabelTotal, SelectedLabels, SelectedLane, boxes_of
+from db.queries.catalogue import video_files
+from db.queries.selected_labels import LabelTotal, SelectedLabels, SelectedLane, boxes_of
 from db.store import Session
 from vvad.formats.naming import file_names, identifiers
 from vvad.formats.records import FaceRecord, VideoRecord

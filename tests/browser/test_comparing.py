@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
+from dashboard.workflows.evaluate.comparison import Comparison
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
-from dashboard.workflows.results import Comparison
 from dashboard.workflows.work import Work
 from tests.support.plots import draw_lasso, place_of_a_point
 from tests.support.running import Server, eventually, query

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from dashboard.workflows.credentials import forwarding_page, invitation
+from dashboard.server.credentials import forwarding_page, invitation
 from dashboard.workflows.project import Project
 
 

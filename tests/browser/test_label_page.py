@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from db.catalogue import OUT_OF_VIEW, matching, summaries
+from db.queries.catalogue import OUT_OF_VIEW, matching, summaries
 from tests.support.editor import Editor
 from tests.support.labeller import Labeller
 from tests.support.running import Server, eventually, video_id

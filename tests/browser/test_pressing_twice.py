@@ -9,9 +9,9 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import dashboard.pages
-from dashboard.workflows.credentials import still_works
+from dashboard.server.credentials import still_works
 from dashboard.workflows.project import Project
-from dashboard.workflows.tidying import cache_limit
+from dashboard.workflows.project.cache_limit import cache_limit
 from tests.support.editor import Editor
 from tests.support.labeller import Labeller
 from tests.support.plots import draw_lasso
@@ -20,7 +20,7 @@ from vvad.methods.registry import METHODS
 
 CHANGE_NOTHING = {
     "Back to the videos", "Import labels", "Label the next one", "Open in the labeller", "Dismiss", "Try again",
-    "Remove these…", "Undo…", "Export", "Preview",
+    "Remove these…", "Undo…", "Export",
 }  # fmt: skip
 """These open, show or download something."""
 
@@ -99,7 +99,7 @@ class Hasty:
 
     def choose(self, box, option):
         self.settle()
-        self.page.get_by_role("combobox", name=box).click()
+        self.page.get_by_role("combobox", name=box).first.click()
         self.page.get_by_role("option", name=option).click()
         self.page.keyboard.press("Escape")
 

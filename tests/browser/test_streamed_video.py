@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dashboard.workflows.add import add
-from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from tests.support.clips import numbered, steady, write_clip

@@ -5,9 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
-from dashboard.workflows.assigning import assign
-from dashboard.workflows.credentials import invitation, revoke
+from dashboard.server.credentials import invitation, revoke
 from dashboard.workflows.project import Project
+from dashboard.workflows.team.assigning import assign
 from tests.support.labeller import INSECURE_NAME, Labeller
 from tests.support.running import Server, eventually, query
 

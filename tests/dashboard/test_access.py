@@ -9,8 +9,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from dashboard.labeller.routes import routes
-from dashboard.workflows.credentials import (
+from dashboard.server.api.routes import routes
+from dashboard.server.credentials import (
     TRUSTED_SECONDS,
     Credentials,
     invitation,

@@ -7,8 +7,7 @@ import av
 import numpy as np
 import pytest
 
-from dashboard.workflows import preparing
-from dashboard.workflows.add import add, open_videos
+from dashboard.workflows.add import add, open_videos, preparing
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Work, WorkerLostError
 from tests.support.clips import face_clip, number_in, numbered, steady, write_clip

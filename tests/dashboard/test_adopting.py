@@ -8,12 +8,12 @@ from uuid import uuid4
 
 import pytest
 
-from dashboard.workflows.adopting import adopt_undisputed, remove_copies
-from dashboard.workflows.agreement import agreement, describe_agreement
-from dashboard.workflows.assigning import assign, withdraw
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.importing import import_files, standing_imports
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
+from dashboard.workflows.team.adopting import adopt_undisputed, remove_copies
+from dashboard.workflows.team.agreement import agreement, describe_agreement
+from dashboard.workflows.team.assigning import assign, withdraw
 from tests.support.annotators import TALK, annotator, labels, send
 from tests.support.running import query, video_id
 

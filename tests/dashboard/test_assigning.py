@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from dashboard.cli import build_parser
 from dashboard.cli.team_actions import ACTIONS
-from dashboard.workflows.assigning import assign, deal, who_has_what, withdraw
-from dashboard.workflows.credentials import invitation, still_works
+from dashboard.server.credentials import invitation, still_works
+from dashboard.workflows.team.assigning import assign, deal, who_has_what, withdraw
 from tests.support.annotators import TALK, annotator, labels, send
 from tests.support.running import query
 from vvad.errors import WorkbenchError

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from dashboard.workflows.add import open_videos
-from dashboard.workflows.corpus import tracked_videos
 from dashboard.workflows.project import Project
+from dashboard.workflows.project.tracked_videos import tracked_videos
 from db.models import Video
 from vvad.errors import BadFileError
+from vvad.faces.scanning import scan_into
 from vvad.methods.registry import create
-from vvad.scanning import scan_into
 
 DAMAGE = {
     "emptied": lambda content: b"",

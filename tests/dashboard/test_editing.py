@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dashboard.labeller.views import video_state
-from dashboard.workflows.editing import apply_edits
+from dashboard.server.api.video_state import video_state
+from dashboard.workflows.label.editing import apply_edits
 from db.models import Video
 from tests.support.editor import Editor
 from tests.support.running import query

@@ -5,12 +5,12 @@ import json
 import pandas as pd
 import pytest
 
-from dashboard.labeller.views import video_state
-from dashboard.workflows import projection
-from dashboard.workflows.editing import apply_edits
-from dashboard.workflows.review import stored_queue
-from db.lanes import labelled_out_of_view
+from dashboard.server.api.video_state import video_state
+from dashboard.workflows.evaluate import projection
+from dashboard.workflows.label.editing import apply_edits
+from dashboard.workflows.label.review_queue import stored_queue
 from db.models import SegmentRow, Video
+from db.queries.lanes import labelled_out_of_view
 from tests.support.editor import Editor
 from tests.support.running import query, video_id
 from vvad.timeline import Label

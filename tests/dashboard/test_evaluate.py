@@ -7,8 +7,8 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from dashboard.workflows.add import add
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from tests.support.clips import face_clip

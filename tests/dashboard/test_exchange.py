@@ -12,14 +12,14 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from dashboard.workflows.add import add
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
-from db.changes import RefusedEditError
+from db.history.changes import RefusedEditError
 from tests.support.clips import number_in, numbered, steady, write_clip
 from tests.support.running import complaints, query, stored_segments, video_id, vvad
 from vvad.errors import BadFileError, WorkbenchError

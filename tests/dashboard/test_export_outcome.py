@@ -4,11 +4,11 @@ import pytest
 from pyannote.database.util import load_rttm
 
 from dashboard.workflows.add import add
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.export import download_of, export, export_job
-from dashboard.workflows.export_folder import draft_in
+from dashboard.workflows.export.folder import draft_in
 from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
 from tests.support.clips import numbered, steady, write_clip

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from dashboard.pages.export_command import export_command
-from dashboard.workflows.editing import apply_edits
+from dashboard.pages.widgets.export_command import export_command
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
 from tests.support.running import complaints, query, table, video_id, vvad

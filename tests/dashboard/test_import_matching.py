@@ -123,14 +123,14 @@ def _page(root):
 
     import streamlit as st
 
-    from dashboard.pages import importing
+    from dashboard.pages import import_labels
     from dashboard.workflows.project import Project
 
     class NoJobs:
         active = troubled = ended = staticmethod(lambda *_: [])
 
     st.session_state["active-jobs"] = []
-    importing.show(Project(Path(root)), NoJobs())
+    import_labels.show(Project(Path(root)), NoJobs())
 
 
 def page_of(root):
@@ -139,7 +139,7 @@ def page_of(root):
 
 def test_a_wrong_answer_is_marked_and_can_be_changed(demo, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "dashboard.pages.importing.thumbnail_address", lambda *_, **__: "http://localhost/a.jpg"
+        "dashboard.pages.import_labels.thumbnail_address", lambda *_, **__: "http://localhost/a.jpg"
     )
     (path := tmp_path / "conversation.txt").write_text(
         "A\t0.0\t1.0\tspeaking\nB\t0.0\t2.0\tsilent\nC\t5.0\t6.0\tsilent"

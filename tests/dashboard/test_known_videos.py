@@ -11,16 +11,16 @@ from scipy.special import expit
 from dashboard.workflows.add import add
 from dashboard.workflows.detect import detect
 from dashboard.workflows.export import export
+from dashboard.workflows.label.review_queue import build_queue
+from dashboard.workflows.label.suggestions import suggest
 from dashboard.workflows.project import Project
-from dashboard.workflows.review import build_queue
-from dashboard.workflows.suggestions import suggest
 from dashboard.workflows.work import Work
 from tests.support.in_process import InProcess
 from vvad.features.cache import FeatureCache
 from vvad.formats.records import WriteOptions
-from vvad.lips.encoders import MANIFEST, Encoders, installed
 from vvad.methods.lips import Lips
 from vvad.methods.registry import create
+from vvad.networks.encoders import MANIFEST, Encoders, installed
 from vvad.tracked import TrackedVideo
 from vvad.video.fingerprint import fingerprint
 

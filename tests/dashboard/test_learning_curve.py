@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashboard.workflows.corpus import labelled_videos, unlabelled_pool
 from dashboard.workflows.evaluate import evaluate
-from dashboard.workflows.learning_curve import curve_for, curve_table, learning_curve
+from dashboard.workflows.evaluate.learning_curve import curve_for, curve_table, learning_curve
 from dashboard.workflows.project import Project
+from dashboard.workflows.project.tracked_videos import labelled_videos, unlabelled_pool
 from db.models import Run
 from tests.support.running import query, vvad
 from vvad.evaluation.fold_samples import samples_and_folds

@@ -8,11 +8,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from dashboard.workflows.add import add
-from dashboard.workflows.editing import apply_edits
-from dashboard.workflows.finding import find_videos
+from dashboard.workflows.add.registering import register
+from dashboard.workflows.add.sidecars import Sidecars
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
-from dashboard.workflows.registering import register
-from dashboard.workflows.sidecars import Sidecars
+from dashboard.workflows.video_files import find_videos
 from dashboard.workflows.work import Work
 from db.models import Change, ChangeState
 from tests.support.clips import tiny_clip
@@ -133,7 +133,7 @@ def test_work_stays_with_its_content_however_files_are_shuffled(workers, tmp_pat
 def library(folder):
     from dashboard.pages import library
     from dashboard.workflows.project import Project
-    from db.catalogue import datasets
+    from db.queries.catalogue import datasets
 
     project = Project(folder)
     with project.store.read() as session:

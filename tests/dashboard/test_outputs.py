@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dashboard.cli import outputs
+from dashboard import output_files as outputs
 from tests.support.clips import tiny_clip
 from tests.support.running import vvad
 from vvad.errors import BadFileError
-from vvad.lips.encoders import SHIPPED
+from vvad.networks.encoders import SHIPPED
 
 LABELS = "video,face,start,end,label\nclip.mp4,1,0.0,1.0,speaking\n"
 COMMANDS = {

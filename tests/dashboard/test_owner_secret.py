@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from dashboard.workflows.credentials import Credentials
+from dashboard.server.credentials import Credentials
 from dashboard.workflows.project import Project
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no file modes")

@@ -9,7 +9,7 @@ from uuid import uuid4
 import httpx
 import pytest
 
-from dashboard.workflows.credentials import invitation
+from dashboard.server.credentials import invitation
 from dashboard.workflows.importing import import_files, standing_imports, undo_import
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project

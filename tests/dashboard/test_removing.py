@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
-from dashboard.workflows.removing import remove_videos
-from db.catalogue import matching
+from dashboard.workflows.project.removing import remove_videos
+from db.queries.catalogue import matching
 from tests.support.running import query
 from vvad.errors import WorkbenchError
 

@@ -7,8 +7,7 @@ from functools import partial
 import av
 import pytest
 
-from dashboard.workflows import preparing
-from dashboard.workflows.add import add
+from dashboard.workflows.add import add, preparing
 from dashboard.workflows.detect import detect
 from dashboard.workflows.export import export
 from dashboard.workflows.project import Project

@@ -11,7 +11,7 @@ from distributed import LocalCluster
 from dashboard.workflows.add import add, open_videos
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
-from dashboard.workflows.tidying import cache_use, trim_cache
+from dashboard.workflows.project.cache_limit import cache_use, trim_cache
 from dashboard.workflows.work import Work, WorkerLostError
 from dashboard.workflows.workers import SUBJECT, Workers
 from tests.support.running import eventually, query, video_id

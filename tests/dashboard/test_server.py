@@ -9,8 +9,8 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from dashboard.labeller.routes import routes
-from dashboard.workflows.credentials import invitation
+from dashboard.server.api.routes import routes
+from dashboard.server.credentials import invitation
 from dashboard.workflows.project import Project
 from tests.support.clips import face_clip
 from tests.support.running import VVAD, Server, complaints, eventually, query, video_id, vvad

@@ -8,19 +8,19 @@ import numpy as np
 import pytest
 
 from dashboard.workflows.add import add, open_videos
+from dashboard.workflows.add.sound_tracks import choose_sound_track
 from dashboard.workflows.detect import detect
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
+from dashboard.workflows.label.suggestions import SOUND, stored_suggestions, suggest
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
-from dashboard.workflows.sound_tracks import choose_sound_track
-from dashboard.workflows.suggestions import SOUND, stored_suggestions, suggest
 from dashboard.workflows.work import Work
-from db.catalogue import matching
-from db.lanes import lanes
-from db.layouts import with_several_sound_tracks
 from db.models import Video
+from db.queries.catalogue import matching
+from db.queries.lanes import lanes
+from db.queries.layouts import with_several_sound_tracks
 from tests.support.sound import Sound, clip_with, loudness, sound_of, tone
 from vvad.methods.registry import create
 from vvad.video.playback import waveform_of

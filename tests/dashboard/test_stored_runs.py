@@ -9,13 +9,13 @@ import pytest
 from sqlalchemy import update
 from streamlit.testing.v1 import AppTest
 
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.evaluate import evaluate
-from dashboard.workflows.experiments import changed_scores
+from dashboard.workflows.evaluate.comparison import Comparison
+from dashboard.workflows.evaluate.experiments import changed_scores
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
-from dashboard.workflows.results import Comparison
 from db.models import Dataset, Run, Video, VideoState
 from tests.support.running import query
 from vvad.errors import NotEnoughLabelsError
@@ -68,9 +68,10 @@ class Asked:
 
 def compare_page(project):
     def script(project, jobs):
-        from dashboard.pages import compare, progress
+        from dashboard.pages import compare
+        from dashboard.pages.widgets import job_progress
 
-        progress.note_active_jobs(jobs)
+        job_progress.note_active_jobs(jobs)
         compare.show(project, jobs)
 
     jobs = Asked()

@@ -9,17 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from dashboard.labeller.views import video_state
-from dashboard.workflows.adopting import adopt_undisputed, remove_copies
-from dashboard.workflows.agreement import agreement
-from dashboard.workflows.assigning import assign
+from dashboard.server.api.video_state import video_state
 from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
-from db import team
+from dashboard.workflows.team.adopting import adopt_undisputed, remove_copies
+from dashboard.workflows.team.agreement import agreement
+from dashboard.workflows.team.assigning import assign
 from db.models import Video
+from db.queries import team
 from tests.support.annotators import TALK, annotator, labels, send
 from tests.support.running import complaints, query, video_id, vvad
 from vvad.errors import BadFileError

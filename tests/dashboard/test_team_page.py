@@ -6,8 +6,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from dashboard.pages import team
-from dashboard.pages.team_outcomes import Outcomes
-from dashboard.workflows.credentials import renewal, still_works
+from dashboard.pages.widgets.team_outcomes import Outcomes
+from dashboard.server.credentials import renewal, still_works
 from tests.support.annotators import annotator, labels, send
 from tests.support.running import query
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.parametrize("demo_on_each", ["sqlite"], indirect=True)
 
 @pytest.fixture
 def page(owner, monkeypatch):
-    monkeypatch.setattr(team, "courier", lambda project: None)
+    monkeypatch.setattr(team, "send_waiting_edits", lambda project: None)
 
     def script(draw):
         draw()

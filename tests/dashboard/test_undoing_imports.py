@@ -7,15 +7,15 @@ import shutil
 import pytest
 from sqlalchemy import null, update
 
-from dashboard.workflows.editing import apply_edits
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, standing_imports, undo_import
 from dashboard.workflows.imports.choices import Choices
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
-from db import given_scores
-from db.changes import RefusedEditError
-from db.lanes import lanes
+from db.history.changes import RefusedEditError
 from db.models import Import, Video
+from db.queries import imported_scores
+from db.queries.lanes import lanes
 from tests.support.running import query, video_id
 
 TALK = "conversation.mp4"
@@ -95,7 +95,7 @@ def test_scores_that_a_later_import_also_brought_stay_with_their_face(project, b
     undo_import(project, made)
     undo_import(project, first)
     with project.store.read() as session:
-        (row,) = given_scores.of_video(session, "rival", video_id(project.root, TALK))
+        (row,) = imported_scores.of_video(session, "rival", video_id(project.root, TALK))
         assert (row.import_id, row.track_id, row.scores.tolist()) == (second, faces(project)[3].id, [0.25])
 
 

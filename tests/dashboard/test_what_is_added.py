@@ -4,9 +4,9 @@ import av
 import pytest
 
 from dashboard.workflows.add import add
-from dashboard.workflows.finding import find_videos
 from dashboard.workflows.project import Project
-from db.catalogue import matching, summaries
+from dashboard.workflows.video_files import find_videos
+from db.queries.catalogue import matching, summaries
 from tests.support.clips import numbered, steady, tiny_clip, write_clip
 from tests.support.running import query
 from vvad.video.source import probe

@@ -6,8 +6,8 @@ from functools import partial
 import psutil
 import pytest
 
-from dashboard.workflows.local_pool import LocalPool
 from dashboard.workflows.workers import Workers
+from dashboard.workflows.workers.local_pool import LocalPool
 from tests.support.running import eventually
 from tests.support.tasks import slow_to_receive
 

@@ -2,10 +2,10 @@
 
 from uuid import uuid4
 
-from dashboard.workflows.credentials import invitation
-from dashboard.workflows.editing import apply_edits
-from db.lanes import lanes
+from dashboard.server.credentials import invitation
+from dashboard.workflows.label.editing import apply_edits
 from db.models import Video
+from db.queries.lanes import lanes
 from tests.support.running import query, video_id
 
 TALK = "conversation.mp4"

@@ -4,10 +4,10 @@ from uuid import uuid4
 
 import numpy as np
 
-from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
-from db.lanes import lanes, spans
 from db.models import Video
+from db.queries.lanes import lanes, spans
 from tests.support.running import video_id
 from vvad.tracks import rasterise
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vvad.formats.incoming import Canvas
+from vvad.formats.parsing.incoming import Canvas
 from vvad.formats.reading import read_file
 from vvad.formats.records import FaceRecord, Target, VideoRecord, WriteOptions
 from vvad.formats.registry import FORMATS

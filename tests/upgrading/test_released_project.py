@@ -10,19 +10,19 @@ from uuid import uuid4
 import pandas as pd
 import pytest
 
-from dashboard.report import html_report
+from dashboard.charts.report import html_report
+from dashboard.server.credentials import Credentials
 from dashboard.workflows.add import add
-from dashboard.workflows.credentials import Credentials
-from dashboard.workflows.editing import apply_edits
+from dashboard.workflows.evaluate.comparison import Comparison
+from dashboard.workflows.evaluate.learning_curve import curve_for, curve_table
+from dashboard.workflows.evaluate.snapshots import snapshot
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, standing_imports, undo_import
-from dashboard.workflows.learning_curve import curve_for, curve_table
+from dashboard.workflows.label.editing import apply_edits
+from dashboard.workflows.label.review_queue import stored_queue
 from dashboard.workflows.project import Project
-from dashboard.workflows.results import Comparison
-from dashboard.workflows.review import stored_queue
 from dashboard.workflows.selection import Selection
-from dashboard.workflows.snapshots import snapshot
-from db.runs import comparisons
+from db.queries.runs import comparisons
 from tests.support.running import query, table
 from vvad.methods.model_file import load_model
 from vvad.tracked import TrackedVideo

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { chord } from "../../dashboard/labeller/web/chords.js";
+import { chord } from "../../dashboard/web/core/chords.js";
 
 const PRESSES = {
   US: [

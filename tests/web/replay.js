@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 
-import { after, saved } from "../../dashboard/labeller/web/preview.js";
-import { spells } from "../../dashboard/labeller/web/ranges.js";
+import { after, saved } from "../../dashboard/web/labeller/preview.js";
+import { spells } from "../../dashboard/web/core/ranges.js";
 
 const { state, edits } = JSON.parse(readFileSync(0, "utf8"));
 const lanes = state.lanes.map((lane) => ({ ...lane, segments: spells(lane.pieces) }));

@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { Clock } from "../../dashboard/labeller/web/clock.js";
-import { after, saved } from "../../dashboard/labeller/web/preview.js";
-import { crop, gaps, replaced, spells } from "../../dashboard/labeller/web/ranges.js";
+import { Clock } from "../../dashboard/web/core/clock.js";
+import { after, saved } from "../../dashboard/web/labeller/preview.js";
+import { crop, gaps, replaced, spells } from "../../dashboard/web/core/ranges.js";
 
 const VECTORS = JSON.parse(readFileSync(new URL("segments.json", import.meta.url), "utf8"));
 const LETTERS = {

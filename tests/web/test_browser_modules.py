@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from dashboard.labeller.views import video_state
+from dashboard.server.api.video_state import video_state
 from db.models import Video
 from tests.support.editor import Editor
 from vvad.timeline import spells

@@ -11,7 +11,7 @@ from vvad.errors import check_choice
 from vvad.evaluation.captions import describe_protocol
 from vvad.evaluation.intervals import FIGURES as WITH_INTERVALS
 from vvad.evaluation.names import FIGURES, LEVELS
-from vvad.formats.text import inert
+from vvad.formats.parsing.text import inert
 from vvad.methods.method import DECISION
 from vvad.methods.registry import title_of
 from vvad.results import (

@@ -7,9 +7,9 @@ import numpy as np
 
 from vvad.features.feature_set import Features
 from vvad.features.steady import SteadyFace
-from vvad.lips import motion, steadying
-from vvad.lips.encoders import Encoders, installed
-from vvad.lips.motion import Planes
+from vvad.networks import motion, steadying
+from vvad.networks.encoders import Encoders, installed
+from vvad.networks.motion import Planes
 from vvad.video.pictures import Image
 
 _BLOCK = 64

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vvad.features.feature_set import Features
 from vvad.features.steady import SteadyFace
-from vvad.lips import steadying
+from vvad.networks import steadying
 from vvad.video.pictures import Image
 
 MOMENTS = 4

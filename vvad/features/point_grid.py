@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 
 from vvad.features.feature_set import Features
 from vvad.features.steady import SteadyFace
-from vvad.lips import motion, steadying
+from vvad.networks import motion, steadying
 from vvad.video.pictures import Image
 
 ACROSS, DOWN = 3, 4

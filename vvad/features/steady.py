@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vvad.features.feature_set import Features, FeatureSet
-from vvad.lips import steadying
+from vvad.networks import steadying
 from vvad.video.pictures import Image
 
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from vvad.formats.cues import cues_of, spoken_line, tiers_by_speaker
-from vvad.formats.document import Document, quoted
-from vvad.formats.incoming import Interval, ReadOptions, Recording
+from vvad.formats.parsing.cues import cues_of, spoken_line, tiers_by_speaker
+from vvad.formats.parsing.document import Document, quoted
+from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording
+from vvad.formats.parsing.times import parse_seconds
+from vvad.formats.parsing.words import NO_TEXT
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.times import parse_seconds
-from vvad.formats.words import NO_TEXT
-from vvad.formats.zeros import counted_from
+from vvad.formats.writing.zeros import counted_from
 from vvad.video.indexed import Zero
 
 _SEPARATORS = ("\t", ";", "|", ", ", " ", ",")

@@ -4,13 +4,13 @@ import csv
 from collections.abc import Iterable
 from contextlib import ExitStack
 
-from vvad.formats import rows
-from vvad.formats.ava_rows import TITLES, WORDS, rows_of, writable
-from vvad.formats.document import Document
-from vvad.formats.incoming import ReadOptions, Recording
+from vvad.formats.parsing import frame_rows
+from vvad.formats.parsing.document import Document
+from vvad.formats.parsing.incoming import ReadOptions, Recording
+from vvad.formats.parsing.tables import Layout, candidate_headers, column_name, read_table
 from vvad.formats.records import NOT_IN_VIEW, Target, VideoRecord
-from vvad.formats.tables import Layout, candidate_headers, column_name, read_table
-from vvad.formats.talknet import write_layout
+from vvad.formats.writing.ava_rows import TITLES, WORDS, rows_of, writable
+from vvad.formats.writing.talknet import write_layout
 from vvad.timeline import Label, length
 
 
@@ -48,11 +48,13 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
     score = column_name(options.score_column)
-    table = read_table(document, _layout(document), [*rows.COLUMNS, "label", score], "AVA's eight columns")
+    table = read_table(
+        document, _layout(document), [*frame_rows.COLUMNS, "label", score], "AVA's eight columns"
+    )
     if score in table:
-        return rows.with_scores(table, options)
+        return frame_rows.with_scores(table, options)
     table.text("label", required=True)
-    return rows.with_labels(table)
+    return frame_rows.with_labels(table)
 
 
 def _layout(document: Document) -> Layout | None:

@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 from vvad.errors import BadFileError
-from vvad.formats.cells import Table
-from vvad.formats.document import Document
-from vvad.formats.incoming import (
+from vvad.formats.naming import Hint
+from vvad.formats.parsing.document import Document
+from vvad.formats.parsing.incoming import (
     Canvas,
     Content,
     Interval,
@@ -22,9 +22,9 @@ from vvad.formats.incoming import (
     Wording,
     voice_tiers,
 )
-from vvad.formats.naming import Hint
-from vvad.formats.tables import Layout, header_with, read_table
-from vvad.formats.times import parse_seconds
+from vvad.formats.parsing.table_cells import Table
+from vvad.formats.parsing.tables import Layout, header_with, read_table
+from vvad.formats.parsing.times import parse_seconds
 from vvad.video.indexed import Zero
 
 _USED = (

@@ -7,13 +7,13 @@ from itertools import groupby
 import numpy as np
 
 from vvad.faces.crops import framing
-from vvad.formats.card import dataset_card
-from vvad.formats.clip_files import write_clip, write_lips_clip
-from vvad.formats.clip_plan import Clip, plan_clips
-from vvad.formats.cuts import Cut, aimed_at_lips, write_cuts
-from vvad.formats.manifests import ManifestRow, write_manifests
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.splits import split_videos
+from vvad.formats.writing.clip_files import write_clip, write_lips_clip
+from vvad.formats.writing.clip_plan import Clip, plan_clips
+from vvad.formats.writing.cuts import Cut, aimed_at_lips, write_cuts
+from vvad.formats.writing.dataset_card import dataset_card
+from vvad.formats.writing.manifests import ManifestRow, write_manifests
+from vvad.formats.writing.splits import split_videos
 from vvad.timeline import Label
 from vvad.tracks import Boxes, Span, rasterise
 

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vvad.errors import BadFileError, printable
-from vvad.formats.document import Document, expecting, quoted
-from vvad.formats.incoming import Canvas, Content, ReadOptions, Recording, Tier, Wording
-from vvad.formats.keyframes import Keyframe, interpolate
 from vvad.formats.naming import Hint
+from vvad.formats.parsing.document import Document, expecting, quoted
+from vvad.formats.parsing.incoming import Canvas, Content, ReadOptions, Recording, Tier, Wording
+from vvad.formats.parsing.keyframes import Keyframe, interpolate
+from vvad.formats.parsing.words import UNLABELLED, known_meaning
 from vvad.formats.records import NOT_IN_VIEW, FaceRecord, Target, VideoRecord
-from vvad.formats.words import UNLABELLED, known_meaning
 from vvad.timeline import Label
 from vvad.video.container import open_container, picture_stream
 from vvad.video.hanging import may_hang

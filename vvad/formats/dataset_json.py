@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from vvad.errors import BadFileError
-from vvad.formats.document import Document
-from vvad.formats.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier
-from vvad.formats.json_lists import write_list
 from vvad.formats.naming import Hint
+from vvad.formats.parsing.document import Document
+from vvad.formats.parsing.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier
 from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.writing.json_lists import write_list
 from vvad.timeline import Origin
 from vvad.tracks import Span
 

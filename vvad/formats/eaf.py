@@ -8,13 +8,13 @@ from itertools import count
 from xml.etree.ElementTree import Element, SubElement
 
 from vvad.errors import printable
-from vvad.formats.document import Document, expecting
-from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tier
-from vvad.formats.linked_media import Medium, on_media
 from vvad.formats.naming import Hint, hint_in
+from vvad.formats.parsing.document import Document, expecting
+from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording, timed_tier
+from vvad.formats.parsing.linked_media import Medium, on_media
+from vvad.formats.parsing.times import milliseconds
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.times import milliseconds
-from vvad.formats.zeros import counted_from
+from vvad.formats.writing.zeros import counted_from
 from vvad.timeline import Label
 from vvad.video.indexed import Zero
 

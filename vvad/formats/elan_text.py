@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice, product
 
-from vvad.formats.cells import Table
-from vvad.formats.document import Document, quoted
-from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tier
-from vvad.formats.linked_media import Medium, on_media
 from vvad.formats.naming import Hint, hint_in
-from vvad.formats.tables import SEPARATORS, unquoted_rows
-from vvad.formats.times import parse_seconds
+from vvad.formats.parsing.document import Document, quoted
+from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording, timed_tier
+from vvad.formats.parsing.linked_media import Medium, on_media
+from vvad.formats.parsing.table_cells import Table
+from vvad.formats.parsing.tables import SEPARATORS, unquoted_rows
+from vvad.formats.parsing.times import parse_seconds
 
 _TIME_TITLE = re.compile(r"(.{1,40}) - (hh:mm:ss\.ms|ss\.mse[ck]|mse[ck]|(?:smpte|pal|ntsc|hh:mm:ss:ff).*)")
 _TIME_CODE = re.compile(r"\d\d:\d\d:\d\d[:;]\d\d")

@@ -6,17 +6,17 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from vvad.formats import rows
-from vvad.formats.document import Document
-from vvad.formats.incoming import ReadOptions, Recording
+from vvad.formats.parsing import frame_rows
+from vvad.formats.parsing.document import Document
+from vvad.formats.parsing.incoming import ReadOptions, Recording
+from vvad.formats.parsing.tables import Layout, header_with, read_table
+from vvad.formats.parsing.text import inert
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.tables import Layout, header_with, read_table
-from vvad.formats.text import inert
 from vvad.tracks import rasterise
 
 _SCHEMA = pa.schema(
     {"video": pa.string(), "face": pa.int32(), "frame": pa.int32(), "time": pa.float64()}
-    | dict.fromkeys(rows.BOX, pa.float64())
+    | dict.fromkeys(frame_rows.BOX, pa.float64())
     | dict.fromkeys(("label", "speaker", "kind"), pa.string())
 )
 
@@ -43,8 +43,8 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
-    return rows.with_labels(
-        read_table(document, _layout(document), [*rows.COLUMNS, "label"], "frame and label")
+    return frame_rows.with_labels(
+        read_table(document, _layout(document), [*frame_rows.COLUMNS, "label"], "frame and label")
     )
 
 

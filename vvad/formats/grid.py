@@ -6,7 +6,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from vvad.errors import BadFileError
-from vvad.formats.text import read_text
+from vvad.formats.parsing.text import read_text
 from vvad.timeline import FrameClock, Label, Origin, Segment, paint
 
 SUFFIX = ".align"

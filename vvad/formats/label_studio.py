@@ -16,9 +16,10 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from vvad.errors import WorkbenchError, printable
-from vvad.formats.cues import by_face, spoken_line
-from vvad.formats.document import Document, expecting, quoted
-from vvad.formats.incoming import (
+from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, is_numbered_voice
+from vvad.formats.parsing.cues import by_face, spoken_line
+from vvad.formats.parsing.document import Document, expecting, quoted
+from vvad.formats.parsing.incoming import (
     Canvas,
     Content,
     Interval,
@@ -31,12 +32,11 @@ from vvad.formats.incoming import (
     sidecar,
     voice_hint,
 )
-from vvad.formats.json_lists import write_list
-from vvad.formats.keyframes import Keyframe, interpolate
-from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, is_numbered_voice
+from vvad.formats.parsing.keyframes import Keyframe, interpolate
+from vvad.formats.parsing.words import NO_TEXT, known_meaning
 from vvad.formats.records import FaceRecord, Target, VideoRecord
-from vvad.formats.words import NO_TEXT, known_meaning
-from vvad.formats.zeros import counted_from
+from vvad.formats.writing.json_lists import write_list
+from vvad.formats.writing.zeros import counted_from
 from vvad.timeline import FrameClock, Label
 from vvad.tracks import Span
 from vvad.video.indexed import Zero

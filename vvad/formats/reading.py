@@ -8,10 +8,10 @@ from pathlib import Path
 from types import ModuleType
 
 from vvad.errors import BadFileError, printable
-from vvad.formats.archives import is_hidden, sheets_of, unpacked
-from vvad.formats.document import Document, quoted
-from vvad.formats.incoming import ReadOptions, Recording, sidecar
 from vvad.formats.naming import portable
+from vvad.formats.parsing.archives import is_hidden, sheets_of, unpacked
+from vvad.formats.parsing.document import Document, quoted
+from vvad.formats.parsing.incoming import ReadOptions, Recording, sidecar
 from vvad.formats.registry import FORMATS, READABLE, SUFFIXES
 
 _COMPANIONS = {".uem", ".xml"}

@@ -9,8 +9,9 @@ from functools import partial
 
 import numpy as np
 
-from vvad.formats.document import Document, quoted
-from vvad.formats.incoming import (
+from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, plain
+from vvad.formats.parsing.document import Document, quoted
+from vvad.formats.parsing.incoming import (
     Canvas,
     Content,
     Interval,
@@ -20,10 +21,9 @@ from vvad.formats.incoming import (
     place_intervals,
     sidecar,
 )
-from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, plain
+from vvad.formats.parsing.times import milliseconds, parse_seconds
 from vvad.formats.records import FaceRecord, Target, VideoRecord
-from vvad.formats.times import milliseconds, parse_seconds
-from vvad.formats.zeros import counted_from
+from vvad.formats.writing.zeros import counted_from
 from vvad.timeline import Label, runs
 from vvad.video.indexed import Zero
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.formats.text import inert
+from vvad.formats.parsing.text import inert
 from vvad.methods.method import DECISION
 from vvad.timeline import FrameClock
 from vvad.tracks import Span
 
 if TYPE_CHECKING:
-    from vvad.formats.document import Document
-    from vvad.formats.incoming import ReadOptions, Recording
+    from vvad.formats.parsing.document import Document
+    from vvad.formats.parsing.incoming import ReadOptions, Recording
 
 COLUMNS = ("video", "face", "frame", "time", "x", "y", "width", "height", "score", "speaking")
 
@@ -50,16 +50,20 @@ def write_rows(
 
 
 def recognises(document: Document) -> bool:
-    from vvad.formats.tables import candidate_headers  # With pandas, which `vvad detect` does without.
+    from vvad.formats.parsing.tables import (
+        candidate_headers,  # With pandas, which `vvad detect` does without.
+    )
 
     headers = (header.columns for header in candidate_headers(document))
     return any(names & {"frame", "time"} and any("score" in name for name in names) for names in headers)
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
-    from vvad.formats import rows, tables
+    from vvad.formats.parsing import frame_rows, tables
 
     score = tables.column_name(options.score_column)
     layout = tables.header_with(document, {"frame", score}, {"time", score})
     needs = f"frame or time, and {options.score_column} (name another column with --score-column),"
-    return rows.with_scores(tables.read_table(document, layout, [*rows.COLUMNS, score], needs), options)
+    return frame_rows.with_scores(
+        tables.read_table(document, layout, [*frame_rows.COLUMNS, score], needs), options
+    )

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
-from vvad.formats.document import Document, fault_in, quoted
-from vvad.formats.incoming import (
+from vvad.formats.parsing.document import Document, fault_in, quoted
+from vvad.formats.parsing.frame_rows import face_hint
+from vvad.formats.parsing.incoming import (
     Canvas,
     Content,
     Interval,
@@ -17,10 +18,9 @@ from vvad.formats.incoming import (
     Tier,
     place_intervals,
 )
+from vvad.formats.parsing.tables import Layout, column_name, header_with, read_table
+from vvad.formats.parsing.text import inert
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.rows import face_hint
-from vvad.formats.tables import Layout, column_name, header_with, read_table
-from vvad.formats.text import inert
 from vvad.timeline import Origin
 
 COLUMNS = (

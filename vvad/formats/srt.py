@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from vvad.formats.cues import cues_of, read_subtitles, spoken_line
-from vvad.formats.document import Document
-from vvad.formats.incoming import ReadOptions, Recording
+from vvad.formats.parsing.cues import cues_of, read_subtitles, spoken_line
+from vvad.formats.parsing.document import Document
+from vvad.formats.parsing.incoming import ReadOptions, Recording
+from vvad.formats.parsing.times import clock_time
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.times import clock_time
-from vvad.formats.zeros import counted_from
+from vvad.formats.writing.zeros import counted_from
 from vvad.video.indexed import Zero
 
 # SubRip has no escapes, so what a player would take for markup is written in look-alikes.

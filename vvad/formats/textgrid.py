@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from vvad.formats.document import Document, quoted
-from vvad.formats.incoming import Interval, ReadOptions, Recording, timed_tier
+from vvad.formats.parsing.document import Document, quoted
+from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording, timed_tier
+from vvad.formats.parsing.times import parse_seconds
 from vvad.formats.records import FaceRecord, Target, VideoRecord
-from vvad.formats.times import parse_seconds
-from vvad.formats.zeros import counted_from
+from vvad.formats.writing.zeros import counted_from
 from vvad.video.indexed import Zero
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?\.?\d[^\s"]*)')

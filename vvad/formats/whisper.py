@@ -3,10 +3,10 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from vvad.formats.cells import Table
-from vvad.formats.document import Document, expecting
-from vvad.formats.incoming import Interval, ReadOptions, Recording, Wording, voice_tiers
-from vvad.formats.tables import Layout, candidate_headers, unquoted_rows
+from vvad.formats.parsing.document import Document, expecting
+from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording, Wording, voice_tiers
+from vvad.formats.parsing.table_cells import Table
+from vvad.formats.parsing.tables import Layout, candidate_headers, unquoted_rows
 from vvad.video.indexed import Zero
 
 _TITLES = ["end", "start", "text"]

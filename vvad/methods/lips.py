@@ -12,8 +12,8 @@ from scipy.special import expit
 
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.features.lips import LipMotion, LipStreams
-from vvad.lips.encoders import Encoders, installed
 from vvad.methods.method import Method, Sample, Scores, require_both_classes, section, within
+from vvad.networks.encoders import Encoders, installed
 
 
 @dataclass

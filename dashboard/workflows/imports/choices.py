@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import Literal
 
 from vvad.errors import BadFileError, WorkbenchError
-from vvad.formats.incoming import ReadOptions, Recording, Tier
-from vvad.formats.words import folded
+from vvad.formats.parsing.incoming import ReadOptions, Recording, Tier
+from vvad.formats.parsing.words import folded
 
 SKIP = "skip"
 

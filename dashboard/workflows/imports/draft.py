@@ -7,10 +7,10 @@ import numpy as np
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from db.lanes import lanes, segments_near, spans
 from db.models import BoxRun, Change, ChangeState, Track, TrackKind, Video
+from db.queries.lanes import lanes, segments_near, spans
+from db.queries.user_work import IMPORTER
 from db.store import layer_of
-from db.user_work import IMPORTER
 from vvad import timeline
 from vvad.faces.matching import share_out
 from vvad.timeline import Label, Segment

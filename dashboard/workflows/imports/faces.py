@@ -5,10 +5,10 @@ from dashboard.workflows.imports.draft import Draft, Face
 from db.models import TrackKind
 from vvad.errors import BadFileError, printable
 from vvad.faces.matching import subjects
-from vvad.formats.document import quoted
-from vvad.formats.incoming import Recording, Tier
 from vvad.formats.naming import same_person
-from vvad.formats.words import folded
+from vvad.formats.parsing.document import quoted
+from vvad.formats.parsing.incoming import Recording, Tier
+from vvad.formats.parsing.words import folded
 
 Parts = list[tuple[int, int, Face]]
 """Ranges of frames, each with the face that takes a tier's labels there."""

@@ -22,9 +22,9 @@ from dashboard.workflows.imports.videos import Videos
 from db.models import TrackKind, Video, VideoState
 from vvad import timeline
 from vvad.errors import BadFileError, WorkbenchError, printable
-from vvad.formats.document import fault_in, quoted
-from vvad.formats.incoming import Canvas, Content, Mark, Recording, Tier, Wording
-from vvad.formats.words import MEANINGS, UNLABELLED, folded, has_labels, meanings
+from vvad.formats.parsing.document import fault_in, quoted
+from vvad.formats.parsing.incoming import Canvas, Content, Mark, Recording, Tier, Wording
+from vvad.formats.parsing.words import MEANINGS, UNLABELLED, folded, has_labels, meanings
 from vvad.methods import registry
 from vvad.timeline import Label, Segment
 

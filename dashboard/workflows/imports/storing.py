@@ -17,9 +17,10 @@ from dashboard.workflows.imports.statements import (
     as_json,
     statement_of,
 )
-from db import changes, edits, given_scores
+from db.history import changes, edits
+from db.history.operations import RUN_FRAMES, Operation, SetBoxes, SetRemoved, SetTrack, speaker_id
 from db.models import BoxRun, GivenScores, Import, SegmentRow, Track, Video
-from db.operations import RUN_FRAMES, Operation, SetBoxes, SetRemoved, SetTrack, speaker_id
+from db.queries import imported_scores
 from db.store import layer_of
 from vvad.timeline import Origin, Segment, runs
 from vvad.tracks import rasterise
@@ -50,7 +51,7 @@ def store(session: Session, plan: Plan, title: str, summary: str, check: Callabl
         changed |= bool(operations) or said.gave_split
         for method in said.scored_by:
             rows = _score_rows(record, draft, method)
-            stored = given_scores.of_video(session, method, video.id)
+            stored = imported_scores.of_video(session, method, video.id)
             changed |= list(map(_content, rows)) != list(map(_content, stored))
             scores += rows
     if not changed and _repeats(session, record, statement):

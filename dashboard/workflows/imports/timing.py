@@ -6,7 +6,7 @@ from dashboard.workflows.imports.choices import Asking, origin_key
 from dashboard.workflows.project import indexed_of
 from db.models import Video
 from vvad.errors import printable
-from vvad.formats.incoming import Canvas, Link, Recording
+from vvad.formats.parsing.incoming import Canvas, Link, Recording
 
 _MASTER_OFFSET = {
     "added": "Yes, “Add master media time offset” was ticked",

@@ -14,11 +14,19 @@ from sqlalchemy.orm import Session, undefer
 
 from dashboard.workflows.imports.statements import FaceStatement, VideoStatement, as_json, statement_of
 from dashboard.workflows.imports.storing import author_of, commit_as
-from db import changes, edits
-from db.changes import RefusedEditError
-from db.lanes import segments_near, spans
+from db.history import changes, edits
+from db.history.changes import RefusedEditError
+from db.history.operations import (
+    Operation,
+    SetBoxes,
+    SetRemoved,
+    SetReviewed,
+    SetSegments,
+    SetTrack,
+    from_json,
+)
 from db.models import Change, ChangeState, GivenScores, Import, SegmentRow, Track, Video
-from db.operations import Operation, SetBoxes, SetRemoved, SetReviewed, SetSegments, SetTrack, from_json
+from db.queries.lanes import segments_near, spans
 from vvad import timeline
 from vvad.tracks import Span, rasterise, spans_of
 

@@ -11,12 +11,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dashboard.workflows.imports.choices import SKIP, Asking, video_key
-from db.catalogue import OPENABLE
 from db.models import Video, VideoState
+from db.queries.catalogue import OPENABLE
 from vvad.errors import BadFileError, WorkbenchError, printable
-from vvad.formats.document import quoted
-from vvad.formats.incoming import Link, Recording
 from vvad.formats.naming import file_names, plain, portable, short_id, stem_of
+from vvad.formats.parsing.document import quoted
+from vvad.formats.parsing.incoming import Link, Recording
 
 
 @dataclass(frozen=True)

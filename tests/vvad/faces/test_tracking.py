@@ -7,8 +7,8 @@ import pytest
 
 from vvad.faces.choice import load_detector
 from vvad.faces.linking import Linker
+from vvad.faces.scanning import index_video, scan_chunk
 from vvad.faces.tracking import track_faces
-from vvad.scanning import index_video, scan_chunk
 from vvad.synthetic.dataset import PEOPLE, backdrop
 from vvad.synthetic.portrait import Pose, draw_person
 from vvad.timeline import FrameClock

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.clips import steady, write_clip
+from vvad.faces.scanning import index_video, scan_chunk
 from vvad.features.clips import cut_clips
 from vvad.features.luminance import MouthLuminance
 from vvad.features.stretches import PIECE_SECONDS, pieces
-from vvad.scanning import index_video, scan_chunk
 from vvad.timeline import FrameClock
 from vvad.tracks import Span
 from vvad.video.indexed import IndexedVideo

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from tests.support.formats import clock_at, contents, face_record, marks, video_record, write
 from vvad.errors import BadFileError
-from vvad.formats.incoming import ReadOptions
 from vvad.formats.naming import file_names, identifiers
+from vvad.formats.parsing.incoming import ReadOptions
+from vvad.formats.parsing.times import clock_time, parse_seconds
 from vvad.formats.reading import read_file
 from vvad.formats.registry import READABLE, WRITABLE
-from vvad.formats.times import clock_time, parse_seconds
 from vvad.timeline import Label, Segment
 
 TYPED = {

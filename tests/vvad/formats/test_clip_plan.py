@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support.formats import clock_at, video_record
 from vvad.errors import WorkbenchError
-from vvad.formats.clip_plan import plan_clips
 from vvad.formats.records import NOT_IN_VIEW, FaceRecord, WriteOptions
+from vvad.formats.writing.clip_plan import plan_clips
 from vvad.timeline import Label, Segment, length, runs
 
 LABELS = {"s": Label.SPEAKING, "-": Label.SILENT, "i": Label.INAUDIBLE, "x": Label.IGNORE}

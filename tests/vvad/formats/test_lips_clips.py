@@ -13,9 +13,9 @@ import pytest
 from tests.support.clips import numbered, steady, write_clip
 from tests.support.formats import video_record
 from vvad.faces.cascades import Cascades
+from vvad.faces.scanning import index_video
 from vvad.formats import clips
 from vvad.formats.records import FaceRecord, Target, WriteOptions
-from vvad.scanning import index_video
 from vvad.timeline import Label, Segment
 from vvad.tracks import Span
 from vvad.video.decoding import decode_chunk

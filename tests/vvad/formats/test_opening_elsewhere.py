@@ -13,9 +13,10 @@ import pytest
 from lxml import etree
 
 from tests.support.formats import clock_at, contents, face_record, video_record, write
-from vvad.formats import label_studio, talknet
-from vvad.formats.manifests import ManifestRow, write_manifests
+from vvad.formats import label_studio
 from vvad.formats.records import Target, WriteOptions
+from vvad.formats.writing import talknet
+from vvad.formats.writing.manifests import ManifestRow, write_manifests
 from vvad.timeline import Label, Segment
 
 SPEECH = [Segment(0, 10, Label.SILENT), Segment(10, 25, Label.SPEAKING)]

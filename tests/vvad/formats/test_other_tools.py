@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.formats import clock_at, contents, marks
 from vvad.errors import BadFileError
-from vvad.formats.incoming import Canvas
+from vvad.formats.parsing.incoming import Canvas
+from vvad.formats.parsing.times import clock_time
+from vvad.formats.parsing.words import meanings
 from vvad.formats.reading import read_file, read_paths
-from vvad.formats.times import clock_time
-from vvad.formats.words import meanings
 
 
 @pytest.fixture

@@ -20,9 +20,9 @@ from praatio import textgrid
 from pyannote.database.util import load_rttm, load_uem
 
 from tests.support.formats import clock_at, contents, face_record, video_record, write
+from vvad.formats.parsing.words import known_meaning
 from vvad.formats.reading import read_file
 from vvad.formats.registry import READABLE, WRITABLE
-from vvad.formats.words import known_meaning
 from vvad.timeline import FrameClock, Label, Segment
 from vvad.tracks import Curve, rasterise
 

@@ -10,7 +10,7 @@ from praatio import textgrid
 from pyannote.database.util import load_rttm
 
 from tests.support.formats import clock_at, contents, marks
-from vvad.formats.document import Document
+from vvad.formats.parsing.document import Document
 from vvad.formats.reading import read_file
 from vvad.formats.rttm import read_uem
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from dashboard.workflows.corpus import labelled_videos
 from dashboard.workflows.project import Project
+from dashboard.workflows.project.tracked_videos import labelled_videos
 from vvad.errors import BadFileError
 from vvad.evaluation.protocols import Fold
 from vvad.evaluation.scoring import held_out_scores

@@ -18,7 +18,7 @@ from tests.support.clips import (
     write_clip,
 )
 from vvad.errors import BadFileError
-from vvad.scanning import index_video
+from vvad.faces.scanning import index_video
 from vvad.video.decoding import decode_chunk
 from vvad.video.pictures import Display
 from vvad.video.playback import PLAYBACK_PIXELS, assemble, encode_part

@@ -1,8 +1,0 @@
-"""Users' text in Plotly's titles and legends, which take some HTML."""
-
-from html import escape
-
-
-def literal(text: str) -> str:
-    """Text that Plotly draws as it is. It reads no entity for a quote, so those stay."""
-    return escape(text, quote=False)

@@ -1,1 +1,0 @@
-"""The labelling component and its routes."""

@@ -1,0 +1,223 @@
+"""The Library's view for importing labels and scores: what would change, what is open, and what can be undone."""
+
+import hashlib
+import re
+from dataclasses import asdict, replace
+from datetime import UTC
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.pages.widgets.job_progress import job_panel
+from dashboard.pages.widgets.links import thumbnail_address, typed_path
+from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.server.api.uploads import safe_name
+from dashboard.workflows import importing
+from dashboard.workflows.importing import Files, Preview
+from dashboard.workflows.imports.choices import Choices, word_key
+from dashboard.workflows.jobs import Jobs
+from dashboard.workflows.project import Project
+from db.models import Import
+from db.queries.catalogue import project_revision
+from vvad.atomic import replacing
+from vvad.errors import WorkbenchError
+from vvad.formats.parsing.words import MEANINGS, folded
+from vvad.formats.registry import FORMATS
+from vvad.timeline import Label
+
+_MOST_QUESTIONS = 12
+_MOST_WORDS = 12
+_MOST_FACES = 16
+_MOST_FAULTS = 3
+_FIELDS = {
+    "--offset": "The file's time at which the video starts, in seconds",
+    "--frame-rate": "Label Studio's frame rate",
+    "--name": "Name for a score table",
+    "--score-column": "Column of scores",
+    "--logits": "The scores are logits",
+}
+"""What stands on this page for each option that a message may name."""
+
+
+def show(project: Project, jobs: Jobs) -> None:
+    state = st.session_state
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Import labels or scores", width="stretch")
+        st.button("Back to the videos", icon=":material/arrow_back:", on_click=st.query_params.clear)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        paths = _paths(project)
+        choices = _choices() if paths else Choices()
+        _history(project)
+    with right:
+        job_panel(jobs, "import")
+        if jobs.active("import"):
+            return
+        if paths:
+            try:
+                _plan(project, jobs, paths, choices)
+            except WorkbenchError as error:
+                _complain(project, error)
+        elif (job := jobs.ended(state.get("import-job", 0))) and job.outcome:
+            st.success(escape_markdown(job.outcome), icon=":material/check:")
+        else:
+            kinds = ", ".join(kind.title for kind in FORMATS.values() if kind.suffixes)
+            st.info(f"Choose files to see what they would change. The format is recognised: {kinds}.")
+
+
+def _paths(project: Project) -> list[str]:
+    round_ = st.session_state.get("import-job", 0)
+    uploads = st.file_uploader("Files", accept_multiple_files=True, key=f"import-files-{round_}")
+    typed = st.text_input("Or a file or folder on this machine", key=f"import-path-{round_}").strip()
+    paths = [path] if typed and (path := typed_path(typed)) else []
+    # Files uploaded together lie together, as a UEM must with its RTTM.
+    together = hashlib.blake2b(
+        " ".join(upload.file_id for upload in uploads).encode(), digest_size=8
+    ).hexdigest()
+    for upload in uploads:
+        paths.append(project.cache / "imports" / together / safe_name(upload.name))
+        if paths[-1] in paths[:-1]:
+            paths[-1] = paths[-1].parent / str(len(paths)) / paths[-1].name
+        if not paths[-1].exists():
+            with replacing(paths[-1]) as draft:
+                draft.write_bytes(upload.getbuffer())
+    return list(map(str, paths))
+
+
+def _complain(project: Project, error: WorkbenchError) -> None:
+    """The folder in which uploads are kept means nothing to their sender, and nor do the command's options."""
+    message = re.sub(re.escape(str(project.cache / "imports")) + r".[0-9a-f]{16}.", "", str(error))
+    message = re.sub(
+        rf"(?<= )({'|'.join(_FIELDS)})\b", lambda flag: f"“{_FIELDS[flag[0]]}” under More", message
+    )
+    st.error(escape_markdown(message), icon=":material/error:")
+
+
+def _choices() -> Choices:
+    speech_text = st.checkbox("Any text means speaking, as in a transcript")
+    gaps_silent = st.checkbox("Time that the file does not mark is silent")
+    skip_missing = st.checkbox("Leave out videos that this project does not have")
+    with st.expander("More"):
+        return Choices(
+            speech_text=speech_text,
+            gaps_silent=gaps_silent,
+            skip_missing=skip_missing,
+            offset=st.number_input(_FIELDS["--offset"], -1e7, 1e7, 0.0, 1.0),
+            frame_rate=st.number_input(_FIELDS["--frame-rate"], 0.1, 1000.0, None),
+            name=st.text_input(_FIELDS["--name"], placeholder="The file's") or None,
+            score_column=st.text_input(_FIELDS["--score-column"], "score") or "score",
+            logits=st.checkbox(_FIELDS["--logits"]),
+        )
+
+
+@st.cache_resource(max_entries=1, show_spinner="Reading…")
+def _read(paths: list[str], _choices: Choices, key: str) -> Files:
+    return importing.read_files(paths, _choices)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Matching…")
+def _preview(_project: Project, _files: Files, _choices: Choices, key: str) -> Preview:
+    return importing.preview(_project, _files, _choices)
+
+
+def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> None:
+    inside = (
+        file for path in map(Path, paths) for file in (path, *(path.rglob("*") if path.is_dir() else ()))
+    )
+    version = repr((paths, [file.stat().st_mtime_ns for file in inside], choices.reading))
+    files = _read(paths, choices, version)
+    given: dict[str, dict[str, str]] = st.session_state.setdefault(
+        f"import {paths}", {"answers": {}, "words": {}}
+    )
+    choices = replace(choices, answers=dict(given["answers"]), words=dict(given["words"]))
+    with project.store.read() as session:
+        found = _preview(project, files, choices, repr((version, choices, project_revision(session))))
+
+    blamed = {key for fault in found.faults for key in fault.keys}
+
+    def remember(kind: str, name: str, key: str) -> None:
+        given[kind][name] = st.session_state[key]
+
+    def choose(
+        place: Any, kind: str, name: str, text: str, options: dict[str, str], value: str | None
+    ) -> None:
+        key, index = f"import {paths} {name} {value}", list(options).index(value) if value else None
+        at_fault = (word_key(name) if kind == "words" else name) in blamed
+        title = f":red[:material/error: {escape_markdown(text)}]" if at_fault else escape_markdown(text)
+        place.selectbox(title, options, index, options.get, key, on_change=remember, args=(kind, name, key))
+
+    st.markdown(
+        escape_markdown(
+            f"Read as {', '.join(FORMATS[name].title for name in files.formats)}. {found.summary}"
+        )
+    )
+    questions = [question for question in found.questions if not question.key.startswith("word ")]
+    unsettled = [question for question in questions if question.answer is None or question.key in blamed]
+    shown = questions if len(questions) <= _MOST_QUESTIONS else unsettled[:_MOST_QUESTIONS]
+    for faces, together in groupby(shown, lambda question: question.faces[:_MOST_FACES]):
+        with st.container(horizontal=True):
+            for video, track, number in faces:
+                st.image(thumbnail_address(video, track=track), f"Face {number}", 72)
+        for question in together:
+            choose(st, "answers", question.key, question.text, dict(question.options), question.answer)
+    grid, titles = st.grid(min_column_width=160), {meaning: meaning.capitalize() for meaning in MEANINGS}
+    # A transcript's words all mean the same, and need no box each.
+    listed = [
+        (word, meaning, count)
+        for word, meaning, count in found.words
+        if not (choices.speech_text or "whisper" in files.formats)
+        or meaning != Label.SPEAKING
+        or folded(word) in given["words"]
+    ]
+    listed.sort(key=lambda own: (word_key(own[0]) not in blamed, bool(own[1])))
+    words = {folded(word): (word, meaning) for word, meaning, _ in listed}
+    for name, (word, meaning) in sorted(list(words.items())[:_MOST_WORDS]):
+        choose(grid, "words", name, f"“{word[:30]}” means", titles, meaning)
+    if len(words) > _MOST_WORDS:
+        st.caption(
+            f"And {len(words) - _MOST_WORDS:,} more words. If this is a transcript, tick the first box."
+        )
+    for fault in found.faults[:_MOST_FAULTS]:
+        _complain(project, fault.error)
+    waiting = bool(found.faults) or any(question.answer is None for question in found.questions)
+    if st.button(
+        "Import", type="primary", disabled=waiting, help="Settle what is open first." if waiting else None
+    ):
+        st.session_state["import-job"] = jobs.submit(
+            "import", files.title, paths=paths, choices=asdict(choices)
+        )
+        st.rerun()
+    if found.videos:
+        table = pd.DataFrame(found.videos)
+        st.dataframe(
+            table.loc[:, table.astype(bool).any()], hide_index=True, height=min(38 + 35 * len(table), 280)
+        )
+
+
+def _history(project: Project) -> None:
+    @st.dialog("Undo this import?")
+    def confirm(record: Import) -> None:
+        st.write(escape_markdown(f"{record.title}. {record.summary}"))
+        st.write("What only this import brought is deleted. What later imports also brought stays.")
+        if st.button("Undo the import", type="primary", key=f"confirm-undo-{record.id}"):
+            try:
+                st.session_state["import-undone"] = importing.undo_import(project, record.id)
+            except WorkbenchError as error:
+                st.error(escape_markdown(str(error)))
+            else:
+                st.session_state["import-job"] = -record.id
+                st.rerun()
+
+    if outcome := st.session_state.pop("import-undone", None):
+        st.toast(escape_markdown(outcome))
+    for record in importing.standing_imports(project)[:20]:
+        made = record.made.replace(tzinfo=UTC).astimezone()
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", border=True):
+            st.caption(
+                escape_markdown(f"{record.title}, {made:%Y-%m-%d %H:%M}. {record.summary}"), width="stretch"
+            )
+            if st.button("Undo…", key=f"undo-import-{record.id}"):
+                confirm(record)

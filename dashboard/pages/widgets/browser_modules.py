@@ -1,0 +1,89 @@
+"""Our browser modules, mounted as Streamlit components."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard import colours
+from dashboard.server.api.uploads import ACCEPTED
+from dashboard.workflows.label.suggestions import sources_for
+from dashboard.workflows.project import Project
+from vvad.methods.registry import DEFAULT_METHOD
+from vvad.video.playback import WAVEFORM_RATE
+
+_LOADER = """
+export default function (component) {
+  const loading = import(new URL(`/api/web/${component.data.module}.js`, location.href).href);
+  const mounted = loading.then((module) => module.mount(component));
+  return () => mounted.then((unmount) => unmount?.());
+}
+"""
+
+
+def labeller(project: Project) -> None:
+    """It reads the video, face and frame from the address, so a rerun has nothing to tell it."""
+    sources = [{"name": name, "title": title} for name, title in sources_for(project).items()]
+    _mount(
+        "labeller/labeller",
+        project=project.key,
+        colours=colours.LABELS,
+        sources=sources,
+        defaultSource=DEFAULT_METHOD if sources else "",
+        annotator=project.for_annotator,
+        waveformRate=WAVEFORM_RATE,
+    )
+
+
+def reviewer(project: Project, queue: dict[str, Any]) -> None:
+    """`web/review/reviewer.js` describes the queue."""
+    _mount("review/reviewer", queue, project=project.key, colours=colours.LABELS)
+
+
+def uploader() -> None:
+    """The page reruns when an upload is over."""
+    _mount("widgets/uploader", accept=ACCEPTED)
+
+
+def progress(key: str, titles: dict[int, str], refresh_seconds: float | None) -> None:
+    """Of jobs, by id. The page reruns when one is over."""
+    jobs = [{"id": job, "title": title} for job, title in titles.items()]
+    _mount("widgets/progress", key=key, jobs=jobs, refreshSeconds=refresh_seconds)
+
+
+def download(address: str, name: str, size: int) -> None:
+    _mount("widgets/download", address=address, name=name, size=size)
+
+
+def viewer(
+    key: str,
+    video: int,
+    track: int,
+    start: int,
+    stop: int,
+    rows: list[dict[str, Any]],
+    *,
+    autoplay: bool = False,
+    **overlays: Any,
+) -> None:
+    """Loop frames `start` to `stop - 1`. `web/viewer/viewer.js` describes the rows and the overlays."""
+    scene = {"video": video, "track": track, "start": start, "stop": stop, "rows": rows, "autoplay": autoplay}
+    _mount("viewer/viewer", scene | {"marks": None, "mouth": None} | overlays, key=key)
+
+
+def clickable_points() -> None:
+    """Lets a click choose a point in the page's plots while their lasso is on."""
+    _mount("widgets/clickable-points")
+
+
+def send_waiting_edits(project: Project) -> None:
+    """On any page, sends edits that were left waiting in this browser, and says so while some still wait."""
+    _mount("widgets/waiting-edits", project=project.key)
+
+
+def _mount(module: str, facts: dict[str, Any] | None = None, key: str = "", **data: Any) -> None:
+    component = st.components.v2.component("vvad", js=_LOADER)
+    component(
+        key=key or module.partition("/")[2],
+        data=(facts or {}) | data | {"module": module},
+        on_done_change=lambda: None,
+    )

@@ -1,0 +1,56 @@
+"""Background jobs as a page shows them: progress, cancelling, and what went wrong."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard.pages.widgets.browser_modules import progress
+from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.workflows.jobs import KINDS, Jobs
+from db.models import Job, JobState
+
+_SHOWN_MESSAGES = 4
+_MOST_MESSAGES = 200
+
+
+def note_active_jobs(jobs: Jobs) -> None:
+    """Before a page reads anything, so that its panel can tell if a job has since made that stale."""
+    st.session_state["active-jobs"] = jobs.active(*KINDS)
+
+
+def job_panel(
+    jobs: Jobs, *kinds: str, refresh_seconds: float | None = None, only: int | None = None, key: str = ""
+) -> None:
+    """Progress, with a way to cancel. The page is drawn again when a job ends, and if asked, also while it runs."""
+    listed = st.session_state["active-jobs"] + jobs.active(*kinds)
+    with st.container():  # Always there, so that what follows keeps its place and its state.
+        if awaited := {job.id: job.title for job in listed if job.kind in kinds and only in (None, job.id)}:
+            progress(f"progress-{kinds[0]}-{key}", awaited, refresh_seconds)
+        if troubled := [job for job in jobs.troubled(*kinds) if only in (None, job.id)]:
+            _troubles(jobs, troubled, f"dismiss-{troubled[-1].id}-{key}")
+
+
+def _troubles(jobs: Jobs, troubled: list[Job], key: str) -> None:
+    """One box, each line once. What stopped a job comes first, and it is the last thing that the job said."""
+    fatal = [job.messages[-1] for job in reversed(troubled) if job.state == JobState.FAILED]
+    lines = list(dict.fromkeys([*fatal, *(line for job in troubled for line in sorted(job.messages))]))
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        box = st.container(height=130, border=False) if len(lines) > _SHOWN_MESSAGES else st.container()
+        (box.error if fatal else box.warning)("  \n".join(map(escape_markdown, lines[:_MOST_MESSAGES])))
+        st.button("Dismiss", key=key, on_click=jobs.dismiss, args=[job.id for job in troubled])
+
+
+def computed_by_job(
+    jobs: Jobs, kind: str, title: str, *, done: bool, side: int = 0, **arguments: Any
+) -> None:
+    """Starts a job for something that the page lacks: at once, but after a failure or a cancel only when asked."""
+    started = st.session_state.setdefault("started-jobs", {})
+    wish = repr((kind, arguments))
+    if done:
+        started.pop(wish, None)
+        return
+    if wish not in started or (
+        not jobs.running(started[wish]) and st.button("Try again", key=f"again-{kind}-{side}")
+    ):
+        started[wish] = jobs.submit(kind, title, **arguments)
+    job_panel(jobs, kind, only=started[wish], key=str(side))

@@ -1,0 +1,1 @@
+"""The web server: who may come in, and the routes that the browser modules call."""

@@ -1,0 +1,118 @@
+"""What the labeller is told of a video, as JSON. `web/core/types.js` describes the same shapes."""
+
+import base64
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dashboard.workflows.label.suggestions import OFF_SCREEN
+from db.history.changes import Step, label_patches, steps
+from db.history.operations import Operation, SetReviewed, SetSegments, SetTrack
+from db.models import BoxRun, Speaker, Track, TrackKind, Video
+from db.queries.lanes import lanes, spans
+from db.queries.lineage import hidden_tracks
+from vvad.methods.decisions import segments_from_scores
+from vvad.methods.frame_rates import has_low_rate, low_rate_notice
+from vvad.timeline import FrameClock, Origin, Segment
+from vvad.tracks import Curve, rasterise, spans_of
+
+_NO_SCORE = 255
+
+
+def video_state(session: Session, video: Video, since: int | None, author: str) -> dict[str, Any]:
+    """All of it, or only patches if nothing but labels has changed since that revision."""
+    if since == video.revision:
+        return {"revision": since, "patches": []}
+    off_screen = session.scalar(
+        select(Track.id).where(Track.video_id == video.id, Track.kind == TrackKind.OFF_SCREEN)
+    )
+
+    def pieces(segments: list[Segment]) -> list[tuple[int, int, str, str]]:
+        """With a word for their provenance, which is empty for what this author drew."""
+        return [(s.start, s.stop, s.label, _provenance(s, author)) for s in segments]
+
+    def patch(operation: Operation) -> dict[str, Any] | None:
+        """None for what a page cannot show by itself."""
+        match operation:
+            case SetSegments(track, _, start, stop, segments):
+                lane = OFF_SCREEN if track == off_screen else track
+                return {"track": lane, "start": start, "stop": stop, "pieces": pieces(segments)}
+            case SetTrack(track, fields) if fields.keys() == {"speaker_id"}:
+                speaker = fields["speaker_id"] and session.get_one(Speaker, fields["speaker_id"])
+                return {"track": track, "speaker": speaker and speaker.name}
+        return None
+
+    def listed(step: Step) -> dict[str, Any]:
+        both = [[patch(o) for o in way if not isinstance(o, SetReviewed)] for way in step.effects or ()]
+        return {"key": step.key, "summary": step.summary, "patches": both if both and all(both[0]) else None}
+
+    history = {
+        way: [*map(listed, steps(session, video, author, back=way == "undo"))] for way in ("undo", "redo")
+    }
+    head = {"revision": video.revision, "history": history}
+    patches = None if since is None else label_patches(session, video, since)
+    if patches is not None:
+        return head | {"patches": [*map(patch, patches)]}
+    layout = video.layout or {}
+    removed, heirs = hidden_tracks(session, video.id)
+    return head | {
+        "video": {
+            "id": video.id,
+            "name": video.name,
+            "synthetic": video.dataset.synthetic,
+            "state": video.state,
+            "frames": video.frame_count,
+            "width": layout.get("width", 0),
+            "height": layout.get("height", 0),
+            "hasSound": layout.get("has_sound", False),
+            "soundTrack": layout.get("sound_track") or 0,
+            "boxesRevision": video.boxes_revision,
+            "removed": [{"id": track, "number": number} for track, number in removed.items()],
+            "heirs": heirs,
+        },
+        "lanes": [
+            {
+                "id": OFF_SCREEN if lane.kind == TrackKind.OFF_SCREEN else lane.id,
+                "number": lane.number,
+                "kind": lane.kind,
+                "speaker": lane.speaker,
+                "splitFrom": lane.split_from,
+                "present": lane.present,
+                "pieces": pieces(lane.segments),
+            }
+            for lane in lanes(session, Video.id == video.id)
+        ],
+    }
+
+
+def boxes_between(session: Session, video: Video, start: int, stop: int) -> list[dict[str, Any]]:
+    stored = spans(session, Video.id == video.id, ~Track.removed, BoxRun.start < stop, BoxRun.stop > start)
+    return [
+        {"track": track, "start": span.start, "boxes": span.boxes.astype(np.float64).round(1).tolist()}
+        for track, own in stored.items()
+        for span in spans_of(rasterise(own, start, stop), start)
+    ]
+
+
+def suggestion_lanes(curves: dict[int, Curve], clock: FrameClock) -> list[dict[str, Any]]:
+    """Scores go as a byte a frame, from 0 to 254."""
+    return [
+        {
+            "track": track,
+            "start": curve.start,
+            "notice": low_rate_notice("This video") if has_low_rate(clock) else "",
+            "scores": base64.b64encode(
+                np.nan_to_num(np.round(curve.values * 254), nan=_NO_SCORE).astype(np.uint8).tobytes()
+            ).decode(),
+            "segments": [(s.start, s.stop, s.label) for s in segments_from_scores(curve, clock)],
+        }
+        for track, curve in curves.items()
+    ]
+
+
+def _provenance(segment: Segment, author: str) -> str:
+    """`web/labeller/preview.js` makes the same words for the edits that still wait."""
+    who = "" if segment.author == author else f" by {segment.author}"
+    return ("" if segment.origin == Origin.DRAWN else f"{segment.origin} {segment.method or ''}") + who

@@ -1,0 +1,227 @@
+// The readouts, buttons and fields around the picture.
+
+import { post } from "../core/api.js";
+import { timeText } from "../core/clock.js";
+import { find, offer, write } from "../core/dom.js";
+import { eraseOutOfView } from "./labelling.js";
+import { SPEEDS } from "../core/player.js";
+import { remember } from "../core/preferences.js";
+import { outOfView } from "./preview.js";
+import { saveState } from "../core/save-state.js";
+import { laneTitle } from "./session.js";
+import { OFF_SCREEN } from "../core/types.js";
+
+/** @import { Brush } from "./brush.js" */
+/** @import { Session } from "./session.js" */
+
+/** @param {HTMLElement} root @param {Session} session @param {Brush} brush */
+export function attachControls(root, session, brush) {
+  const { player, labels, suggestions, outbox, signal } = session;
+  const part = (/** @type {string} */ id) => find(root, id, HTMLElement);
+  const select = (/** @type {string} */ id) => find(root, id, HTMLSelectElement);
+  const speaker = find(root, "speaker", HTMLInputElement);
+  const reaction = find(root, "reaction", HTMLInputElement);
+  /** @param {HTMLElement} element @param {string} type @param {() => void} listener */
+  const on = (element, type, listener) => element.addEventListener(type, listener, { signal });
+
+  offer(
+    select("speed"),
+    SPEEDS.map((rate) => [String(rate), `${rate}×`]),
+  );
+  offer(select("source"), [
+    ["", "No suggestions"],
+    ...session.settings.sources.map(({ name, title }) => /** @type {[string, string]} */ ([name, title])),
+  ]);
+  reaction.value = String(Math.round(brush.reaction * 1000));
+  const { annotator, sources } = session.settings;
+  part("done").hidden = !annotator;
+  part("tools").hidden = annotator;
+  part("sources").hidden = part("accept").hidden = !sources.length;
+
+  on(select("speed"), "change", () => (player.speed = Number(select("speed").value)));
+  on(reaction, "input", () => {
+    if (reaction.checkValidity()) remember("reaction", (brush.reaction = reaction.valueAsNumber / 1000));
+  });
+  on(reaction, "blur", () => (reaction.value = String(Math.round(brush.reaction * 1000))));
+  on(select("source"), "change", () => {
+    remember("source", select("source").value);
+    session.suggestFrom(select("source").value);
+  });
+  on(part("refresh"), "click", () => void suggestions.load(suggestions.source, true));
+  on(
+    part("cancel"),
+    "click",
+    () => void post(`jobs/${session.job ?? suggestions.job}/cancel`).catch(() => {}),
+  );
+
+  /** The track whose name is being typed and is not stored yet. @type {number | undefined} */
+  let naming;
+  function storeName() {
+    const track = naming;
+    naming = undefined;
+    if (track !== undefined && speaker.value !== (labels.lanes.find(({ id }) => id === track)?.speaker ?? ""))
+      session.edit({ type: "speaker", track, name: speaker.value });
+    showSaveState();
+  }
+  on(speaker, "input", () => {
+    naming ??= session.lane?.id;
+    showSaveState();
+  });
+  // Whatever ends the typing stores the name.
+  on(speaker, "blur", storeName);
+  addEventListener("pagehide", storeName, { signal });
+  session.addEventListener("leaving", storeName);
+  on(select("face-menu"), "change", () => {
+    const [action, other] = select("face-menu").value.split(" ");
+    const track = session.lane?.id ?? OFF_SCREEN;
+    select("face-menu").value = "";
+    if (action === "off-screen") session.choose(OFF_SCREEN);
+    else if (action === "whole-frame") session.edit({ type: action });
+    else if (action === "erase") eraseOutOfView(session);
+    else if (action === "remove") session.edit({ type: action, track });
+    else if (action === "restore") session.edit({ type: action, track: Number(other) });
+    else if (action === "merge") session.edit({ type: action, track, into: Number(other) });
+    else if (action === "split-face")
+      session.keys.add(() => session.edit({ type: action, track, frame: player.position }), true);
+  });
+
+  outbox.addEventListener(
+    "answer",
+    (event) => {
+      const { edit, saved, message } = /** @type {CustomEvent} */ (event).detail;
+      const stays = session.notice.warning || (edit.type === "done" && session.notice.text);
+      if (!saved) session.say(`Not done: ${message}`, true);
+      else if (edit.video === session.id && !stays && !session.tool) session.say(message);
+    },
+    { signal },
+  );
+  outbox.addEventListener("change", showSaveState, { signal });
+  labels.addEventListener("contact", showSaveState);
+  labels.addEventListener("contact", showCurtain);
+  labels.addEventListener("contact", showLoaded);
+  player.addEventListener("loaded", showLoaded);
+  session.addEventListener("frame", showFrame);
+  session.addEventListener("change", showAll);
+
+  function showSaveState() {
+    const { state, text } =
+      naming === undefined
+        ? saveState(outbox, labels.failure)
+        : { state: "saving", text: "Enter saves the name" };
+    part("saved").dataset.state = state;
+    part("saved").title = text;
+    write(part("saved"), text);
+  }
+
+  function showFrame() {
+    const { shown, clock } = player;
+    root.dataset.frame = String(shown);
+    showCurtain();
+    write(part("frame"), shown < 0 ? "" : `frame ${shown}`);
+    write(
+      part("time"),
+      shown < 0 ? "" : `${timeText(clock.edges[shown], 2)} / ${timeText(clock.duration, 2)}`,
+    );
+  }
+
+  /** @returns {[string, string][]} */
+  function faceMenu() {
+    const { lane, lanes } = session;
+    /** @type {[string, string][]} */
+    const options = [["", "Faces and lanes…"]];
+    if (lane && outOfView(lane).length)
+      options.push(["erase", `Erase the labels where ${laneTitle(lane).toLowerCase()} is not in view`]);
+    if (annotator) return [...options, ["off-screen", "Add a lane for off-screen speech"]];
+    if (lane && lane.id !== OFF_SCREEN) {
+      const title = laneTitle(lane).toLowerCase();
+      options.push(["split-face", `Split ${title} at the playhead`], ["remove", `Remove ${title}`]);
+      for (const other of lanes.filter((some) => some !== lane && some.kind === lane.kind)) {
+        options.push([
+          `merge ${other.id}`,
+          `Merge ${title} into face ${other.number}${other.speaker ? ` (${other.speaker})` : ""}`,
+        ]);
+      }
+    }
+    for (const { id, number } of labels.video?.removed ?? [])
+      options.push([`restore ${id}`, `Bring back face ${number}`]);
+    if (!lanes.some((some) => some.id === OFF_SCREEN))
+      options.push(["off-screen", "Add a lane for off-screen speech"]);
+    if (!lanes.some((some) => some.kind === "whole-frame"))
+      options.push(["whole-frame", "Add a whole-frame lane"]);
+    return options;
+  }
+
+  function showLoaded() {
+    const share = (/** @type {number} */ seconds) => `${(100 * seconds) / player.clock.duration}%`;
+    const stops = (session.ready ? player.loaded : []).map(
+      ([start, end]) => `transparent 0 ${share(start)}, currentColor 0 ${share(end)}, `,
+    );
+    part("loaded").style.background =
+      `linear-gradient(to right, transparent 0, ${stops.join("")}transparent 0)`;
+  }
+
+  function showCurtain() {
+    write(part("curtain"), curtain());
+  }
+
+  function curtain() {
+    if (player.broken && labels.failure) return "The picture comes back when the server does.";
+    if (player.broken)
+      return player.element.error?.code === MediaError.MEDIA_ERR_NETWORK
+        ? "Loading the video again…"
+        : "This browser cannot play the video. It needs H.264 and AAC.";
+    if (session.ready && player.stuck && player.overdue) return `Waiting for frame ${player.position}…`;
+    if (session.ready) return "";
+    return labels.problem
+      ? `This video cannot be shown: ${labels.problem}.`
+      : labels.video && !labels.playable
+        ? "Preparing this video…"
+        : "";
+  }
+
+  function showAll() {
+    const { lane, notice, selection } = session;
+    const { video } = labels;
+    showFrame();
+    showLoaded();
+    showSaveState();
+    find(root, "search", HTMLInputElement).placeholder = video?.name ?? "Find a video";
+    const growing = video?.state === "preparing" && session.ready ? "more is being prepared" : "";
+    write(
+      part("badge"),
+      [video?.synthetic && "synthetic", growing, session.ready && labels.problem].filter(Boolean).join(" · "),
+    );
+    for (const id of ["side", "transport"]) part(id).inert = !session.ready;
+    write(part("play"), player.playing ? "Pause" : "Play");
+    part("loop").ariaPressed = String(Boolean(player.loop));
+    for (const tool of ["draw", "correct"]) part(tool).ariaPressed = String(session.tool === tool);
+    write(part("selection"), selection ? `selected ${selection[0]}–${selection[1] - 1}` : "");
+    const faceless =
+      session.ready && !lane
+        ? "No face was found. Draw one (D), or add a whole-frame lane from the menu."
+        : "";
+    const unseen = lane ? outOfView(lane).reduce((sum, [start, stop]) => sum + stop - start, 0) : 0;
+    const hatched = unseen
+      ? `${unseen} of this face's labelled frames, drawn hatched, do not have it in view. “Faces and lanes” can erase those labels.`
+      : "";
+    write(
+      part("notice"),
+      notice.text ||
+        hatched ||
+        faceless ||
+        "Space plays. Hold S while this face speaks, then R makes the rest silent. ? shows all keys.",
+    );
+    part("notice").classList.toggle("warning", notice.warning);
+    part("cancel").hidden = (session.job ?? suggestions.job) === null;
+    write(part("face"), lane ? laneTitle(lane) : "No face");
+    speaker.disabled = !lane || annotator;
+    part("done").ariaPressed = String(labels.done);
+    part("done").dataset.key = labels.done ? "Shift+Enter" : "Enter";
+    write(part("done-key"), labels.done ? "✓" : "Enter");
+    if (!speaker.matches(":focus")) speaker.value = lane?.speaker ?? "";
+    offer(select("face-menu"), faceMenu());
+    select("speed").value = String(player.speed);
+    if (session.ready && !select("source").matches(":focus")) select("source").value = suggestions.source;
+    write(part("suggesting"), suggestions.status);
+  }
+}

@@ -1,0 +1,51 @@
+// Commands that change tracks.
+
+import { explain, finished, post } from "../core/api.js";
+
+/** @import { Session } from "./session.js" */
+/** @import { Box } from "../core/types.js" */
+
+/** @param {Session} session @param {"draw" | "correct"} tool */
+export function toggleTool(session, tool) {
+  if (tool === "correct" && !session.lane?.present.length) return session.say("Choose a face first.", true);
+  session.player.pause();
+  session.tool = session.tool === tool ? null : tool;
+  const hints = {
+    draw: "Drag a box around the face, from hairline to chin. It is followed from this frame on.",
+    correct:
+      "Drag the box to move it, or drag elsewhere to draw it anew. With a selection, all of it is corrected.",
+  };
+  session.say(session.tool ? hints[tool] : "");
+}
+
+/** The selection if the playhead is within it. @param {Session} session */
+function selectionHere(session) {
+  const { selection, player } = session;
+  return selection && selection[0] <= player.position && player.position < selection[1] ? selection : null;
+}
+
+/** @param {Session} session @param {Box} box */
+export function correctBox(session, box) {
+  const frame = session.player.position;
+  const [start, stop] = selectionHere(session) ?? [frame, frame + 1];
+  if (session.lane) session.edit({ type: "box", track: session.lane.id, frame, start, stop, box });
+}
+
+/** @param {Session} session @param {Box} box */
+export async function followBox(session, box) {
+  const { player, labels } = session;
+  const known = new Set(session.lanes.map((lane) => lane.id));
+  const range = { start: player.position, stop: selectionHere(session)?.[1] ?? player.clock.frames };
+  try {
+    const job = await post(`videos/${session.id}/follow`, { box, ...range });
+    session.job = job;
+    session.say(await finished(job, (progress) => session.say(progress), session.signal));
+    await labels.refresh();
+    const added = session.lanes.findLast((lane) => !known.has(lane.id));
+    if (added) session.choose(added.id);
+  } catch (error) {
+    session.say(explain(error), true);
+  }
+  session.job = null;
+  session.changed();
+}

@@ -1,0 +1,158 @@
+// Commands that change labels.
+
+import { clamp } from "../core/clock.js";
+import { outOfView } from "./preview.js";
+import { at, crop, overlapping } from "../core/ranges.js";
+import { OFF_SCREEN } from "../core/types.js";
+
+/** @import { Brush } from "./brush.js" */
+/** @import { Session } from "./session.js" */
+/** @import { Label, Lane, Range, Segment, Stroke } from "../core/types.js" */
+
+/** Mark the selection; with none, paint for as long as the key is held.
+ * @param {Session} session @param {Brush} brush @param {Label | null} label @param {string | null} key */
+export function mark(session, brush, label, key) {
+  const { lane, selection } = session;
+  if (!lane) return session.say("There is no lane to label. Draw a face, or add a lane.", true);
+  session.lastLabel = label ?? session.lastLabel;
+  if (selection) {
+    session.paint(lane.id, [[...selection, label]]);
+    session.select(null);
+  } else if (key) brush.press(key, label);
+  else session.say("Select some frames first, with I and O or by dragging.", true);
+}
+
+/** @param {Session} session */
+export function restSilent(session) {
+  const { lane, player } = session;
+  if (lane) session.paint(lane.id, [[0, player.clock.frames, "silent"]], { keep: true });
+}
+
+/** @param {Session} session */
+export function eraseOutOfView(session) {
+  const { lane } = session;
+  if (lane)
+    session.paint(
+      lane.id,
+      outOfView(lane).map(([start, stop]) => [start, stop, null]),
+    );
+}
+
+/** Take back, or make again, the edit that the page shows as the latest. @param {Session} session @param {"undo" | "redo"} type */
+export function step(session, type) {
+  const { preview, offline } = session.labels;
+  const [next] = preview[type];
+  const shows = next?.[type] && !preview.blind;
+  if (!next && !offline) return session.say(`Nothing to ${type}.`);
+  // A press that shows nothing gets repeated, so it must not wait for the server.
+  if (!shows && (offline || session.outbox.overdue))
+    return session.say(`Nothing was changed. To ${type} more, the server must be running.`, true);
+  session.edit({ type, target: next.key });
+  session.say(
+    `${type === "undo" ? "Undoing" : "Redoing"}: ${next.summary}${shows ? "" : ", once the server answers"}`,
+  );
+}
+
+/** Accept what is suggested in the selection, else at the playhead and then go on to the next; or all of the face's.
+ * @param {Session} session @param {boolean} wholeFace */
+export function accept(session, wholeFace) {
+  const { lane, selection, player, suggestions } = session;
+  if (!lane) return;
+  const open = suggestions.openOn(lane);
+  const here = overlapping(open, player.position, player.position + 1);
+  const moved = wholeFace ? undefined : session.marked?.suggestion;
+  /** @type {Segment[]} */
+  const strokes = wholeFace
+    ? open
+    : !selection
+      ? here
+      : moved
+        ? [[...selection, moved[2]]]
+        : crop(open, ...selection);
+  if (!strokes.length) {
+    const reason = suggestions.loading
+      ? "The suggestions are not ready yet, so nothing was accepted."
+      : "Nothing is suggested here that is not labelled already.";
+    return session.say(reason, true);
+  }
+  /** @type {Range | undefined} */
+  const suggested = moved && [moved[0], moved[1]];
+  session.paint(lane.id, strokes, { keep: true, accepted_from: suggestions.source, suggested });
+  const next =
+    wholeFace || player.playing ? undefined : crop(open, strokes[strokes.length - 1][1], Infinity)[0];
+  const walking = next && (!selection || session.marked?.picked);
+  session.select(walking ? [next[0], next[1]] : null, true);
+  if (walking) player.seek(next[0]);
+}
+
+/** Split the segment at the playhead, and select the later part. @param {Session} session */
+export function split(session) {
+  const { lane, player } = session;
+  const segment = lane && at(lane.segments, player.position);
+  if (!segment || segment[0] === player.position)
+    return session.say("To split a segment, go to a frame inside it.", true);
+  session.edit({ type: "split-segment", track: lane.id, frame: player.position });
+  session.select([player.position, segment[1]], true);
+}
+
+/** Move an edge of the selection, or of the segment that is selected or at the playhead, and show the frame there.
+ * @param {Session} session @param {0 | 1} side @param {number} frames */
+export function nudge(session, side, frames) {
+  const { lane, marked, selection, player } = session;
+  const segment = lane && at(lane.segments, selection?.[0] ?? player.position);
+  const isSegment =
+    segment &&
+    (!selection || (session.marked?.picked && selection[1] === segment[1] && selection[0] === segment[0]));
+  const range = isSegment ? segment : selection;
+  if (!lane || !range) return session.say("Go to a segment, or select some frames, to move an edge.", true);
+  const [least, most] = side ? [range[0] + 1, player.clock.frames] : [0, range[1] - 1];
+  let edge = clamp(range[side] + frames, least, most);
+  if (isSegment) {
+    const moved = movedEdge(lane, range[side], edge, player.clock.frames);
+    edge = moved.edge;
+    commitEdge(session, lane, range[side], moved);
+  }
+  const offered = marked?.picked && !isSegment ? at(session.suggestions.openOn(lane), range[0]) : undefined;
+  const suggestion = marked?.suggestion ?? offered;
+  player.pause();
+  session.select(side ? [range[0], edge] : [edge, range[1]], Boolean(isSegment || marked?.picked));
+  if (session.marked && !isSegment) session.marked.suggestion = suggestion;
+  player.seek(edge - side);
+}
+
+/** Where a boundary can go, and the stroke over the frames that change hands. No other frame is touched, so the
+ * rest keep their provenance. Segments that share the boundary both follow; none vanishes or runs over another.
+ * @param {Lane} lane @param {number} from @param {number} to @param {number} frames */
+export function movedEdge(lane, from, to, frames) {
+  const before = overlapping(lane.segments, 0, from).at(-1);
+  /** @type {Segment | undefined} */
+  const after = overlapping(lane.segments, from, frames)[0];
+  const left = before?.[1] === from ? before : undefined;
+  const right = after?.[0] === from ? after : undefined;
+  const free = clamp(
+    to,
+    left ? left[0] + 1 : (before?.[1] ?? 0),
+    right ? right[1] - 1 : (after?.[0] ?? frames),
+  );
+  const [least, most] = left && right ? [0, frames] : reach(lane, from);
+  const edge = clamp(free, least, most);
+  const label = (edge > from ? left : right)?.[2] ?? null;
+  /** @type {Stroke} */
+  const stroke = [Math.min(edge, from), Math.max(edge, from), label];
+  return { edge, stroke, isCut: left?.[2] === right?.[2] };
+}
+
+/** How far an edge can go before its face is out of view. One that is out of view already can only shrink.
+ * @param {Lane} lane @param {number} edge @returns {Range} */
+function reach(lane, edge) {
+  if (lane.id === OFF_SCREEN) return [0, Infinity];
+  const [start, stop] = overlapping(lane.present, edge - 1, edge + 1)[0] ?? [edge, edge];
+  return at(lane.segments, edge) ? [start, Infinity] : [0, stop];
+}
+
+/** @param {Session} session @param {Lane} lane @param {number} from @param {ReturnType<typeof movedEdge>} moved */
+export function commitEdge(session, lane, from, { edge, stroke, isCut }) {
+  if (edge === from) return;
+  if (isCut) session.edit({ type: "split-segment", track: lane.id, frame: edge, instead_of: from });
+  else session.paint(lane.id, [stroke]);
+}

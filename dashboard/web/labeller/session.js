@@ -1,0 +1,295 @@
+// Everything about one open video that the views draw and the commands change.
+
+import { explain, getBytes, post } from "../core/api.js";
+import { Boxes } from "../core/boxes.js";
+import { Clock } from "../core/clock.js";
+import { KeyQueue } from "./key-queue.js";
+import { Labels } from "./labels.js";
+import { fetchPlayback } from "../core/playback.js";
+import { Player } from "../core/player.js";
+import { inView } from "./preview.js";
+import { at, overlapping } from "../core/ranges.js";
+import { Suggestions } from "./suggestions.js";
+import { OFF_SCREEN } from "../core/types.js";
+import { Viewport } from "./viewport.js";
+
+/** @import { Outbox } from "../core/outbox.js" */
+/** @import { Intent, Label, Lane, Range, Segment, Settings, Stroke } from "../core/types.js" */
+/** @typedef {{video: number, face?: number, frame?: number}} Place Face 0 is the off-screen lane. */
+
+/** Fires "change" once for each batch of changes, and "frame" when only the picture has moved on. */
+export class Session extends EventTarget {
+  /** @type {Uint8Array} */
+  waveform = new Uint8Array();
+  /** Frames chosen by I and O, the mouse or Tab. `picked` marks a whole segment, chosen as such, and
+   * `suggestion` the one whose edges have been moved.
+   * @type {{start: number, stop: number, picked?: boolean, suggestion?: Segment} | null} */
+  marked = null;
+  /** Where I was pressed, until O is. @type {number | null} */
+  inPoint = null;
+  /** Strokes being made, not yet committed. @type {{track: number, strokes: Stroke[]} | null} */
+  draft = null;
+  /** What a drag on an empty stretch creates. @type {Label} */
+  lastLabel = "speaking";
+  /** What a drag on the picture does. @type {"draw" | "correct" | null} */
+  tool = null;
+  /** A background job that the person is waiting for. @type {number | null} */
+  job = null;
+  notice = { text: "", warning: false };
+  showOffScreen = false;
+
+  /** @type {number | null} */
+  #track = null;
+  /** The ids of the lanes that were drawn last. @type {Set<number>} */
+  #known = new Set();
+  #loaded = "";
+  #loading = false;
+  #wasOffline = false;
+  #scored = "";
+  #askedToPrepare = false;
+  #scheduled = false;
+  #place;
+  #source;
+
+  /**
+   * @param {Place} place @param {Settings} settings @param {Outbox} outbox @param {HTMLVideoElement} element
+   * @param {string} source Of suggestions. @param {AbortSignal} signal
+   */
+  constructor(place, settings, outbox, element, source, signal) {
+    super();
+    this.id = place.video;
+    this.settings = settings;
+    this.outbox = outbox;
+    this.signal = signal;
+    this.#place = place;
+    this.#source = source;
+    this.player = new Player(element, signal);
+    this.player.position = place.frame ?? 0;
+    this.view = new Viewport(this.player);
+    this.boxes = new Boxes(this.id, () => this.changed());
+    this.suggestions = new Suggestions(this.id, signal);
+    this.labels = new Labels(this.id, settings.project, outbox, signal);
+
+    this.labels.addEventListener("change", () => this.changed());
+    this.labels.addEventListener("contact", () => void this.#keepUp());
+    this.suggestions.addEventListener("change", () => this.changed());
+    this.player.addEventListener("change", () => this.#followPlayhead(true));
+    this.player.addEventListener("frame", () => this.#followPlayhead(false));
+    this.player.addEventListener("refused", () =>
+      this.say("That part of the video is not loaded, and the server is away.", true),
+    );
+    this.keys = new KeyQueue(this);
+  }
+
+  get ready() {
+    return this.#loaded !== "";
+  }
+
+  /** The lanes on offer. The off-screen one shows once it has a use. */
+  get lanes() {
+    return this.labels.lanes.filter(
+      (lane) =>
+        lane.id !== OFF_SCREEN ||
+        this.showOffScreen ||
+        lane.segments.length ||
+        this.suggestions.openOn(lane).length,
+    );
+  }
+
+  /** Those with something in the stretch of time that is in view, and the chosen one. */
+  get lanesInView() {
+    const frames = this.view.frames;
+    const chosen = this.lane;
+    return this.lanes.filter(
+      (lane) =>
+        lane === chosen ||
+        lane.id === OFF_SCREEN ||
+        overlapping(lane.present, ...frames).length ||
+        overlapping(lane.segments, ...frames).length,
+    );
+  }
+
+  /** The chosen lane. @returns {Lane | undefined} */
+  get lane() {
+    return this.lanes.find((lane) => lane.id === this.#track);
+  }
+
+  /** @returns {Range | null} */
+  get selection() {
+    if (this.inPoint === null) return this.marked && [this.marked.start, this.marked.stop];
+    return [Math.min(this.inPoint, this.player.position), Math.max(this.inPoint, this.player.position) + 1];
+  }
+
+  /** @returns {Place} */
+  get place() {
+    const { lane } = this;
+    return this.ready
+      ? { video: this.id, face: lane?.id === OFF_SCREEN ? 0 : lane?.number, frame: this.player.position }
+      : this.#place;
+  }
+
+  /** @param {number} track */
+  choose(track) {
+    if (track === this.#track) return;
+    this.dispatchEvent(new Event("leaving"));
+    this.#track = track;
+    this.showOffScreen ||= track === OFF_SCREEN;
+    if (this.marked) this.marked.picked = false;
+    this.changed();
+  }
+
+  /** @param {Range | null} range @param {boolean} [picked] */
+  select(range, picked = false) {
+    this.inPoint = null;
+    this.marked = range && { start: range[0], stop: range[1], picked };
+    this.player.loop &&= range;
+    this.changed();
+  }
+
+  /** @param {Intent} intent */
+  edit(intent) {
+    this.say("");
+    this.outbox.add(this.id, intent);
+  }
+
+  /** Label the frames of these strokes in which the face is in view.
+   * @param {number} track @param {Stroke[]} strokes Those that erase come first.
+   * @param {{keep?: boolean, accepted_from?: string, suggested?: Range}} [options] */
+  paint(track, strokes, options) {
+    const lane = this.labels.lanes.find(({ id }) => id === track);
+    const drawn = /** @type {Segment[]} */ (strokes.filter(([, , label]) => label));
+    const laid = [...strokes.filter(([, , label]) => !label), ...(lane ? inView(lane, drawn) : drawn)];
+    if (lane && !laid.length)
+      return this.say(`${laneTitle(lane)} is not in view there, so nothing was labelled.`, true);
+    this.edit({
+      type: "paint",
+      track,
+      strokes: laid.map(([start, stop, label]) => [start, stop, label]),
+      boxes_revision: this.labels.video?.boxesRevision,
+      in_view: this.suggestions.offers.size ? this.suggestions.source : null,
+      ...options,
+    });
+  }
+
+  /** @param {string} text @param {boolean} [warning] */
+  say(text, warning = false) {
+    this.notice = { text, warning };
+    this.changed();
+  }
+
+  /** @param {string} source */
+  suggestFrom(source) {
+    this.#source = source;
+    void this.suggestions.load(source);
+  }
+
+  /** Views draw before the event that caused the change is over. */
+  changed() {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    queueMicrotask(() => {
+      this.#scheduled = false;
+      if (this.signal.aborted) return;
+      this.#followFace();
+      if (!this.lane) this.#chooseSomeLane();
+      this.#dropForgottenSelection();
+      this.dispatchEvent(new Event("change"));
+    });
+  }
+
+  /** When the chosen face is split or merged, the choice goes to the track that now has it at the playhead. */
+  #followFace() {
+    const { lanes, video } = this.labels;
+    while (this.#track && video?.heirs[this.#track]) this.#track = video.heirs[this.#track];
+    const half = lanes.find(
+      ({ id, splitFrom }) =>
+        !this.#known.has(id) &&
+        splitFrom &&
+        splitFrom === this.#track &&
+        this.player.position >= (this.lane?.present.at(-1)?.[1] ?? 0),
+    );
+    if (half) this.#track = half.id;
+    this.#known = new Set(lanes.map(({ id }) => id));
+  }
+
+  /** Otherwise a key that is held to paint would relabel a segment that was left selected far behind. */
+  #dropForgottenSelection() {
+    const { marked, player } = this;
+    if (!marked?.picked || player.loop) return;
+    const [first, stop] = player.playing ? [player.position, player.position + 1] : this.view.frames;
+    if (marked.stop <= first || marked.start >= stop) this.marked = null;
+  }
+
+  #chooseSomeLane() {
+    const face = this.#track === null ? this.#place.face : undefined;
+    const { lanes } = this;
+    const named = this.labels.lanes.find((lane) => (lane.id === OFF_SCREEN ? 0 : lane.number) === face);
+    this.#track =
+      (named ?? lanes.find((lane) => at(lane.present, this.player.position)) ?? lanes[0])?.id ?? null;
+    this.showOffScreen ||= this.#track === OFF_SCREEN;
+  }
+
+  /** @param {boolean} always */
+  #followPlayhead(always) {
+    const before = this.view.start;
+    if (this.ready) this.view.reveal(this.player.clock.middle(this.player.position));
+    this.dispatchEvent(new Event("frame"));
+    if (always || this.view.start !== before || this.selection) this.changed();
+  }
+
+  /** Fetch whatever the server's latest answer has made out of date. */
+  async #keepUp() {
+    const { video, playable, failure, offline } = this.labels;
+    const returned = this.#wasOffline && !offline;
+    this.#wasOffline = offline;
+    this.player.setOffline(offline);
+    if (returned) this.#askedToPrepare = false;
+    if (!video || failure) return;
+    this.boxes.revision = video.boxesRevision;
+    if (returned) this.say("");
+    try {
+      if ((!playable || video.state === "preparing") && !this.#askedToPrepare) {
+        this.#askedToPrepare = true;
+        await post(`videos/${this.id}/prepare`);
+      }
+      const address = `videos/${this.id}/playback?frames=${video.frames}&sound=${video.soundTrack}`;
+      const { error } = this.player.element;
+      // A browser does not always ask again for what it failed to get while the server was away.
+      const broken =
+        (error && error.code !== MediaError.MEDIA_ERR_DECODE) || (returned && this.player.streamed);
+      if (playable && (address !== this.#loaded || broken)) await this.#loadMedia(address, video.frames);
+    } catch (error) {
+      if (!this.ready && !this.signal.aborted) this.say(explain(error), true);
+    }
+    const scored = `${video.frames} ${video.boxesRevision} ${video.soundTrack}`;
+    if (
+      this.ready &&
+      (scored !== this.#scored || this.suggestions.interrupted) &&
+      (this.suggestions.job === null || video.state !== "preparing")
+    ) {
+      this.#scored = scored;
+      this.suggestFrom(this.#source);
+    }
+  }
+
+  /** @param {string} address @param {number} frames */
+  async #loadMedia(address, frames) {
+    if (this.#loading) return;
+    this.#loading = true;
+    const [edges, peaks, playback] = await Promise.all([
+      getBytes(`videos/${this.id}/clock`),
+      getBytes(`videos/${this.id}/waveform?frames=${frames}`),
+      fetchPlayback(address, this.signal),
+    ]).finally(() => (this.#loading = false));
+    if (this.signal.aborted) return;
+    this.#loaded = address;
+    this.waveform = new Uint8Array(peaks);
+    this.player.load(playback, new Clock(new Float64Array(edges, 0, frames + 1)));
+    this.#followPlayhead(true);
+  }
+}
+
+/** @param {Lane} lane */
+export function laneTitle(lane) {
+  return { face: `Face ${lane.number}`, "whole-frame": "Whole frame", "off-screen": "Off screen" }[lane.kind];
+}

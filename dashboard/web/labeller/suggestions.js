@@ -1,0 +1,100 @@
+// A method's scores for one video, and the segments that it offers.
+
+import { Refusal, explain, finished, get, post } from "../core/api.js";
+import { inView } from "./preview.js";
+import { uncovered } from "../core/ranges.js";
+
+/** @import { Lane, Segment } from "../core/types.js" */
+/** @typedef {{start: number, scores: Uint8Array, segments: Segment[]}} Offer Scores run to 254; 255 is none. */
+
+/** Fires "change". */
+export class Suggestions extends EventTarget {
+  source = "";
+  /** Progress, or why there are none. */
+  status = "";
+  /** Whether they are on their way. */
+  loading = false;
+  /** Whether the last attempt ended because the server was away. */
+  interrupted = false;
+  /** @type {number | null} */
+  job = null;
+  /** @type {Map<number, Offer>} */
+  offers = new Map();
+  /** @type {WeakMap<Segment[], {offer: Offer, open: Segment[]}>} */
+  #open = new WeakMap();
+  #attempt = new AbortController();
+  #video;
+  #signal;
+
+  /** @param {number} video @param {AbortSignal} signal */
+  constructor(video, signal) {
+    super();
+    this.#video = video;
+    this.#signal = signal;
+    signal.addEventListener("abort", () => this.cancel());
+  }
+
+  /** @param {string} source An empty name turns them off. @param {boolean} [afresh] Train again on today's labels. */
+  async load(source, afresh = false) {
+    this.cancel();
+    const signal = AbortSignal.any([this.#signal, this.#attempt.signal]);
+    if (source !== this.source) this.offers = new Map();
+    this.source = source;
+    this.interrupted = false;
+    this.#tell(source ? "Loading suggestions…" : "", Boolean(source));
+    if (!source) return;
+    const fetchLanes = () => get(`videos/${this.#video}/suggestions?source=${encodeURIComponent(source)}`);
+    try {
+      /** @type {{track: number, start: number, scores: string, notice: string, segments: Segment[]}[] | null} */
+      let lanes = afresh ? null : await fetchLanes();
+      while (!lanes && !signal.aborted) {
+        const job = await post(`videos/${this.#video}/suggest`, { source });
+        if (!signal.aborted) this.job = job;
+        await finished(job, (progress) => this.#tell(progress, true), signal);
+        lanes = await fetchLanes();
+      }
+      if (signal.aborted || !lanes) return;
+      this.offers = new Map(
+        lanes.map((lane) => [
+          lane.track,
+          { ...lane, scores: Uint8Array.from(atob(lane.scores), (c) => c.charCodeAt(0)) },
+        ]),
+      );
+      this.job = null;
+      this.#tell(lanes[0]?.notice ?? "");
+    } catch (error) {
+      if (signal.aborted) return;
+      this.job = null;
+      this.interrupted = !(error instanceof Refusal);
+      this.#tell(explain(error));
+    }
+  }
+
+  /** Nobody will look at the result, so free the processor. */
+  cancel() {
+    this.#attempt.abort();
+    this.#attempt = new AbortController();
+    if (this.job !== null) post(`jobs/${this.job}/cancel`).catch(() => {});
+    this.job = null;
+  }
+
+  /** What is offered where the face is in view and has no label. @param {Lane} lane */
+  openOn(lane) {
+    const offer = this.offers.get(lane.id);
+    if (!offer) return [];
+    let known = this.#open.get(lane.segments);
+    if (known?.offer !== offer)
+      this.#open.set(
+        lane.segments,
+        (known = { offer, open: uncovered(inView(lane, offer.segments), lane.segments) }),
+      );
+    return known.open;
+  }
+
+  /** @param {string} status */
+  #tell(status, loading = false) {
+    this.loading = loading;
+    this.status = status;
+    this.dispatchEvent(new Event("change"));
+  }
+}

@@ -1,0 +1,210 @@
+// Drawing the timeline's lanes. The work is in proportion to the pixels, and playing moves only the playhead.
+
+import { clamp } from "../core/clock.js";
+import { blank, find, make, write } from "../core/dom.js";
+import { LANE, Layers, RULER, WAVE, dip } from "./layers.js";
+import { inView, outOfView } from "./preview.js";
+import { gaps, overlapping, thinned } from "../core/ranges.js";
+import { laneTitle } from "./session.js";
+import { OFF_SCREEN } from "../core/types.js";
+
+/** @import { Session } from "./session.js" */
+/** @import { Lane, Segment, Stroke } from "../core/types.js" */
+/** @typedef {CanvasRenderingContext2D} Pen */
+
+/** @param {Pen} pen @param {number} left @param {number} top @param {number} width @param {number} height */
+function hatch(pen, left, top, width, height) {
+  pen.save();
+  pen.beginPath();
+  pen.rect(left, top, width, height);
+  pen.clip();
+  pen.beginPath();
+  for (let x = left - height; x < left + width; x += 9) {
+    pen.moveTo(x, top + height);
+    pen.lineTo(x + height, top);
+  }
+  pen.stroke();
+  pen.restore();
+}
+
+export class Timeline {
+  /** The lanes drawn, from the top. @type {Lane[]} */
+  rows = [];
+  width = 1;
+  #first = 0;
+  #ink = "";
+  /** @type {Map<string, HTMLElement>} */
+  #heads = new Map();
+  #layers;
+  #session;
+  #parts;
+
+  /** @param {ParentNode} root @param {Session} session */
+  constructor(root, session) {
+    this.#session = session;
+    this.canvas = find(root, "lanes", HTMLCanvasElement);
+    this.overview = find(root, "overview", HTMLCanvasElement);
+    const part = (/** @type {string} */ id) => find(root, id, HTMLElement);
+    this.#parts = {
+      heads: part("heads"),
+      playhead: part("playhead"),
+      window: part("window"),
+      more: part("more"),
+    };
+    this.#layers = new Layers(root, session, this);
+    session.addEventListener("change", () => this.#draw());
+    session.addEventListener("frame", () => this.#movePlayhead());
+  }
+
+  /** @param {number} edge A boundary between frames. */
+  x(edge) {
+    const { player, view } = this.#session;
+    return ((player.clock.edges[Math.min(edge, player.clock.frames)] - view.start) / view.span) * this.width;
+  }
+
+  /** @param {number} x */
+  seconds(x) {
+    return this.#session.view.start + (x / this.width) * this.#session.view.span;
+  }
+
+  /** @param {number} y @returns {Lane | undefined} */
+  laneAt(y) {
+    return this.rows[Math.floor((y - RULER - WAVE) / LANE)];
+  }
+
+  #draw() {
+    const session = this.#session;
+    this.#chooseRows();
+    const { pen, width, height } = blank(this.canvas);
+    this.width = width;
+    this.#ink = getComputedStyle(this.canvas).color;
+    pen.font = "11px sans-serif";
+    if (session.ready) {
+      this.rows.forEach((lane, row) => this.#drawLane(pen, lane, RULER + WAVE + row * LANE));
+      this.#drawSelection(pen, height);
+    }
+    this.#layers.draw(this.#ink, height);
+    const share = (/** @type {number} */ seconds) => `${(100 * seconds) / session.player.clock.duration}%`;
+    Object.assign(this.#parts.window.style, {
+      left: share(session.view.start),
+      width: share(session.view.span),
+    });
+    this.#movePlayhead();
+  }
+
+  /** As many lanes as fit, always with the chosen one. */
+  #chooseRows() {
+    const session = this.#session;
+    const lanes = session.lanesInView;
+    const room = clamp(Math.floor((innerHeight * 0.25) / LANE), 2, 10);
+    const chosen = Math.max(
+      lanes.findIndex((lane) => lane === session.lane),
+      0,
+    );
+    this.#first = clamp(clamp(this.#first, chosen - room + 1, chosen), 0, Math.max(lanes.length - room, 0));
+    this.rows = lanes.slice(this.#first, this.#first + room);
+    // The height follows the video's lanes, not those in view, so that the picture keeps its size.
+    this.canvas.style.height = `${RULER + WAVE + clamp(session.lanes.length, 1, room) * LANE}px`;
+    write(this.#parts.more, lanes.length > room ? `${lanes.length - room} more lanes: ↑ ↓` : "");
+    const heads = this.rows.map((lane) => this.#head(lane));
+    const { children } = this.#parts.heads;
+    if (heads.length !== children.length || heads.some((head, row) => head !== children[row]))
+      this.#parts.heads.replaceChildren(...heads);
+  }
+
+  /** @param {Lane} lane */
+  #head(lane) {
+    const session = this.#session;
+    const key = `${lane.id} ${lane.present[0]?.[0]} ${lane.speaker} ${session.ready}`;
+    let head = this.#heads.get(key);
+    if (!head) {
+      const pictured = lane.id !== OFF_SCREEN && session.ready;
+      const picture = pictured
+        ? make("img", { src: `/api/videos/${session.id}/thumbnail?track=${lane.id}`, alt: "" })
+        : make("i");
+      const names = make("span", {}, make("b", {}, laneTitle(lane)), make("small", {}, lane.speaker ?? ""));
+      this.#heads.set(
+        key,
+        (head = make("div", { className: "head", onclick: () => session.choose(lane.id) }, picture, names)),
+      );
+    }
+    head.classList.toggle("chosen", lane === session.lane);
+    return head;
+  }
+
+  /** @param {Pen} pen @param {Lane} lane @param {number} top */
+  #drawLane(pen, lane, top) {
+    const session = this.#session;
+    const { colours } = session.settings;
+    const frames = session.view.frames;
+    /** @param {number} start @param {number} stop @param {number} inset @returns {[number, number, number, number]} */
+    const bar = (start, stop, inset) => {
+      const left = Math.max(Math.round(this.x(start)), -4);
+      const wide = Math.min(Math.round(this.x(stop)), this.width + 4) - left;
+      return [left, top + inset, Math.max(wide - Number(wide > 4), 1), LANE - 2 * inset];
+    };
+    dip(pen, lane === session.lane ? 0.13 : 0.05, this.#ink);
+    for (const [start, stop] of lane.id === OFF_SCREEN ? [frames] : overlapping(lane.present, ...frames))
+      pen.fillRect(...bar(start, stop, 1));
+    dip(pen, 0.45, this.#ink);
+    for (const [start, stop] of lane.id === OFF_SCREEN ? [] : gaps(lane.present, ...frames)) {
+      const [left, , wide] = bar(start, stop, 0);
+      if (wide > 90) pen.fillText("not in view", left + 8, top + LANE / 2 + 4);
+    }
+    const visible = (/** @type {Segment[]} */ all) =>
+      thinned(overlapping(all, ...frames), (edge) => this.x(edge) / 2);
+    const strokes = session.draft?.track === lane.id ? session.draft.strokes : [];
+    const draft = strokes.flatMap(([start, stop, label]) =>
+      label ? inView(lane, [[start, stop, label]]) : [/** @type {Stroke} */ ([start, stop, null])],
+    );
+    for (const [start, stop, label] of [...visible(lane.segments), ...draft]) {
+      const [left, y, wide, tall] = bar(start, stop, 5);
+      if (!label) pen.clearRect(left, y, wide + 1, tall);
+      else {
+        dip(pen, 1, colours[label]);
+        pen.fillRect(left, y, wide, tall);
+        if (wide < 62) continue;
+        dip(pen, 0.85, "#000");
+        // Out of the way of a score's curve, which runs high through speech.
+        pen.fillText(label, Math.max(left, 0) + 5, label === "silent" ? y + 13 : y + tall - 5);
+      }
+    }
+    pen.lineWidth = 1.5;
+    dip(pen, 0.8, this.#ink);
+    for (const [start, stop] of visible(outOfView(lane))) hatch(pen, ...bar(start, stop, 5));
+    for (const [start, stop, label] of visible(session.suggestions.openOn(lane))) {
+      const [left, y, wide, tall] = bar(start, stop, 6);
+      dip(pen, 1, colours[label]);
+      if (wide > 3) pen.strokeRect(left + 1, y, wide - 2, tall);
+      dip(pen, wide > 3 ? 0.1 : 0.4, colours[label]);
+      pen.fillRect(left, y, wide, tall);
+    }
+  }
+
+  /** @param {Pen} pen @param {number} height */
+  #drawSelection(pen, height) {
+    const { selection, lane } = this.#session;
+    if (!selection) return;
+    const [left, right] = selection.map((edge) => clamp(this.x(edge), -4, this.width + 4));
+    dip(pen, 0.12, this.#ink);
+    pen.fillRect(left, RULER, Math.max(right - left, 1), height);
+    dip(pen, 0.95, this.#ink);
+    pen.lineWidth = 2;
+    if (lane)
+      pen.strokeRect(
+        left,
+        RULER + WAVE + this.rows.indexOf(lane) * LANE + 3,
+        Math.max(right - left, 1),
+        LANE - 6,
+      );
+  }
+
+  #movePlayhead() {
+    const { position } = this.#session.player;
+    const left = this.x(position);
+    const { style } = this.#parts.playhead;
+    style.visibility = this.#session.ready ? "" : "hidden";
+    style.transform = `translateX(${left}px)`;
+    style.width = `${Math.max(Math.round(this.x(position + 1) - left), 2)}px`;
+  }
+}

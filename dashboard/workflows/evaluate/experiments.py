@@ -1,0 +1,66 @@
+"""What a comparison was asked to do, so that a form can show it and a job can do it again."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from sqlalchemy.orm import Session
+
+from db.models import Run
+from db.queries import imported_scores
+from db.queries.catalogue import in_datasets
+from vvad.methods import registry
+from vvad.methods.method import parameters_of
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The arguments of a job that evaluates."""
+
+    methods: list[str]
+    datasets: list[str]
+    layer: str
+    protocol: str = "folds"
+    test_datasets: list[str] = field(default_factory=list)
+    preset: str = registry.DEFAULT_PRESET
+    collar: float = 0
+    seed: int = 0
+
+    @classmethod
+    def of(cls, runs: list[Run]) -> Self:
+        """The experiment behind runs that were made together. The controls are not listed, since they always join."""
+        asked = runs[0].protocol
+        return cls(
+            methods=[run.method for run in runs if run.method not in registry.CONTROLS],
+            protocol=asked["name"],
+            seed=runs[0].seed,
+            datasets=asked["datasets"],
+            layer=asked["layer"],
+            test_datasets=asked["test_datasets"],
+            preset=asked["preset"],
+            collar=asked["collar"],
+        )
+
+
+def changed_scores(session: Session, run: Run) -> list[str]:
+    """The imported methods of this run's comparison whose scores have been replaced or taken back since."""
+
+    def changed(name: str) -> bool:
+        in_use = imported_scores.imports_in_use(session, name, in_datasets(run.protocol["datasets"]))
+        if "score_imports" not in run.protocol:  # Version 0.1 did not record them.
+            return not in_use or in_use[-1].made > run.made
+        return [record.id for record in in_use] != run.protocol["score_imports"][name]
+
+    return list(filter(changed, run.protocol.get("frames_without_scores", ())))
+
+
+def unrepeatable(runs: list[Run], imported: list[str]) -> list[str]:
+    """The methods that their names no longer stand for: they are gone, or had parameters of a script's own."""
+
+    def repeatable(run: Run) -> bool:
+        if run.method in run.protocol.get("frames_without_scores", ()):
+            return run.method in imported
+        return run.method in registry.METHODS and run.parameters == parameters_of(
+            registry.create(run.method, run.protocol["preset"])
+        )
+
+    return [run.method for run in runs if not repeatable(run)]

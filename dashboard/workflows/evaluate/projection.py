@@ -1,0 +1,166 @@
+"""Principal components of a method's features. The points depend on faces alone; labels only colour them."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import groupby, repeat
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sqlalchemy import Row, select
+from sqlalchemy.orm import Session
+
+from dashboard.workflows.project import Project
+from dashboard.workflows.project.tracked_videos import tracked_videos
+from dashboard.workflows.work import Work
+from db.history import changes
+from db.models import Video
+from db.queries import runs as stored
+from db.queries.catalogue import OPENABLE, has_labels, in_datasets
+from db.queries.lanes import lanes
+from db.store import layer_of
+from vvad.atomic import replacing
+from vvad.errors import NotEnoughLabelsError
+from vvad.evaluation.components import MOST_POINTS, principal_components
+from vvad.methods import registry
+from vvad.samples import samples_of, stretches_of, with_features
+from vvad.timeline import Label
+
+MOST_VIDEOS = 1500
+
+_LASSO = "lasso"
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    key: str
+    points: pd.DataFrame
+    """A row for each moment: pc1, pc2, pc3, video_id, video, track, face, and its frames `start` to `stop - 1`."""
+    explained: NDArray[np.float64]
+    """The share of the variance along each component."""
+
+
+def stored_projection(
+    project: Project, method: str, datasets: list[str], unlabelled: bool
+) -> Projection | None:
+    with project.store.read() as session:
+        path = _path(project, session, method, datasets, unlabelled)
+    try:
+        points = pd.read_parquet(path)
+    except (OSError, ValueError):  # A damaged file is made again, like a deleted one.
+        return None
+    return Projection(path.stem, points, np.array(points.attrs["explained"]))
+
+
+def project_features(
+    project: Project, work: Work, method: str, datasets: list[str], unlabelled: bool
+) -> None:
+    """With `unlabelled`, videos that have no label at all take part too."""
+    created = registry.create(method)
+    with project.store.read() as session:
+        videos = tracked_videos(
+            project, session, Video.id.in_([row.id for row in _chosen(session, datasets, unlabelled)])
+        )
+        path = _path(project, session, method, datasets, unlabelled)
+    if not (stretches := with_features(stretches_of(videos), created.feature_sets, work)):
+        raise NotEnoughLabelsError("There is no face to plot in a video that can be read.")
+    work.begin("Finding principal components")
+    inner = [np.flatnonzero(stretch.inner_steps) for stretch in stretches]
+    every = -(-sum(map(len, inner)) // MOST_POINTS) or 1
+    shown = [steps[index % every :: every] for index, steps in enumerate(inner)]
+    samples = samples_of(stretches, created.feature_sets, repeat(0))
+    coordinates, explained = work.run(principal_components, created, samples, shown)
+    sizes = [len(steps) for steps in shown]
+    starts = [stretch.step_frames[steps] for stretch, steps in zip(stretches, shown, strict=True)]
+    stops = [
+        np.minimum(np.append(stretch.step_frames, [stretch.stop] * every)[steps + every], stretch.stop)
+        for stretch, steps in zip(stretches, shown, strict=True)
+    ]
+    points = pd.DataFrame(coordinates, columns=["pc1", "pc2", "pc3"]).assign(
+        start=np.concatenate(starts),
+        stop=np.maximum(np.concatenate(stops), np.concatenate(starts) + 1),
+        video_id=np.repeat([stretch.listing.id for stretch in stretches], sizes),
+        video=pd.Categorical(np.repeat([stretch.listing.name for stretch in stretches], sizes)),
+        track=np.repeat([stretch.track for stretch in stretches], sizes),
+        face=np.repeat([stretch.face for stretch in stretches], sizes),
+    )
+    points.attrs["explained"] = explained.tolist()
+    with replacing(path) as draft:
+        points.to_parquet(draft)
+
+
+def annotate(project: Project, points: pd.DataFrame, run: int | None) -> pd.DataFrame:
+    """The points with today's `label` and `speaker`, and the run's held-out `score` where it has one."""
+    rows = {track: np.asarray(own) for track, own in points.groupby("track").indices.items()}
+    frames, in_videos = points["start"].to_numpy(), Video.id.in_(points["video_id"].unique().tolist())
+    label, speaker = (np.full(len(points), word, object) for word in ("unlabelled", "unnamed"))
+    score = np.full(len(points), np.nan)
+    with project.store.read() as session:
+        for lane in (lane for lane in lanes(session, in_videos) if lane.id in rows):
+            own = rows[lane.id]
+            speaker[own] = lane.speaker or "unnamed"
+            bounds = np.searchsorted(frames[own], [(s.start, s.stop) for s in lane.segments])
+            for segment, (a, b) in zip(lane.segments, bounds, strict=True):
+                label[own[a:b]] = str(segment.label)
+        for part in stored.scored(session, run, in_videos) if run else ():
+            own = rows.get(part.track_id, np.zeros(0, np.intp))
+            own = own[(frames[own] >= part.start) & (frames[own] < part.start + len(part.scores))]
+            score[own] = part.scores[frames[own] - part.start]
+    return points.assign(label=label, speaker=speaker, score=score)
+
+
+def stretches_among(points: pd.DataFrame) -> pd.DataFrame:
+    """Points that follow each other on a track, joined: video_id, video, track, face, start, stop."""
+    ordered = points.sort_values(["track", "start"])
+    opens = (ordered["track"] != ordered["track"].shift()) | (ordered["start"] > ordered["stop"].shift())
+    columns = dict.fromkeys(("video_id", "video", "track", "face", "start"), "first") | {"stop": "max"}
+    return ordered.groupby(opens.cumsum()).agg(columns).reset_index(drop=True)
+
+
+def labelling_edits(
+    stretches: pd.DataFrame, label: Label, method: str, *, keep: bool, lasso: str
+) -> list[dict[str, Any]]:
+    """An edit for each face. Labels chosen by a method's features count as assisted by it.
+
+    The edits' keys come from `lasso`, a hexadecimal name for the choice of points, so that it labels only once.
+    """
+    rows = stretches[["video_id", "track", "start", "stop"]].to_numpy().tolist()
+    common = {"type": "paint", "keep": keep, "in_view": method}
+    return [
+        common
+        | {
+            "key": f"{_LASSO}{lasso}/{track}",
+            "video": video,
+            "track": track,
+            "strokes": [(a, b, label) for _, _, a, b in own],
+        }
+        for (video, track), own in groupby(rows, lambda row: row[:2])
+    ]
+
+
+def undoing_edits(project: Project) -> list[dict[str, Any]]:
+    """The edits that take back what still stands of the latest lasso's labels."""
+    with project.store.read() as session:
+        standing = changes.latest_batch(session, _LASSO)
+    return [{"type": "undo", "key": uuid4().hex, "video": video, "target": key} for video, key in standing]
+
+
+def _chosen(session: Session, datasets: list[str], unlabelled: bool) -> list[Row]:
+    """Of a large corpus, a draw that changes little as videos join it."""
+    wanted = (in_datasets(datasets), OPENABLE if unlabelled else has_labels(layer_of(session)))
+    videos = select(Video.id, Video.name, Video.fingerprint, Video.boxes_revision).where(*wanted)
+    return list(session.execute(videos.order_by(Video.fingerprint, Video.id).limit(MOST_VIDEOS)))
+
+
+def _path(project: Project, session: Session, method: str, datasets: list[str], unlabelled: bool) -> Path:
+    created = registry.create(method)
+    features = [kind.cache_key for kind in created.feature_sets]
+    content = f"{created!r} {features} {_chosen(session, datasets, unlabelled)}"
+    return (
+        project.cache
+        / "components"
+        / f"{hashlib.blake2b(content.encode(), digest_size=12).hexdigest()}.parquet"
+    )

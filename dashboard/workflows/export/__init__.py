@@ -1,0 +1,171 @@
+"""Writing a project's labels in an exchange format. The files appear only once all of them are written."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+from dashboard.workflows.export.folder import draft_in, listing_in, put_in_place
+from dashboard.workflows.export.source_files import SourceFiles
+from dashboard.workflows.project import Project
+from dashboard.workflows.selection import Selection, records
+from dashboard.workflows.work import Work
+from vvad.atomic import replacing
+from vvad.errors import BadFileError, NotEnoughLabelsError, check_choice
+from vvad.formats.naming import OFF_SCREEN
+from vvad.formats.records import NOT_IN_VIEW, Target, VideoRecord, WriteOptions
+from vvad.formats.registry import FORMATS, WRITABLE
+from vvad.timeline import length
+from vvad.wording import many
+
+_KEPT_DOWNLOADS = 3
+
+
+@dataclass(frozen=True, repr=False)
+class Exported:
+    """What an export wrote."""
+
+    files: list[Path]
+    notes: list[str]
+    """What was left out, and why."""
+    frames: int
+    """How many labelled frames the files hold."""
+
+    def __repr__(self) -> str:
+        listed = ", ".join(map(str, self.files[:3])) + ", …" * (len(self.files) > 3)
+        return " ".join(
+            [
+                f"{many(self.frames, 'labelled frame')} in {many(len(self.files), 'file')}: {listed}",
+                *self.notes,
+            ]
+        )
+
+
+@dataclass
+class _Tally:
+    """Of the labelled frames that were handed to a format."""
+
+    frames: int = 0
+    not_in_view: int = 0
+
+    def counting(self, videos: Iterable[VideoRecord], work: Work) -> Iterator[VideoRecord]:
+        for video in videos:
+            work.check()
+            self.frames += sum(length(face.segments) for face in video.faces)
+            self.not_in_view += sum(f.frames_without_box for f in video.faces if f.kind != OFF_SCREEN)
+            yield video
+
+
+def export(
+    project: Project,
+    work: Work,
+    name: str,
+    folder: Path,
+    selection: Selection | None = None,
+    options: WriteOptions | None = None,
+    *,
+    overwrite: bool = False,
+    staying: bool = True,
+) -> Exported:
+    """Write format `name` into the folder, from one consistent view of the labels.
+
+    If the files are not `staying` in that folder, their relative links expect each video beside its file.
+    """
+    check_choice("format", name, WRITABLE)
+    if folder.exists() and not folder.is_dir():
+        raise BadFileError(folder, "this is a file; name a folder to write into")
+    kind, options, listing = FORMATS[name], options or WriteOptions(), listing_in(folder, name)
+    # A clip of an earlier export could cross this one's splits.
+    if options.cut_video(kind) and listing.exists() and not overwrite:
+        raise BadFileError(folder, "it holds an earlier export; pass --overwrite or choose another folder")
+    with draft_in(folder) as draft, project.store.read() as session:
+        stage = work.begin("Exporting")
+        target = Target(draft, options, folder if staying else None, work.map, stage.report)
+        files, tally = SourceFiles(project, work, session, kind, options), _Tally()
+        videos = tally.counting(files.usable(records(project, session, selection or Selection(), kind)), work)
+        if options.scores:
+            from dashboard.workflows.export.predictions import with_scores  # With every method's libraries.
+
+            videos = with_scores(project, work, session, options.scores, videos, target)
+        import_module(f"vvad.formats.{kind.module}").write(videos, target)
+        files.check_those_read()
+        notes, frames = files.notes() + _notes(target, tally), tally.frames - target.left_out.total()
+        written = sorted(path.relative_to(draft) for path in draft.rglob("*") if path.is_file())
+        if not written or (options.cut_video(kind) and not frames):
+            raise nothing_to_write(notes)
+        # Where the names of the files vary, a later export must be able to tell which of them to clear.
+        listed = kind.file_for_each_video or options.cut_video(kind) or options.scores or listing.exists()
+        edited = put_in_place(
+            draft, folder, written, listing if listed else None, files.paths(), overwrite=overwrite
+        )
+    if edited:
+        notes.append(f"Kept {many(len(edited), 'edited file')} of the earlier export, such as {edited[0]}.")
+    return Exported([folder / file for file in written], notes, frames)
+
+
+def nothing_to_write(notes: list[str]) -> NotEnoughLabelsError:
+    """Return the error for an export that would hold no label. The notes say why."""
+    what = "None of the chosen labels can be written." if notes else "There are no such labels to write."
+    return NotEnoughLabelsError(" ".join([what, *notes]))
+
+
+def left_out_notes(left_out: dict[str, int]) -> list[str]:
+    """Return a sentence for each reason for which frames were left out."""
+    return [f"{many(count, 'labelled frame')} left out: {why}." for why, count in left_out.items() if count]
+
+
+def _notes(target: Target, tally: _Tally) -> list[str]:
+    notes = left_out_notes(target.left_out) + target.notes
+    if tally.not_in_view and not target.left_out[NOT_IN_VIEW]:
+        notes.append(
+            f"The face is not in view in {many(tally.not_in_view, 'labelled frame')} of those chosen."
+        )
+    return notes
+
+
+def export_job(
+    project: Project, work: Work, key: str, name: str, selection: dict[str, Any], options: dict[str, Any]
+) -> str:
+    """Leaves one file, zipped if need be, for `download_of`."""
+    earlier = sorted(_downloads(project).glob("*"), key=lambda folder: folder.stat().st_mtime)
+    for folder in earlier[:-_KEPT_DOWNLOADS]:
+        shutil.rmtree(folder, ignore_errors=True)
+    home = _downloads(project) / key
+    shutil.rmtree(home, ignore_errors=True)
+    home.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=home) as scratch:
+        done = export(
+            project,
+            work,
+            name,
+            Path(scratch),
+            Selection(**selection),
+            WriteOptions.from_json(options),
+            staying=False,
+        )
+        if not done.frames:
+            raise nothing_to_write(done.notes)
+        if len(done.files) == 1:
+            done.files[0].replace(home / done.files[0].name)
+        else:
+            stage = work.begin("Packing", len(done.files))
+            with replacing(home / f"{name}.zip") as draft, ZipFile(draft, "w") as archive:
+                for file in done.files:
+                    work.check()
+                    how = ZIP_STORED if file.suffix in {".mp4", ".jpg"} else ZIP_DEFLATED
+                    archive.write(file, file.relative_to(scratch), how, 1)
+                    stage.count_one()
+    return " ".join(done.notes)
+
+
+def download_of(project: Project, key: str) -> Path | None:
+    folder = next((folder for folder in _downloads(project).glob("*") if folder.name == key), None)
+    return folder and next(folder.glob("[!.]*"), None)
+
+
+def _downloads(project: Project) -> Path:
+    return project.cache / "exports"

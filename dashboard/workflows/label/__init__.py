@@ -1,0 +1,1 @@
+"""Labelling: storing edits, making suggestions, and queueing what is worth a look."""

@@ -1,0 +1,34 @@
+"""A new face from a box that a person drew."""
+
+import numpy as np
+
+from dashboard.workflows.project import Project
+from dashboard.workflows.work import Work
+from db.history import changes, edits
+from db.models import TrackKind, Video
+from vvad.faces.drawn import follow_drawn_box
+
+MOST_SECONDS = 300
+
+
+def follow(
+    project: Project, work: Work, key: str, video_id: int, box: list[float], start: int, stop: int
+) -> str:
+    """Returns what happened, in words. `key` keeps a job that is resumed from adding the face twice."""
+    with project.store.read() as session:
+        video = session.get_one(Video, video_id)
+        indexed = project.indexed(video)
+    project.check_source(video)
+    work.begin("Following the box")
+    limit = int(indexed.clock.frames_at(indexed.clock.edges[[start]] + MOST_SECONDS)[0]) + 1
+    found = work.run(follow_drawn_box, indexed, np.array(box, np.float32), start, min(stop, limit))
+    with project.store.write() as session:
+        if changes.recorded(session, key) is None:
+            video = session.get_one(Video, video_id)
+            _, operations = edits.new_track(session, video, TrackKind.FACE, "rbf", [found.span])
+            changes.commit(session, video, operations, key=key, author=project.author, summary="Draw a face")
+    return (
+        f"Followed for {len(found.span.boxes):,} frames, to {found.ending}. "
+        f"Trained in {found.training_seconds * 1000:.0f} ms; "
+        f"accuracy {found.object_accuracy:.0%} (object) and {found.background_accuracy:.0%} (background)."
+    )

@@ -1,0 +1,157 @@
+"""A project: a folder with a database, uploads, backups and a cache that may be deleted."""
+
+import getpass
+import json
+from copy import copy
+from fractions import Fraction
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import select
+
+from dashboard.workflows.project.database import is_read_only, open_store, scratch_folder
+from dashboard.workflows.project.upgrading import upgrade_videos
+from dashboard.workflows.video_files import is_project
+from db.models import REFERENCE_LAYER, Identity, Layer, Video
+from db.queries import team
+from db.queries.catalogue import VideoFile
+from vvad.atomic import replacing
+from vvad.errors import BadFileError
+from vvad.features.cache import FeatureCache
+from vvad.timeline import FrameClock
+from vvad.video.fingerprint import KnownFile
+from vvad.video.indexed import IndexedVideo
+from vvad.video.playback import is_playable
+from vvad.video.source import Source
+from vvad.wording import REFERENCE
+
+
+class Project:
+    def __init__(
+        self, root: str | PathLike[str], *, create: bool = True, database: str | None = None
+    ) -> None:
+        self.root = Path(root).expanduser().resolve()
+        self.media = self.root / "media"
+        self.backups = self.root / "backups"
+        if not create and not (database or is_project(self.root)):
+            raise BadFileError(
+                Path(root),
+                "no project here yet; start one with “vvad add” or “vvad serve”, or pass --project",
+            )
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadFileError(Path(root), f"cannot make a project folder here ({error.strerror})") from error
+        self.cache = (scratch_folder() if is_read_only(self.root) else self.root) / "cache"
+        self.store = open_store(self.root, self.backups, database)
+        self.layer_name = REFERENCE
+        self._views: dict[int, Self] = {}
+        upgrade_videos(self)
+
+    @cached_property
+    def key(self) -> str:
+        with self.store.read() as session:
+            return session.scalars(select(Identity.key)).one()
+
+    @cached_property
+    def author(self) -> str:
+        """Edits are signed with the login name."""
+        try:
+            return getpass.getuser()
+        except (KeyError, OSError):  # A container's user may have no name.
+            return "local"
+
+    @property
+    def for_annotator(self) -> bool:
+        return self.store.layer != REFERENCE_LAYER
+
+    def on_layer(self, name: str | None) -> Self:
+        """The same project, reading and writing another layer's labels."""
+        if not name or name == self.layer_name:
+            return self
+        with self.store.read() as session:
+            layer = team.layer_named(session, name)
+        view = copy(self)
+        view.store, view.layer_name = self.store.on_layer(layer.id), layer.name
+        return view
+
+    def seen_by(self, layer: int) -> Self:
+        """As the owner, or an annotator, has it. Its key differs for each, so that unsent edits never change hands."""
+        if layer == REFERENCE_LAYER:
+            return self
+        if layer not in self._views:
+            with self.store.read() as session:
+                view = self.on_layer(session.get_one(Layer, layer).name)
+            view.author, view.key = view.layer_name, f"{self.key}-{layer}"
+            self._views[layer] = view
+        return self._views[layer]
+
+    def setting(self, name: str) -> Any:
+        return self._settings().get(name)
+
+    def set_setting(self, name: str, value: Any) -> None:
+        with replacing(self.root / "settings.json") as draft:
+            draft.write_text(json.dumps(self._settings() | {name: value}, indent=1), encoding="utf-8")
+
+    def _settings(self) -> dict[str, Any]:
+        path = self.root / "settings.json"
+        try:
+            return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        except (ValueError, TypeError):
+            raise BadFileError(path, "not valid settings; delete it to go back to the defaults") from None
+
+    def stored_path(self, path: Path) -> Path:
+        return path.relative_to(self.root) if path.is_relative_to(self.root) else path
+
+    def video_cache(self, video: Video | VideoFile) -> Path:
+        return self.cache / "videos" / f"{video.id}-{video.fingerprint}"
+
+    def playback(self, video: Video, frames: int | None = None) -> Path:
+        """The copy of the video's first `frames`, by default all that are prepared. Its waveform lies beside it."""
+        return self.video_cache(video) / f"playback-{frames or video.frame_count}.mp4"
+
+    def playable(self, video: Video) -> bool:
+        """Whether its playback copy and waveform are there and whole. Call it while the row's session is open."""
+        has_sound = (video.layout or {}).get("has_sound", False)
+        return video.frame_count > 0 and is_playable(
+            self.playback(video), video.duration, has_sound=has_sound
+        )
+
+    def features(self, video: Video) -> FeatureCache:
+        return FeatureCache(self.cache / "features" / video.fingerprint, self.file_of(video))
+
+    def indexed(self, video: Video) -> IndexedVideo:
+        """Call it while the row's session is open."""
+        return indexed_of(video, self.root / video.path)
+
+    def file_of(self, video: Video | VideoFile) -> KnownFile:
+        """The video's file as it was when it was added."""
+        return KnownFile(self.root / video.path, video.size, video.modified_ns, video.fingerprint)
+
+    def check_source(self, video: Video) -> Path:
+        """The video's file, if it is still the one that was added."""
+        self.file_of(video).check()
+        return self.root / video.path
+
+
+def clock_of(video: Video) -> FrameClock:
+    if video.ticks is None or video.tick_seconds is None:
+        raise BadFileError(video.name, "it is not prepared yet")
+    return FrameClock(video.ticks, Fraction(video.tick_seconds))
+
+
+def indexed_of(video: Video, path: Path) -> IndexedVideo:
+    """Return the video of this row, whose session must be open, with its file at `path`."""
+    layout = dict(video.layout or {})
+    starts, origin = layout.pop("chunk_starts"), layout.pop("origin")
+    return IndexedVideo(
+        Source.from_json(path, layout), clock_of(video), tuple(starts), origin, video.fingerprint
+    )
+
+
+def store_index(video: Video, indexed: IndexedVideo) -> None:
+    video.layout = indexed.source.to_json() | {"chunk_starts": indexed.chunk_starts, "origin": indexed.origin}
+    video.ticks, video.tick_seconds = indexed.clock.ticks, str(indexed.clock.base)
+    video.frame_count, video.duration = len(indexed.clock), indexed.clock.duration

@@ -1,0 +1,46 @@
+"""Taking videos out of a project. Their files are never touched."""
+
+import shutil
+from pathlib import Path
+
+from sqlalchemy import Select
+
+from dashboard.workflows.project import Project
+from db.backups import back_up, unused_name
+from db.copying import copy_to_file
+from db.models import Video
+from db.queries.catalogue import count, video_files
+from db.queries.user_work import HOLDS_WORK, delete_empty_datasets, delete_videos
+from vvad.errors import WorkbenchError
+from vvad.wording import many
+
+_BACKUP = "before-removing"
+
+
+def remove_videos(project: Project, chosen: Select[int], *, with_labels: bool = False) -> str:
+    """Remove the videos, and say what was done. Anybody's work on them goes only `with_labels`, after a backup."""
+    saved = ""
+    with project.store.write() as session:
+        videos = video_files(session, Video.id.in_(chosen))
+        if not videos:
+            raise WorkbenchError("No video matches.")
+        if worked_on := count(session, chosen.where(HOLDS_WORK)):
+            if not with_labels:
+                raise WorkbenchError(
+                    f"Nothing was removed: there are edits or labels on {worked_on:,} of the "
+                    f"{many(len(videos), 'video')}. Pass --with-labels to delete those too."
+                )
+            saved = f" Their labels and edits are still in {_back_up(project)}."
+        delete_videos(session, [video.id for video in videos])
+        delete_empty_datasets(session)
+    for video in videos:
+        shutil.rmtree(project.video_cache(video), ignore_errors=True)
+    return f"{many(len(videos), 'video')} taken out of the project.{saved}"
+
+
+def _back_up(project: Project) -> Path:
+    if project.store.path:
+        return back_up(project.store.path, project.backups, _BACKUP)
+    backup = unused_name(project.backups, _BACKUP)
+    copy_to_file(project.store, backup)
+    return backup

@@ -1,0 +1,1 @@
+"""Working with annotators: dealing out videos, measuring agreement, and building the reference."""

@@ -1,0 +1,1 @@
+"""Every query that the dashboard makes, by subject."""

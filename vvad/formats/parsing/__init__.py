@@ -1,0 +1,1 @@
+"""What several formats share when they read: text, tables, times and words."""

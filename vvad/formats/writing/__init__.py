@@ -1,0 +1,1 @@
+"""What formats share when they write: splits, clips and their manifests."""

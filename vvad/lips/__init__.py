@@ -1,1 +1,0 @@
-"""The pretrained network behind `lips`: what it is shown, how it runs, and how it is trained."""
