@@ -13,7 +13,7 @@ import av
 import numpy as np
 
 from vvad.faces import landmarks
-from vvad.faces.choice import face_model, load_detector
+from vvad.faces.detector_loading import face_model, load_detector
 from vvad.faces.landmark_fitting import fit_landmarks, save_landmarks
 from vvad.faces.windows import Window
 from vvad.tracks import Boxes

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from benchmarks.measuring import DATA, YUNET, print_table
-from vvad.faces.choice import load_detector
+from vvad.faces.detector_loading import load_detector
 from vvad.faces.rbf_tracker import RbfTracker
 from vvad.faces.tracking import track_faces
 from vvad.tracks import Boxes, centres

@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from vvad.errors import BadArgumentError, check_choice, printable
-from vvad.faces.choice import face_model
+from vvad.faces.detector_loading import face_model
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import index_video, scan_chunk
 from vvad.features.cache import FeatureCache
@@ -69,11 +69,13 @@ class TrackedVideo(VideoTracks):
             scans.append(scan)
             report(len(scans) / len(source.entries))
         video = index_video(source, [scan.stamps for scan in scans])
-        linker, found = Linker(), defaultdict(list)
+        linker, spans_by_face = Linker(), defaultdict(list)
         for scan, first_frame in zip(scans, video.chunk_starts, strict=True):
-            for person, span in linker.link(scan.faces, first_frame, video.clock):
-                found[person + 1].append(span)
-        return cls(video, {face: join(spans) for face, spans in found.items()}, listing=Listing(path.name))
+            for track, span in linker.link(scan.faces, first_frame, video.clock):
+                spans_by_face[track + 1].append(span)
+        return cls(
+            video, {face: join(spans) for face, spans in spans_by_face.items()}, listing=Listing(path.name)
+        )
 
     def with_labels(
         self,

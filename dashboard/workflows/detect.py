@@ -13,7 +13,7 @@ from dashboard.workflows.video_files import find_videos
 from dashboard.workflows.work import Work
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
-from vvad.faces.choice import face_model
+from vvad.faces.detector_loading import face_model
 from vvad.formats import scores_csv
 from vvad.formats.naming import file_names
 from vvad.methods.decisions import decide

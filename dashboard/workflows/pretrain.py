@@ -18,7 +18,7 @@ from dashboard.workflows.project.tracked_videos import tracked_videos
 from dashboard.workflows.work import Work
 from vvad.errors import BadFileError
 from vvad.extras import require_torch
-from vvad.faces.choice import face_model
+from vvad.faces.detector_loading import face_model
 from vvad.features.steady import RoomyCrops
 from vvad.formats.parsing.document import Document
 from vvad.formats.parsing.tables import candidate_headers

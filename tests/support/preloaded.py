@@ -34,7 +34,7 @@ for name in PACKAGES:
         if "import torch" not in Path(find_spec(module.name).origin).read_text(encoding="utf-8"):
             import_module(module.name)
 configure_mappers()
-import_module("vvad.faces.choice").load_detector(None)
+import_module("vvad.faces.detector_loading").load_detector(None)
 plotly.io.templates["plotly"]
 
 # With an empty cache, each process that met a Numba kernel at the same time would compile it too.

@@ -29,7 +29,7 @@ VVAD = Path(sysconfig.get_path("scripts"), "vvad")
 
 def vvad(*arguments, env=None, cwd=None):
     """Runs a command in this process, and gives what `vvad_process` would. Its workers are real processes."""
-    from vvad.faces.choice import _hub_model
+    from vvad.faces.detector_loading import _hub_model
 
     arguments, out, err = list(map(str, arguments)), io.StringIO(), io.StringIO()
     _hub_model.cache_clear()  # Each command looks for the model, and says once if it is missing.

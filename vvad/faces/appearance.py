@@ -13,6 +13,7 @@ _BANDS = (slice(8, 24), slice(2, 8), slice(28, 40))
 
 
 def look_at(picture: Picture, box: Boxes) -> Look:
+    """Count the colours in and around a face box."""
     x, y, width, height = box.tolist()
     column = np.array([x + 0.1 * width, y - 0.45 * height, 0.8 * width, 2.4 * height])
     pixels = picture.yuv_patch(column, (16, 40)).astype(np.intp)
@@ -23,12 +24,12 @@ def look_at(picture: Picture, box: Boxes) -> Look:
 
 
 def face_distance(a: Look, b: Look) -> float:
-    """0 for the same colours within the face box, 1 for none in common."""
+    """Return 0 for the same colours within the face box, and 1 for none in common."""
     return float(_hellinger(a, b)[0])
 
 
 def person_distance(a: Look, b: Look) -> float:
-    """The same over face, hair and clothes."""
+    """Return the same distance over face, hair and clothes."""
     return float(_hellinger(a, b).mean())
 
 

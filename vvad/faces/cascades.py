@@ -46,6 +46,8 @@ _POSES = (
 
 
 class Cascades:
+    """A face detector that needs no download."""
+
     name = "cascades"
     patience = 20.0
 
@@ -59,6 +61,7 @@ class Cascades:
             self._cascades[name].read(storage.getFirstTopLevelNode())
 
     def search(self, picture: Picture, *, thorough: bool, known: Sequence[Boxes] = ()) -> list[Boxes]:
+        """Return the faces in the whole picture, but for the `known` ones."""
         faces: list[Boxes] = []
         for pose in _POSES:
             # Most faces are frontal now and then, so the other poses mostly look only for large ones.
@@ -74,12 +77,13 @@ class Cascades:
                 box = window.to_picture(candidate)
                 if any(same_face(box, face) for face in faces) or not _could_be_skin(picture, box):
                     continue
-                found = self._look_closer(picture, box, starting=True)
-                if found is not None:
-                    faces.append(found)
+                confirmed = self._look_closer(picture, box, starting=True)
+                if confirmed is not None:
+                    faces.append(confirmed)
         return faces
 
     def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
+        """Return the face at about this place and of about this size, if there is one."""
         return self._look_closer(picture, box, starting=False)
 
     def _look_closer(self, picture: Picture, box: Boxes, *, starting: bool) -> Boxes | None:
@@ -87,9 +91,9 @@ class Cascades:
         image = picture.gray_patch(window.box, window.size)
         for pose in _POSES:
             for candidate, votes in self._detect(pose, image, 1.1, 2, 31, 60):
-                found = window.to_picture(around(centres(candidate), _CLOSE_SHRINK * candidate[2:]))
-                if same_face(found, box) and (not starting or votes >= pose.votes_to_start):
-                    return found
+                face = window.to_picture(around(centres(candidate), _CLOSE_SHRINK * candidate[2:]))
+                if same_face(face, box) and (not starting or votes >= pose.votes_to_start):
+                    return face
         return None
 
     def _detect(
@@ -110,14 +114,14 @@ class Cascades:
             (smallest,) * 2,
             (largest,) * 2,
         )
-        found = []
+        hits = []
         for (x, y, side, _), count in zip(squares, votes, strict=True):
             across, down = x + side * (0.5 + pose.shift[0]), y + side * (0.5 + pose.shift[1])
             centre = cv2.invertAffineTransform(turn) @ np.array(
                 [width - across if pose.mirrored else across, down, 1]
             )
-            found.append((around(centre, side * np.array(pose.size)), int(count)))
-        return sorted(found, key=lambda face: -face[1])
+            hits.append((around(centre, side * np.array(pose.size)), int(count)))
+        return sorted(hits, key=lambda face: -face[1])
 
 
 def _could_be_skin(picture: Picture, box: Boxes) -> bool:

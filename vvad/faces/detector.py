@@ -15,12 +15,12 @@ class FaceDetector(Protocol):
     """For how many seconds this detector may miss a face that is in plain view."""
 
     def search(self, picture: Picture, *, thorough: bool, known: Sequence[Boxes] = ()) -> list[Boxes]:
-        """The faces in the whole picture. Each must be sure enough to start a track.
+        """Return the faces in the whole picture. Each must be sure enough to start a track.
 
         A thorough search is asked for only every few seconds, and may take longer. The `known` faces may be left out.
         """
         ...
 
     def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
-        """The face at about this place and of about this size, if there is one. Far quicker than a search."""
+        """Return the face of about this place and size, if there is one. This is far quicker than a search."""
         ...

@@ -40,6 +40,8 @@ class Trail:
 
 
 class Follower:
+    """One face as it is followed. It writes what it learns into its trail."""
+
     def __init__(self, trail: Trail, frame: int, time: float, picture: Picture, box: Boxes) -> None:
         self.trail = trail
         self.box = box
@@ -65,8 +67,8 @@ class Follower:
             self._doubtful.append(frame)
         if abs(time - self._asked) >= _CONFIRM_SECONDS:
             self._asked = time
-            found = detector.confirm(picture, self.box)
-            if found is None or not self.accept(time, picture, found):
+            detection = detector.confirm(picture, self.box)
+            if detection is None or not self.accept(time, picture, detection):
                 self._doubt(time, picture)
         centre = centres(self.box)
         inside = bool(np.all(centre > 0) and np.all(centre < picture.whole[2:]))
@@ -90,11 +92,12 @@ class Follower:
         return True
 
     def unchanged_in(self, picture: Picture) -> bool:
+        """Say whether this picture is the same as the last one, about the face."""
         patch = picture.gray_patch(self._window.box, self._window.size)
         return bool(np.median(cv2.absdiff(patch, self._patch)) <= _UNCHANGED_LEVELS)
 
     def unlikeness(self, picture: Picture) -> float:
-        """How little what is now in the box resembles the person followed so far."""
+        """Return how little what is now in the box resembles the face followed so far."""
         return person_distance(look_at(picture, self.box), self.look)
 
     def finish(self, *, lost: bool) -> None:
@@ -118,10 +121,10 @@ class Follower:
         before, window = self._patch, self._window
         self._patch = picture.gray_patch(window.box, window.size)
         points = (centres(self.box) + _POINTS * self.box[3] - window.box[:2]) / window.step
-        moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        moved, tracked, _ = cv2.calcOpticalFlowPyrLK(
             before, self._patch, points, points.copy(), winSize=(11, 11), maxLevel=2
         )
-        steps = (moved - points)[found.ravel() == 1]
+        steps = (moved - points)[tracked.ravel() == 1]
         shift = np.median(steps, axis=0) * window.step if len(steps) > 3 else np.zeros(2, np.float32)
         strayed = np.abs(centres(self.box) + shift - centres(window.box)).max() > 0.08 * self.box[3]
         if strayed or not 1.1 < window.box[3] / self.box[3] < 1.4:
@@ -130,7 +133,7 @@ class Follower:
 
 
 def steady_boxes(trail: Trail, times: NDArray[np.float64]) -> Boxes:
-    """A box for each frame of the trail, given those frames' times in seconds."""
+    """Return a box for each frame of the trail, given those frames' times in seconds."""
     frames = sorted(trail.drift)
     drift = np.array([trail.drift[frame] for frame in frames])
     seen = np.array(sorted(trail.detections))

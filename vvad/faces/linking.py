@@ -1,10 +1,10 @@
-"""Joining tracklets into one track for each person in each shot, a chunk at a time."""
+"""Joining tracklets into one track for each face in each shot, a chunk at a time."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -24,29 +24,38 @@ _LEAST_JUMP = 0.25
 
 
 @dataclass
-class _Person:
+class _OpenTrack:
     stop: int
     box: Boxes
     look: Look
 
 
+class LinkerState(TypedDict):
+    """A linker as JSON, which a project stores while a video is half prepared."""
+
+    people: list[tuple[int, int, list[float], list[list[float]]]]
+    """The number, stop, last box and look of each open track. Stored projects fix the key's name."""
+    count: int
+    scene: tuple[list[list[int]], float] | None
+
+
 @dataclass
 class Linker:
-    """Who has been seen in the current shot. It can be stored, so that a long video resumes where it stopped."""
+    """The tracks of the current shot. They can be stored, so that a long video resumes where it stopped."""
 
-    people: dict[int, _Person] = field(default_factory=dict)
+    tracks: dict[int, _OpenTrack] = field(default_factory=dict)
     count: int = 0
     scene: Scene | None = None
 
     def link(self, faces: ChunkFaces, first_frame: int, clock: FrameClock) -> list[tuple[int, Span]]:
-        """The chunk's boxes, each span with its person's number, counted from 0 in order of appearance."""
+        """Return the chunk's boxes, each span with its track's number, counted from 0 in order of appearance."""
         if self.scene is not None and faces.opening is not None and self.scene.advance(faces.opening)[1]:
-            self.people.clear()
+            self.tracks.clear()
         self.scene = faces.closing or self.scene
         linked = []
         for start, stop in pairwise([0, *faces.cuts, np.inf]):
             if start:
-                self.people.clear()
+                self.tracks.clear()
             sightings = [
                 (Span(first_frame + tracklet.span.start, tracklet.span.boxes), tracklet.look)
                 for tracklet in faces.tracklets
@@ -57,14 +66,14 @@ class Linker:
         return linked
 
     def _assign(self, sightings: list[tuple[Span, Look]], clock: FrameClock) -> list[tuple[int, Span]]:
-        """Sightings that start together take the people they best match; the rest are new, from left to right."""
+        """Sightings that start together take the tracks they best match; the rest are new, from left to right."""
         now = clock.edges[sightings[0][0].start]
-        self.people = {n: p for n, p in self.people.items() if now - clock.edges[p.stop] < _FORGET_SECONDS}
+        self.tracks = {n: t for n, t in self.tracks.items() if now - clock.edges[t.stop] < _FORGET_SECONDS}
         sightings.sort(key=lambda sighting: float(sighting[0].boxes[0, 0]))
         costs = [
-            (_cost(person, span, look, clock), index, number)
+            (_cost(track, span, look, clock), index, number)
             for index, (span, look) in enumerate(sightings)
-            for number, person in self.people.items()
+            for number, track in self.tracks.items()
         ]
         matches: dict[int, int] = {}
         for cost, index, number in sorted(costs):
@@ -75,57 +84,59 @@ class Linker:
             if index in matches:
                 number = matches[index]
                 span, look = (
-                    _continuing(self.people[number], span, clock),
-                    (look + self.people[number].look) / 2,
+                    _continuing(self.tracks[number], span, clock),
+                    (look + self.tracks[number].look) / 2,
                 )
             else:
                 number, self.count = self.count, self.count + 1
-            self.people[number] = _Person(span.stop, span.boxes[-1], look)
+            self.tracks[number] = _OpenTrack(span.stop, span.boxes[-1], look)
             linked.append((number, span))
         return linked
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> LinkerState:
+        """Return the state to store."""
         return {
-            "people": [[n, p.stop, p.box.tolist(), p.look.tolist()] for n, p in self.people.items()],
+            "people": [(n, t.stop, t.box.tolist(), t.look.tolist()) for n, t in self.tracks.items()],
             "count": self.count,
-            "scene": self.scene and [self.scene.thumbnail.tolist(), self.scene.unrest],
+            "scene": (self.scene.thumbnail.tolist(), self.scene.unrest) if self.scene else None,
         }
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Linker:
-        people = {
-            number: _Person(stop, np.array(box, np.float32), np.array(look, np.float32))
+    def from_json(cls, fields: LinkerState) -> Linker:
+        """Restore a linker from what `to_json` returned."""
+        tracks = {
+            number: _OpenTrack(stop, np.array(box, np.float32), np.array(look, np.float32))
             for number, stop, box, look in fields["people"]
         }
-        scene = fields["scene"] and Scene(np.array(fields["scene"][0], np.uint8), fields["scene"][1])
-        return cls(people, fields["count"], scene)
+        scene = Scene(np.array(stored[0], np.uint8), stored[1]) if (stored := fields["scene"]) else None
+        return cls(tracks, fields["count"], scene)
 
 
-def _cost(person: _Person, span: Span, look: Look, clock: FrameClock) -> float:
+def _cost(track: _OpenTrack, span: Span, look: Look, clock: FrameClock) -> float:
     """Unlikeness, raised by a change of place or size and lowered where one box takes over from the other."""
-    if span.stop <= person.stop:
+    if span.stop <= track.stop:
         return np.inf
-    box = span.boxes[max(person.stop - span.start, 0)]
-    gap = clock.edges[span.start] - clock.edges[person.stop]
-    takes_over = overlap(box, person.box) > 0.5
-    heights = float(np.linalg.norm(centres(box) - centres(person.box)) / person.box[3])
+    box = span.boxes[max(track.stop - span.start, 0)]
+    gap = clock.edges[span.start] - clock.edges[track.stop]
+    takes_over = overlap(box, track.box) > 0.5
+    heights = float(np.linalg.norm(centres(box) - centres(track.box)) / track.box[3])
     if gap < -_BRIDGE_SECONDS or (gap <= 0 and not takes_over) or heights > 1.5 + 6 * max(gap, 0):
         return np.inf
-    resized = abs(float(np.log(box[3] / person.box[3])))
+    resized = abs(float(np.log(box[3] / track.box[3])))
     bonus = 0.15 * (takes_over and gap < _BRIDGE_SECONDS)
-    return person_distance(person.look, look) + 0.05 * min(heights, 3) + 0.3 * resized - bonus
+    return person_distance(track.look, look) + 0.05 * min(heights, 3) + 0.3 * resized - bonus
 
 
-def _continuing(person: _Person, span: Span, clock: FrameClock) -> Span:
-    """The span, made to follow on from the person's last box without a jump or an overlap."""
-    missing = span.start - person.stop
-    if clock.edges[span.start] - clock.edges[person.stop] > _BRIDGE_SECONDS:
+def _continuing(track: _OpenTrack, span: Span, clock: FrameClock) -> Span:
+    """The span, made to follow on from the track's last box without a jump or an overlap."""
+    missing = span.start - track.stop
+    if clock.edges[span.start] - clock.edges[track.stop] > _BRIDGE_SECONDS:
         return span
     if missing > 0:
-        bridge = np.linspace(person.box, span.boxes[0], missing + 2, dtype=np.float32)[1:-1]
-        return Span(person.stop, np.concatenate([bridge, span.boxes]))
+        bridge = np.linspace(track.box, span.boxes[0], missing + 2, dtype=np.float32)[1:-1]
+        return Span(track.stop, np.concatenate([bridge, span.boxes]))
     boxes = span.boxes[-missing:]
-    if abs(np.log(boxes[0, 3] / person.box[3])) > _LEAST_JUMP:
-        return Span(person.stop, boxes)
+    if abs(np.log(boxes[0, 3] / track.box[3])) > _LEAST_JUMP:
+        return Span(track.stop, boxes)
     fade = np.clip(1 - np.arange(1, len(boxes) + 1, dtype=np.float32) / _SETTLE_FRAMES, 0, 1)
-    return Span(person.stop, boxes + fade[:, None] * (person.box - boxes[0]))
+    return Span(track.stop, boxes + fade[:, None] * (track.box - boxes[0]))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
-from vvad.faces.choice import load_detector
+from vvad.faces.detector_loading import load_detector
 from vvad.faces.shots import Scene
 from vvad.faces.tracking import ChunkFaces, Tracklet, track_faces
 from vvad.tracks import Span
@@ -26,12 +26,15 @@ from vvad.video.stamps import clock_from_stamps, first_stamp
 
 @dataclass(frozen=True, eq=False)
 class ChunkScan:
+    """What one pass over a chunk yields."""
+
     stamps: NDArray[np.float64]
     faces: ChunkFaces
     """Boxes are in the source's display pixels."""
     detector: str
 
     def save(self, path: Path) -> None:
+        """Write the scan whole, or not at all."""
         faces = self.faces
         scenes = [scene for scene in (faces.opening, faces.closing) if scene is not None]
         with replacing(path) as draft:
@@ -49,6 +52,7 @@ class ChunkScan:
 
     @classmethod
     def load(cls, path: Path) -> "ChunkScan":
+        """Read what `save` wrote."""
         with np.load(path) as saved:
             sightings = enumerate(zip(saved["starts"].tolist(), saved["looks"], strict=True))
             tracklets = [Tracklet(Span(start, saved[f"arr_{n}"]), look) for n, (start, look) in sightings]
@@ -101,7 +105,7 @@ def scan_into(file: KnownFile, source: Source, chunk: int, face_model: Path | No
 
 
 def index_video(source: Source, stamps: list[NDArray[np.float64]]) -> IndexedVideo:
-    """The video as far as these chunks reach."""
+    """Return the video as far as these chunks reach."""
     joined = np.concatenate(stamps)
     if not len(joined):
         raise BadFileError(source.path, "no picture in it can be decoded")

@@ -22,6 +22,8 @@ _STIR_CELLS = 2
 
 
 class SearchPlan:
+    """The times of the searches within one shot."""
+
     def __init__(self) -> None:
         self.searched = self._searched_thoroughly = -np.inf
         self._backdrop: Image | None = None
@@ -29,6 +31,7 @@ class SearchPlan:
         self._calm = False
 
     def due(self, time: float, picture: Picture, faces: Sequence[Boxes]) -> bool:
+        """Say whether to search this picture, in which these faces are being followed."""
         wait = _USUAL_SECONDS if faces else EAGER_SECONDS
         if time - self.searched < wait:
             return False
@@ -37,7 +40,7 @@ class SearchPlan:
         return not self._calm or time - self.searched >= _CALM_FACTOR * wait
 
     def begin(self, time: float, picture: Picture) -> bool:
-        """Whether this search is to be a thorough one."""
+        """Note that a search begins, and say whether it is to be a thorough one."""
         self.searched, self._backdrop = time, Scene.of(picture).thumbnail
         thorough = time - self._searched_thoroughly >= _THOROUGH_SECONDS * (_CALM_FACTOR if self._calm else 1)
         if thorough:
@@ -45,6 +48,7 @@ class SearchPlan:
         return thorough
 
     def end(self, faces: int) -> None:
+        """Note how many faces are being followed after the search."""
         self._uneventful = self._uneventful + 1 if faces == self._faces else 0
         self._faces = faces
 

@@ -26,11 +26,12 @@ class Scene:
 
     @classmethod
     def of(cls, picture: Picture) -> Scene:
+        """Return the scene that opens with this picture."""
         sampled = cv2.resize(picture.gray, (128, 72), interpolation=cv2.INTER_LINEAR)
         return cls(np.asarray(cv2.resize(sampled, (64, 36), interpolation=cv2.INTER_AREA)))
 
     def advance(self, following: Scene) -> tuple[Scene, bool]:
-        """The scene one frame later, and whether a cut lies between the two."""
+        """Return the scene one frame later, and whether a cut lies between the two."""
         change = _change(self.thumbnail, following.thumbnail)
         cut = change > max(_LEAST_CHANGE, _SUDDENNESS * self.unrest) and _unexplained(
             self.thumbnail, following.thumbnail

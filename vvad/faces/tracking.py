@@ -31,6 +31,8 @@ class Tracklet:
 
 @dataclass(frozen=True, eq=False)
 class ChunkFaces:
+    """The faces in one chunk, with its cuts and the scenes at its two ends."""
+
     tracklets: list[Tracklet]
     cuts: list[int]
     """The frames that open a new shot."""
@@ -39,7 +41,7 @@ class ChunkFaces:
 
 
 def track_faces(pictures: Iterable[tuple[float, Picture]], detector: FaceDetector) -> ChunkFaces:
-    """`pictures` come with rising times in seconds. Boxes are in the pictures' pixels."""
+    """Track the faces in pictures that come with rising times in seconds. Boxes are in the pictures' pixels."""
     shot = _Shot(detector)
     times: list[float] = []
     trails: list[Trail] = []
@@ -108,10 +110,12 @@ class _Shot:
     def _search(self) -> None:
         frame, time, picture = self._history[-1]
         known_faces = [f.box for f in self._followers if f.seen >= time - _UNSEEN_SECONDS / 2]
-        found = self._detector.search(picture, thorough=self._plan.begin(time, picture), known=known_faces)
-        if not found and not self._followers:
-            found = self._filling_the_frame(picture)
-        for box in found:
+        detections = self._detector.search(
+            picture, thorough=self._plan.begin(time, picture), known=known_faces
+        )
+        if not detections and not self._followers:
+            detections = self._filling_the_frame(picture)
+        for box in detections:
             known = max(self._followers, key=lambda follower: overlap(follower.box, box), default=None)
             if known is not None and overlap(known.box, box) > 0.4:
                 # A box of another size is a part of the known face, mistaken for a whole one.

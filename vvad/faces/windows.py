@@ -19,7 +19,7 @@ class Window:
 
     @classmethod
     def whole(cls, picture: Picture, max_pixels: int) -> Window:
-        """The picture with a border, without which a face that fills it is missed."""
+        """Return the picture with a border, without which a face that fills it is missed."""
         width, height = picture.whole[2:].tolist()
         side = min(width, height)
         border = side * (0.2 if max(width, height) < 1.2 * side else 0.04)
@@ -30,17 +30,19 @@ class Window:
 
     @classmethod
     def near(cls, face: Boxes, *, heights: float, pixels: int) -> Window:
-        """A square about the face, its side a multiple of the face's height."""
+        """Return a square about the face, its side a multiple of the face's height."""
         return cls(around(centres(face), np.full(2, heights * face[3])), (pixels, pixels))
 
     @property
     def step(self) -> float:
-        """Picture pixels in one of the window's."""
+        """This many of the picture's pixels make one of the window's."""
         return float(self.box[2]) / self.size[0]
 
     def to_picture(self, boxes: Boxes) -> Boxes:
+        """Convert boxes from the window's pixels to the picture's."""
         return (boxes * self.step + [self.box[0], self.box[1], 0, 0]).astype(np.float32)
 
 
-def same_face(found: Boxes, expected: Boxes) -> bool:
-    return overlap(found, expected) > 0.4 and 0.6 < found[3] / expected[3] < 1.6
+def same_face(detected: Boxes, expected: Boxes) -> bool:
+    """Say whether two boxes are near enough in place and size to be one face."""
+    return overlap(detected, expected) > 0.4 and 0.6 < detected[3] / expected[3] < 1.6

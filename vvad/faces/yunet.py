@@ -19,6 +19,8 @@ _FOLLOW_SCORE = 0.5
 
 
 class YuNet:
+    """A face detector that runs the network in this file."""
+
     name = "yunet"
     patience = 2.0
 
@@ -37,16 +39,18 @@ class YuNet:
             raise BadFileError(model, "not a YuNet face model") from error
 
     def search(self, picture: Picture, *, thorough: bool, known: Sequence[Boxes] = ()) -> list[Boxes]:
+        """Return the faces in the whole picture that a closer look confirms."""
         window = Window.whole(picture, _THOROUGH_PIXELS if thorough else _SEARCH_PIXELS)
         self._wide.setInputSize(window.size)
         candidates = (
             (self._look_closer(picture, box), score) for box, score in _detect(self._wide, picture, window)
         )
-        return [found[0] for found, score in candidates if found and max(found[1], score) >= _START_SCORE]
+        return [face[0] for face, score in candidates if face and max(face[1], score) >= _START_SCORE]
 
     def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
-        found = self._look_closer(picture, box)
-        return found[0] if found else None
+        """Return the face at about this place and of about this size, if there is one."""
+        face = self._look_closer(picture, box)
+        return face[0] if face else None
 
     def _look_closer(self, picture: Picture, box: Boxes) -> tuple[Boxes, float] | None:
         faces = _detect(self._close, picture, Window.near(box, heights=1.9, pixels=96))

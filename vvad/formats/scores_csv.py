@@ -22,6 +22,7 @@ COLUMNS = ("video", "face", "frame", "time", "x", "y", "width", "height", "score
 
 
 def write_header(file: TextIO) -> None:
+    """Write the columns' titles."""
     csv.writer(file).writerow(COLUMNS)
 
 
@@ -44,12 +45,14 @@ def columns(
 def write_rows(
     file: TextIO, video: str, face: int, clock: FrameClock, span: Span, scores: NDArray[np.floating]
 ) -> None:
+    """Write a row for each frame of one span of a face."""
     cells = {title: values.tolist() for title, values in columns(face, clock, span, scores).items()}
     cells["score"] = [f"{score:.5f}" for score in cells["score"]]
     csv.writer(file).writerows(zip(repeat(inert(video)), *cells.values()))
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is a table with scores by frame or by time."""
     from vvad.formats.parsing.tables import (
         candidate_headers,  # With pandas, which `vvad detect` does without.
     )
@@ -59,6 +62,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read a table of scores, whether ours or that of another program."""
     from vvad.formats.parsing import frame_rows, tables
 
     score = tables.column_name(options.score_column)

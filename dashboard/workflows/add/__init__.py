@@ -15,7 +15,7 @@ from dashboard.workflows.video_files import find_videos
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import SUBJECT
 from db.models import Dataset, Video, VideoState
-from vvad.faces.choice import face_model
+from vvad.faces.detector_loading import face_model
 from vvad.tasks import Report
 
 _MANY = 1000

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from vvad.faces.choice import load_detector
+from vvad.faces.detector_loading import load_detector
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import index_video, scan_chunk
 from vvad.faces.tracking import track_faces
@@ -25,8 +25,8 @@ def scene(*people, wall=0):
 
 
 def tracks_of(images, model, chunk=1000):
-    """Boxes by frame for each person, with the linker stored and restored between chunks."""
-    clock, linker, found = (
+    """Boxes by frame for each track, with the linker stored and restored between chunks."""
+    clock, linker, tracks = (
         FrameClock(np.arange(len(images) + 1), Fraction(1, 25)),
         Linker(),
         defaultdict(list),
@@ -35,10 +35,10 @@ def tracks_of(images, model, chunk=1000):
         pictures = (
             (n / 25, Picture.from_bgr(image)) for n, image in enumerate(images[first : first + chunk])
         )
-        for person, span in linker.link(track_faces(pictures, load_detector(model)), first, clock):
-            found[person].append(span)
+        for track, span in linker.link(track_faces(pictures, load_detector(model)), first, clock):
+            tracks[track].append(span)
         linker = Linker.from_json(json.loads(json.dumps(linker.to_json())))
-    return [rasterise(spans, 0, len(images)) for spans in found.values()]
+    return [rasterise(spans, 0, len(images)) for spans in tracks.values()]
 
 
 def seen(boxes):
@@ -48,9 +48,9 @@ def seen(boxes):
 
 @pytest.mark.parametrize("chunk", [1000, 30])
 def test_the_box_moves_with_the_head_and_not_with_the_mouth(face_model, chunk):
-    places = 240 + 50 * np.sin(np.arange(90) / 12)
-    (boxes,) = tracks_of([scene((1, x, 0, abs(np.sin(n)))) for n, x in enumerate(places)], face_model, chunk)
-    slip = centres(boxes) - np.column_stack([places, np.full(90, 120)])
+    xs = 240 + 50 * np.sin(np.arange(90) / 12)
+    (boxes,) = tracks_of([scene((1, x, 0, abs(np.sin(n)))) for n, x in enumerate(xs)], face_model, chunk)
+    slip = centres(boxes) - np.column_stack([xs, np.full(90, 120)])
     assert np.abs(slip).max() < 10
     assert np.median(np.abs(np.diff(slip, axis=0))) < 0.15
     assert boxes[:, 3] == pytest.approx(100, rel=0.2)
@@ -79,11 +79,11 @@ def test_a_short_loss_is_bridged(face_model):
 
 @pytest.mark.parametrize("pair", [(0, 1), (2, 3), (3, 0)])
 def test_two_people_who_cross_keep_their_tracks(face_model, pair):
-    places = np.linspace(90, 390, 100)
-    rightwards, leftwards = tracks_of([scene((pair[0], x), (pair[1], 480 - x)) for x in places], face_model)
+    xs = np.linspace(90, 390, 100)
+    rightwards, leftwards = tracks_of([scene((pair[0], x), (pair[1], 480 - x)) for x in xs], face_model)
     clear = np.r_[0:30, 72:100]
-    assert centres(rightwards)[clear, 0] == pytest.approx(places[clear], abs=15)
-    assert centres(leftwards)[clear, 0] == pytest.approx(480 - places[clear], abs=15)
+    assert centres(rightwards)[clear, 0] == pytest.approx(xs[clear], abs=15)
+    assert centres(leftwards)[clear, 0] == pytest.approx(480 - xs[clear], abs=15)
 
 
 def test_a_face_that_enters_is_tracked_from_when_it_is_in_view(face_model):
@@ -103,9 +103,9 @@ def test_an_empty_room_has_no_faces(face_model):
 )
 def test_each_real_face_is_one_track_for_its_whole_shot(shared, face_model, name, faces, shot):
     source = probe(shared / "data/unlabelled/several-faces" / name)
-    scan, found = scan_chunk(source, 0, face_model), defaultdict(list)
-    for person, span in Linker().link(scan.faces, 0, index_video(source, [scan.stamps]).clock):
-        found[person].append(span)
-    assert [[(span.start, span.stop) for span in join(spans)] for spans in found.values()] == [
+    scan, tracks = scan_chunk(source, 0, face_model), defaultdict(list)
+    for track, span in Linker().link(scan.faces, 0, index_video(source, [scan.stamps]).clock):
+        tracks[track].append(span)
+    assert [[(span.start, span.stop) for span in join(spans)] for spans in tracks.values()] == [
         [(0, shot)]
     ] * faces

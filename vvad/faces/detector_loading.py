@@ -25,7 +25,7 @@ OFFLINE_NOTICE = (
 
 
 def face_model() -> Path | None:
-    """YuNet's file, or None for the cascades. A model that was named but is unusable is an error."""
+    """Return YuNet's file, or None for the cascades. A model that was named but is unusable is an error."""
     if named := os.environ.get("VVAD_FACE_MODEL"):
         if named.lower() == Cascades.name:
             return None
@@ -37,6 +37,7 @@ def face_model() -> Path | None:
 
 @cache
 def load_detector(model: Path | None) -> FaceDetector:
+    """Return the detector for what `face_model` gave. Each process loads it once."""
     return Cascades() if model is None else YuNet(model)
 
 
