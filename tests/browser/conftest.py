@@ -147,4 +147,6 @@ def awkward_labeller(browser, awkward_server):
     """One page for many files, since loading it takes longer than most of their tests."""
     with watched_context(browser) as context:
         context.add_init_script(NO_SUGGESTIONS)
-        yield Labeller(context.new_page(), awkward_server, "constant.mp4")
+        page = context.new_page()
+        page.set_viewport_size({"width": 900, "height": 600})  # Without a graphics card, each pixel costs.
+        yield Labeller(page, awkward_server, "constant.mp4")

@@ -8,7 +8,7 @@ from tests.support.gates import held
 from tests.support.labeller import Labeller
 from tests.support.running import Server, eventually, query
 
-RATE = 4
+RATE = 2
 FRAMES = 600 * RATE
 PADDING = 400 << 20
 
@@ -29,7 +29,7 @@ def test_a_large_ten_minute_upload_is_labelled_while_it_is_prepared_and_stays_ou
         images(),
         steady(FRAMES, RATE),
         rate=RATE,
-        options={"g": "8", "preset": "ultrafast"},
+        options={"g": "4", "preset": "ultrafast"},
     )
     with path.open("r+b") as file:  # An empty box that players skip.
         end = file.seek(0, 2)

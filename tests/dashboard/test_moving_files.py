@@ -132,13 +132,14 @@ def test_work_stays_with_its_content_however_files_are_shuffled(workers, tmp_pat
 
 def library(folder):
     from dashboard.pages import library
+    from dashboard.workflows.jobs import Jobs
     from dashboard.workflows.project import Project
     from db.queries.catalogue import datasets
 
     project = Project(folder)
     with project.store.read() as session:
         listed = datasets(session)
-    library._browse(project, listed, busy=False)
+    library._browse(project, Jobs(project, None), listed, busy=False)
 
 
 def test_the_library_shows_files_that_are_gone_or_changed_until_they_are_back(demo, tmp_path, monkeypatch):

@@ -41,7 +41,12 @@ def launch(playwright, name):
         return playwright.firefox.launch(
             channel="moz-firefox",
             executable_path=find_firefox(),
-            firefox_user_prefs={"media.autoplay.default": 0},
+            firefox_user_prefs={
+                "media.autoplay.default": 0,
+                # Each further content process costs a start of its own.
+                "fission.autostart": False,
+                "dom.ipc.processPrelaunch.enabled": False,
+            },
         )
     return playwright.chromium.launch(
         executable_path=find_chromium(),

@@ -33,7 +33,7 @@ def samples_for(measured_demo, work):
 def quick(name):
     if name.startswith("expansion"):
         pytest.importorskip("torch", reason="needs the torch extra")
-        return replace(create(name), batches=40)
+        return replace(create(name), batches=40, generations=min(create(name).generations, 2))
     return create(name)
 
 

@@ -12,7 +12,6 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from dashboard.workflows.work import Work
 from tests.support.clips import face_clip, steady, write_clip
 from tests.support.running import complaints, table, vvad
 from vvad.features.lips import LipMotion
@@ -162,11 +161,17 @@ def test_folds_keep_people_whole_and_spread_each_kind():
 
 def test_one_command_trains_weights_that_detect_then_uses(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="needs the torch extra")
-    # Small batches, in this process, which has loaded PyTorch. Results are pickled as a worker's would be.
-    monkeypatch.setattr("vvad.networks.training._CLIPS", 2)
+    from vvad.networks import training
+
+    def run_here(train_fold, calls):
+        """In this process, which has loaded PyTorch. Results are pickled as a worker's are."""
+        return (pickle.loads(pickle.dumps(train_fold(*call))) for call in calls)
+
+    pretrain = training.pretrain
     monkeypatch.setattr(
-        Work, "map", lambda _, task, calls: (pickle.loads(pickle.dumps(task(*call))) for call in calls)
+        training, "pretrain", lambda *given, run, **options: pretrain(*given, run=run_here, **options)
     )
+    monkeypatch.setattr(training, "_CLIPS", 2)
     paths, out = [face_clip(tmp_path / f"videos/{n}.mp4", 10 * n) for n in range(5)], tmp_path / "scores.csv"
     clip, *labelled = paths
     for path in labelled:
