@@ -1,4 +1,4 @@
-"""`dashboard.Project`, as a script uses it. `tests/test_wheel.py` runs it in a real kernel and a real script."""
+"""`dashboard.Project`, as a script uses it. `tests/browser/test_main_job.py` runs it in a real kernel and a real script."""
 
 import numpy as np
 import pandas as pd
