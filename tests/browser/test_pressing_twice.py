@@ -72,7 +72,7 @@ class Hasty:
             self.page.mouse.click(*spot)
             self.settle()
         assert self.rows(sql) == expected, title
-        expect(self.page.get_by_test_id("stAlertContentError")).to_have_count(0)
+        assert self.page.get_by_test_id("stAlertContentError").all_inner_texts() == [], title
         self.pressed |= {title, *stands_for}
 
     def start(self, title, *, stands_for=()):
@@ -101,7 +101,7 @@ class Hasty:
         self.settle()
         self.page.get_by_role("combobox", name=box).first.click()
         self.page.get_by_role("option", name=option).click()
-        self.page.keyboard.press("Escape")
+        self.page.mouse.click(5, 300)  # A list of several choices stays open.
 
     def go(self, name, role="link"):
         self.settle()

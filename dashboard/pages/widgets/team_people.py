@@ -49,7 +49,11 @@ def _invite(project: Project, outcomes: Outcomes) -> None:
         st.text_input("New annotator's name", max_chars=80, width=320, key=keys[0], required=True)
         st.checkbox("May see suggestions", key=keys[1])
         st.form_submit_button(
-            "Invite", type="primary", icon=":material/person_add:", on_click=outcomes.once(invite)
+            "Invite",
+            key=f"invite-{outcomes.actions}",
+            type="primary",
+            icon=":material/person_add:",
+            on_click=outcomes.once(invite),
         )
 
 
