@@ -136,7 +136,7 @@ class Project(foundation.Project):
 
     def evaluate(
         self,
-        methods: registry.Wanted,
+        methods: registry.MethodChoice,
         *,
         datasets: Names = (),
         protocol: str = "folds",

@@ -20,7 +20,7 @@ from vvad.features.cache import FeatureCache
 from vvad.formats.records import WriteOptions
 from vvad.methods.lips import Lips
 from vvad.methods.registry import create
-from vvad.networks.encoders import MANIFEST, Encoders, installed
+from vvad.networks.encoders import MANIFEST, Encoders, installed_encoders
 from vvad.tracked import TrackedVideo
 from vvad.video.fingerprint import fingerprint
 
@@ -28,10 +28,10 @@ from vvad.video.fingerprint import fingerprint
 def test_every_way_to_a_score_takes_the_one_encoder_that_never_saw_the_video(
     demo_videos, tmp_path, monkeypatch
 ):
-    clip, files = demo_videos / "s1/clip-1.mp4", installed().files
+    clip, files = demo_videos / "s1/clip-1.mp4", installed_encoders().files
     manifest = json.loads(files[MANIFEST]) | {"videos": {fingerprint(clip): 3}}
     knowing = Encoders({**files, MANIFEST: json.dumps(manifest).encode()})
-    monkeypatch.setattr("vvad.methods.lips.installed", lambda: knowing)
+    monkeypatch.setattr("vvad.methods.lips.installed_encoders", lambda: knowing)
     asked, logits = [], Lips.logits
     monkeypatch.setattr(
         Lips, "logits", lambda self, features, fold: asked.append(fold) or logits(self, features, fold)

@@ -17,7 +17,7 @@ from tests.support import running
 from vvad.errors import BadArgumentError
 from vvad.evaluation.protocols import divide
 from vvad.formats.grid import read_alignment
-from vvad.methods.registry import create, named
+from vvad.methods.registry import create, methods_by_name
 from vvad.timeline import Segment, truth_of
 
 
@@ -114,7 +114,11 @@ def test_nothing_learned_reaches_the_next_fold_or_the_callers_method(videos):
 
 def test_objects_are_listed_by_their_class():
     first, second = create("luminance"), create("luminance")
-    assert list(named(["lips", first, second, "lips", first])) == ["lips", "Luminance", "Luminance 2"]
+    assert list(methods_by_name(["lips", first, second, "lips", first])) == [
+        "lips",
+        "Luminance",
+        "Luminance 2",
+    ]
 
 
 BLANK = np.zeros((32, 32, 3), np.uint8)

@@ -94,7 +94,7 @@ class Outcome:
 
 
 def cross_validate(
-    methods: registry.Wanted,
+    methods: registry.MethodChoice,
     videos: Iterable[VideoTracks],
     *,
     protocol: str = "folds",

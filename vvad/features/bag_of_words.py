@@ -47,17 +47,19 @@ class Codebooks:
         return cls(centres)
 
     def histograms(
-        self, found: Features, steps: int, *, window: int, stillness: float
+        self, descriptors: Features, steps: int, *, window: int, stillness: float
     ) -> NDArray[np.float32]:
-        """Shape (steps, descriptors, words + 1), from a triangular window of steps centred on each.
+        """Count the descriptors' words in a triangular window of steps centred on each step.
 
         A still face gives no descriptors, and that is evidence. So the last bin holds `stillness` imaginary
         descriptors a step: it fills an empty histogram and fades as real ones arrive.
+
+        The result is shaped (steps, descriptors, words + 1), and each histogram sums to 1.
         """
         words = len(next(iter(self.centres.values())))
         counts = np.full((steps, len(self.centres), words + 1), stillness, np.float32)
         for channel, (name, centres) in enumerate(self.centres.items()):
-            cells = found["steps"] * words + _nearest(found[name], centres)
+            cells = descriptors["steps"] * words + _nearest(descriptors[name], centres)
             counts[:, channel, :words] = np.bincount(cells, minlength=steps * words).reshape(steps, words)
         pooled = correlate1d(counts, np.bartlett(window + 2)[1:-1], axis=0, mode="reflect")
         return pooled / pooled.sum(axis=2, keepdims=True)

@@ -24,7 +24,7 @@ _WARMING_STEPS = 4
 
 
 def mark_used(folder: Path | str) -> None:
-    """A full cache gives up the folders that were used longest ago."""
+    """Note that a cache folder was used just now. A full cache gives up the folders that were used longest ago."""
     with suppress(OSError):
         os.utime(folder)
 
@@ -37,13 +37,21 @@ def _warm_up(features: FeatureSet) -> None:
 
 @dataclass(frozen=True)
 class FeatureCache:
-    """The features of one video, whose content `folder` must stand for."""
+    """A folder that keeps one video's features, so that each is measured only once.
+
+    Parameters
+    ----------
+    folder : Path
+        Where the features are stored. It must stand for the video's content, so give each video a folder of its own.
+    file : KnownFile, optional
+        The video's file. With this, nothing is stored once that file has changed.
+    sound_track : int, optional
+        The number, from 1, of the track that features of the sound are measured on.
+    """
 
     folder: Path
     file: KnownFile | None = None
-    """With this, nothing is stored once the video's file has changed."""
     sound_track: int | None = None
-    """The track that features of the sound are measured on."""
 
     def check_file(self) -> None:
         """Raise `BadFileError` if the video's file is gone or has changed."""
@@ -51,6 +59,7 @@ class FeatureCache:
             self.file.check()
 
     def path(self, stretch: Stretch, features: FeatureSet) -> Path:
+        """Return the file for these features of the stretch. Its name is a hash of all that they depend on."""
         heard = f" sound {self.sound_track}" if features.uses_sound else ""
         content = (
             f"{features.cache_key} {stretch.seen.start}{heard}".encode()
@@ -74,22 +83,24 @@ class FeatureCache:
         ]
 
     def fill(self, video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]]) -> None:
+        """Measure and store each of the wanted features, from one pass over the video's frames."""
         for (stretch, features), clip in zip(wanted, cut_clips(video, wanted), strict=True):
             _warm_up(features)
             began = time.process_time()
-            found = features.measure(clip)
+            measured = features.measure(clip)
             self.check_file()
             with replacing(self.path(stretch, features)) as draft:
                 np.savez(
-                    draft, allow_pickle=False, **found, **{_SECONDS: np.array(time.process_time() - began)}
+                    draft, allow_pickle=False, **measured, **{_SECONDS: np.array(time.process_time() - began)}
                 )
 
     def complete(self, video: IndexedVideo, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]) -> None:
+        """Measure and store those of the stretches' features that are `missing`."""
         if missing := self.missing(stretches, sets):
             self.fill(video, missing)
 
     def seconds(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> float:
-        """The processor time that these features took to extract."""
+        """Return the processor time that these features took to extract."""
         total = 0.0
         for kind in sets:
             with np.load(self.path(stretch, kind)) as arrays:
@@ -97,6 +108,7 @@ class FeatureCache:
         return total
 
     def stored(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> "StoredFeatures":
+        """Return the stretch's features by the name of their set. They must be on disk by the time they are read."""
         return StoredFeatures({kind.name: self.path(stretch, kind) for kind in sets})
 
 

@@ -22,7 +22,9 @@ def cut_clips(video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]])
     if not video.source.has_sound and any(kind.uses_sound for _, kind in wanted):
         raise BadFileError(video.source.path, "it has no sound, which this method needs")
     display = Display(video.source, _CROP_PIXELS)
-    needed = [{*np.floor(s.places).astype(int), *np.ceil(s.places).astype(int)} for s, _ in wanted]
+    needed = [
+        {*np.floor(s.step_positions).astype(int), *np.ceil(s.step_positions).astype(int)} for s, _ in wanted
+    ]
     crops: list[dict[int, Image]] = [{} for _ in wanted]
     start, stop = min(s.seen.start for s, _ in wanted), max(s.seen.stop for s, _ in wanted)
     for number, frame in video.frames(start, stop):
@@ -39,7 +41,7 @@ def cut_clips(video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]])
                 )
     for stretch, kind in wanted:
         taken = crops.pop(0)
-        pictures = np.array([_between(taken, place) for place in stretch.places.tolist()])
+        pictures = np.array([_between(taken, place) for place in stretch.step_positions.tolist()])
         yield Clip(pictures, _sound_by_step(video, stretch) if kind.uses_sound else None)
 
 

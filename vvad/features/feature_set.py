@@ -52,7 +52,19 @@ class _SettingsAsAttributes(ABCMeta):
 
 @dataclass(frozen=True)
 class FeatureSet(metaclass=_SettingsAsAttributes):
-    """A crop of the face, and what to measure on it. Features are cached by its fields, so every setting is one."""
+    """A crop of the face, and what to measure on it. Features are cached by its fields, so every setting is one.
+
+    A subclass sets `name` and defines `extract`. It may give any parameter another default as a class attribute.
+
+    Parameters
+    ----------
+    size : (int, int), default (96, 128)
+        The crop's width and height, in pixels.
+    top, bottom : float, default 0.0 and 1.05
+        The crop's edges, in face heights below the hairline.
+    version : int, default 1
+        Raise it when the same settings start to give other numbers.
+    """
 
     name: ClassVar[str]
     uses_colour: ClassVar[bool] = False
@@ -61,12 +73,9 @@ class FeatureSet(metaclass=_SettingsAsAttributes):
     """Whether `extract` gets a second argument: the mono sound at 16 kHz, shaped (steps, 640)."""
 
     size: tuple[int, int] = (96, 128)
-    """Of the crop, in pixels: width, height."""
     top: float = 0.0
     bottom: float = 1.05
-    """The crop's edges, in face heights below the hairline."""
     version: int = 1
-    """Raise it when the same settings start to give other numbers."""
 
     @abstractmethod
     def extract(self, clip: Image) -> Features:
@@ -95,7 +104,10 @@ class FeatureSet(metaclass=_SettingsAsAttributes):
 
     @cached_property
     def cache_key(self) -> str:
-        """The settings. For a plug-in it is also the code of `extract`, which its author may be changing."""
+        """Return the text that features are cached by, which is the settings.
+
+        For a plug-in it is also the code of `extract`, which its author may be changing.
+        """
         kind = type(self)
         settings = repr(self).replace(kind.__qualname__, kind.__name__, 1)
         if kind.__module__.startswith("vvad."):
@@ -103,11 +115,12 @@ class FeatureSet(metaclass=_SettingsAsAttributes):
         return f"{settings} {self.uses_colour} {self.uses_sound} {_digest(kind.extract.__code__)}"
 
     def marks(self, features: Features) -> Marks | None:
+        """Return where in the crop the features were taken, for a page to draw, or None if they have no position."""
         return None
 
     @staticmethod
     def located(batches: Iterable[Features], steps: int, *, shift: int) -> Features:
-        """Local descriptors as a bag of words takes them: each with its step, which is its frame less `shift`."""
+        """Join local descriptors as a bag of words takes them: each with its step, which is its frame less `shift`."""
         parts = []
         for batch in batches:
             step = batch["points"][:, 0].astype(np.int32) - shift
@@ -120,7 +133,18 @@ class FeatureSet(metaclass=_SettingsAsAttributes):
 
 
 def gather(batches: Iterable[Features]) -> Features:
-    """Batches of local descriptors as one."""
+    """Join batches of local descriptors into one.
+
+    Parameters
+    ----------
+    batches : iterable of dict
+        What `vvad.describe`, `dense_trajectories` or `interest_points` yields.
+
+    Returns
+    -------
+    dict of arrays
+        The batches' arrays by name, with a row for each descriptor.
+    """
     parts = list(batches)
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 

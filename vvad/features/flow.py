@@ -15,7 +15,7 @@ FlowKind = Literal["farneback", "fast"]
 
 
 class PyramidFlow:
-    """Give it a clip's frames in order; each after the first returns the flow from the one before."""
+    """The flow between a clip's consecutive frames, at each of `sizes`, which are (width, height) from the largest."""
 
     def __init__(self, kind: FlowKind, sizes: list[tuple[int, int]]) -> None:
         self._kind = kind
@@ -29,6 +29,7 @@ class PyramidFlow:
         self._dis.setVariationalRefinementIterations(0)
 
     def advance(self, frame: Image) -> list[Flow]:
+        """Take the next grey frame, and return each level's flow from the frame before. The first frame gives none."""
         before = self._previous
         self._previous = after = (
             [self._shrunk(frame, size) for size in self._sizes] if self._kind == "farneback" else [frame]

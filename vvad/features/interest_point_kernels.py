@@ -14,7 +14,7 @@ _STILL_FLOW = 0.1
 
 @njit(cache=True, fastmath=True)
 def second_moments(smooth: Floats, change: Floats, gain: float, moments: Floats, gradients: Floats) -> None:
-    """The products xx, yy, tt, xy, xt, yt of the derivatives, averaged over blocks of 2×2 pixels.
+    """Fill `moments` with the products xx, yy, tt, xy, xt, yt of the derivatives, averaged over 2×2 pixels.
 
     `smooth` has a border of one pixel. `gradients` gets each block's mean x and y derivative.
     """
@@ -47,7 +47,7 @@ def second_moments(smooth: Floats, change: Floats, gain: float, moments: Floats,
 
 @njit(cache=True, fastmath=True)
 def harris3d(moments: Floats, k: float, response: Floats) -> None:
-    """det − k · trace³ of the second-moment matrix."""
+    """Compute det − k · trace³ of each second-moment matrix, into `response`."""
     for row in range(moments.shape[1]):
         for column in range(moments.shape[2]):
             xx, yy, tt = moments[0, row, column], moments[1, row, column], moments[2, row, column]
@@ -59,8 +59,11 @@ def harris3d(moments: Floats, k: float, response: Floats) -> None:
 
 @njit(cache=True)
 def maxima(responses: Floats, middle: int, threshold: float, border: int) -> Floats:
-    """Rows of x, y and response for the strict maxima over 26 neighbours, placed between blocks by a parabola."""
-    now, found = responses[middle], []
+    """Return rows of x, y and response for the strict maxima over 26 neighbours.
+
+    `responses` holds three frames, and the one at `middle` is searched. A parabola places each maximum between blocks.
+    """
+    now, peaks = responses[middle], []
     for y in range(border, now.shape[0] - border):
         for x in range(border, now.shape[1] - border):
             value = now[y, x]
@@ -77,9 +80,9 @@ def maxima(responses: Floats, middle: int, threshold: float, border: int) -> Flo
                 dy = (now[y + 1, x] - now[y - 1, x]) / (
                     2 * (value - now[y - 1, x]) + 2 * (value - now[y + 1, x])
                 )
-                found.append((x + dx, y + dy, np.float64(value)))
-    rows = np.empty((len(found), 3), np.float32)
-    for i, (x, y, value) in enumerate(found):
+                peaks.append((x + dx, y + dy, np.float64(value)))
+    rows = np.empty((len(peaks), 3), np.float32)
+    for i, (x, y, value) in enumerate(peaks):
         rows[i, 0], rows[i, 1], rows[i, 2] = x, y, value
     return rows
 
@@ -88,7 +91,7 @@ def maxima(responses: Floats, middle: int, threshold: float, border: int) -> Flo
 def bin_maps(
     gradients: Floats, moments: Floats, flow_gain: float, magnitudes: Floats, bins: NDArray[np.uint8]
 ) -> None:
-    """Each block's gradient magnitude, and in one byte its gradient's axis and its Lucas-Kanade flow's direction."""
+    """Write each block's gradient magnitude, and in one byte its gradient's axis and its Lucas-Kanade flow's way."""
     still, slope = np.float32(_STILL_FLOW / flow_gain), np.float32(0.41421356)
     for row in range(moments.shape[1]):
         for column in range(moments.shape[2]):
@@ -115,7 +118,7 @@ def bin_maps(
 def describe(
     points: Floats, magnitudes: Floats, bins: NDArray[np.uint8], slots: NDArray[np.int64], side: float
 ) -> tuple[Floats, Floats]:
-    """HOG and HOF in 2×3×3 cells (time, y, x) of a patch about each point. `slots` are the patch's frames."""
+    """Return HOG and HOF in 2×3×3 cells (time, y, x) of a patch about each point. `slots` are the patch's frames."""
     hog = np.zeros((len(points), 2, 3, 3, HOG_BINS), np.float32)
     hof = np.zeros((len(points), 2, 3, 3, HOF_BINS), np.float32)
     rows, columns = bins.shape[1:]

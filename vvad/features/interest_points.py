@@ -21,7 +21,21 @@ _SMALLEST_SIDE = 16
 
 @dataclass(frozen=True)
 class InterestPointSettings:
-    """The defaults are the published ones."""
+    """The parameters of `interest_points`. The defaults are the published ones.
+
+    Parameters
+    ----------
+    levels : int, default 3
+        The most levels of the pyramid, each half the size of the one before.
+    spatial_variances, temporal_variances : tuple of float
+        The scales σ², in pixels squared, and τ², in frames squared. Every pair is searched at every level.
+    k : float, default 0.0005
+        The weight of the trace in the response, det − k · trace³.
+    threshold : float, default 1e-9
+        The least response of a point, for grey levels from 0 to 1.
+    border : int, default 5
+        The pixels along each edge of a level in which no point is sought.
+    """
 
     levels: int = 3
     spatial_variances: tuple[float, ...] = (4, 8)
@@ -32,10 +46,20 @@ class InterestPointSettings:
 
 
 def interest_points(frames: Iterable[Image], settings: InterestPointSettings) -> Iterator[Features]:
-    """Batches of points, the first of them empty.
+    """Find and describe the space-time interest points in a sequence of pictures.
 
-    `points` has the columns frame, x, y, σ², τ² and response, in the full picture's pixels. `hog` and `hof`
-    are ordered time, y cell, x cell, bin, and each cell sums to 1.
+    Parameters
+    ----------
+    frames : iterable of uint8 arrays
+        Grey pictures of one size, shaped (height, width).
+    settings : InterestPointSettings
+        The scales and the threshold.
+
+    Yields
+    ------
+    dict of arrays
+        Batches of points, the first of them empty. `points` has the columns frame, x, y, σ², τ² and response, in the
+        full picture's pixels. `hog` and `hof` are ordered time, y cell, x cell, bin, and each cell sums to 1.
     """
     yield _batch(
         np.zeros((0, 6), np.float32), np.zeros((0, 18, kernels.HOG_BINS)), np.zeros((0, 18, kernels.HOF_BINS))
@@ -71,12 +95,14 @@ class FaceInterestPoints(FeatureSet):
     )
 
     def extract(self, clip: Image) -> Features:
+        """Return the clip's interest points, each with its descriptors and its step."""
         # Mirroring the ends in time keeps them from looking still.
         margin = _radius(2 * max(self.settings.temporal_variances))
         padded = np.pad(clip, ((margin, margin), (0, 0), (0, 0)), mode="reflect")
         return self.located(interest_points(padded, self.settings), len(clip), shift=margin)
 
     def marks(self, features: Features) -> Marks:
+        """Return a circle of radius 2σ for each point, as strong as its response."""
         points = features["points"]
         return Marks(features["steps"], points[:, None, 1:3], 2 * np.sqrt(points[:, 3]), points[:, 5])
 
@@ -215,15 +241,15 @@ class _Detector:
         if frame is None:
             return
         middle = int(self._responses.slots(np.array(1)))
-        found = kernels.maxima(
+        peaks = kernels.maxima(
             self._responses.frames, middle, settings.threshold, max(settings.border // 2, 1)
         )
-        if len(found):
+        if len(peaks):
             slots = self._bins.slots(self._patch_ages)
-            hog, hof = kernels.describe(found, self._magnitudes.frames, self._bins.frames, slots, 9 * sigma)
+            hog, hof = kernels.describe(peaks, self._magnitudes.frames, self._bins.frames, slots, 9 * sigma)
             points = np.tile(
                 np.array([frame, 0, 0, self._sigma2 * 4**self._level, self._tau2, 0], np.float32),
-                (len(found), 1),
+                (len(peaks), 1),
             )
-            points[:, 1:3], points[:, 5] = (2 * found[:, :2] + 0.5) * 2**self._level, found[:, 2]
+            points[:, 1:3], points[:, 5] = (2 * peaks[:, :2] + 0.5) * 2**self._level, peaks[:, 2]
             yield _batch(points, hog, hof)

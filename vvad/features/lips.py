@@ -8,7 +8,7 @@ import numpy as np
 from vvad.features.feature_set import Features
 from vvad.features.steady import SteadyFace
 from vvad.networks import motion, steadying
-from vvad.networks.encoders import Encoders, installed
+from vvad.networks.encoders import Encoders, installed_encoders
 from vvad.networks.motion import Planes
 from vvad.video.pictures import Image
 
@@ -18,14 +18,16 @@ _BLOCK = 64
 
 @dataclass(frozen=True)
 class LipMotion(SteadyFace):
+    """The pretrained encoders' answer for each step, and the embedding that it is read from."""
+
     name = "lips"
 
-    encoders: Encoders = field(default_factory=installed)
+    encoders: Encoders = field(default_factory=installed_encoders)
 
     def extract(self, clip: Image) -> Features:
-        """`logits` has shape (steps, encoders), and `embeddings` (steps, encoders, values)."""
-        looks = np.concatenate([self.encoders.look(block) for block in _blocks(clip)], axis=1)
-        outputs = self.encoders.listen(looks)
+        """Return `logits`, shaped (steps, encoders), and `embeddings`, shaped (steps, encoders, values)."""
+        codes = np.concatenate([self.encoders.encode_steps(block) for block in _blocks(clip)], axis=1)
+        outputs = self.encoders.read_in_context(codes)
         return {"logits": outputs[..., 0], "embeddings": outputs[..., 1:].astype(np.float16)}
 
 
@@ -36,13 +38,15 @@ class LipStreams(LipMotion):
     name = "lip-streams"
 
     def extract(self, clip: Image) -> Features:
-        """`streams` has shape (steps, encoders, values): the first half is motion, and the second appearance."""
+        """Return `streams`, shaped (steps, encoders, values): the first half is motion, and the second appearance."""
         masks = motion.STREAMS.values()
-        looks = np.concatenate(
-            [[self.encoders.look(b * mask) for mask in masks] for b in _blocks(clip)], axis=2
+        codes = np.concatenate(
+            [[self.encoders.encode_steps(b * mask) for mask in masks] for b in _blocks(clip)], axis=2
         )
         return {
-            "streams": np.dstack([self.encoders.listen(own)[..., 1:] for own in looks]).astype(np.float16)
+            "streams": np.dstack([self.encoders.read_in_context(stream)[..., 1:] for stream in codes]).astype(
+                np.float16
+            )
         }
 
 

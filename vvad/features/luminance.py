@@ -14,7 +14,10 @@ LEVELS = np.linspace(0.05, 1, 20)
 
 @dataclass(frozen=True)
 class MouthLuminance(FeatureSet):
-    """The region is 0.69 to 0.89 of the way from hairline to chin, and a quarter of a face's height wide."""
+    """The share of dark pixels around the mouth.
+
+    The region is 0.69 to 0.89 of the way from hairline to chin, and a quarter of a face's height wide.
+    """
 
     name = "luminance"
 
@@ -23,7 +26,7 @@ class MouthLuminance(FeatureSet):
     bottom: float = 0.89
 
     def extract(self, clip: Image) -> Features:
-        """`dark` has shape (steps, levels): the share of pixels under each of `LEVELS`."""
+        """Return `dark`, shaped (steps, levels): the share of pixels under each of `LEVELS`."""
         pixels = np.sort(clip.reshape(len(clip), -1), axis=1)
         limits = pixels[:, pixels.shape[1] // 2, None] * LEVELS
         counts = [np.searchsorted(row, limit) for row, limit in zip(pixels, limits, strict=True)]
@@ -31,5 +34,5 @@ class MouthLuminance(FeatureSet):
 
 
 def dark_share(features: Features, level: float) -> NDArray[np.float64]:
-    """The thesis's x[n], as a share of the region."""
+    """Return the thesis's x[n]: for each step, the share of the region that is darker than `level` of its median."""
     return features["dark"][:, np.abs(LEVELS - level).argmin()].astype(np.float64)

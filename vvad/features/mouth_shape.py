@@ -22,10 +22,16 @@ _COLUMNS = slice(*(round(steadying.SIDE / 2 + edge * steadying.FACE_PIXELS) for 
 
 @dataclass(frozen=True)
 class MouthShape(SteadyFace):
+    """The position, size and outline of the dark opening between the lips."""
+
     name = "mouth-shape"
 
     def extract(self, clip: Image) -> Features:
-        """`place` holds the box's centre across and down, the root of the area, and the height, all in pixels."""
+        """Return `place` and `contour`, each with a row for each step.
+
+        `place` holds the box's centre across and down, the root of the area, and the height, all in pixels. `contour`
+        is the outline's `contour_descriptor`.
+        """
         rows = np.array(
             [_measure(mouth) for mouth in steadying.steadied(clip)[:, _ROWS, _COLUMNS]], np.float32
         )
@@ -33,7 +39,7 @@ class MouthShape(SteadyFace):
 
 
 def contour_descriptor(outline: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Haar wavelet moments of the Fourier factors of an outline's distances from its centre.
+    """Return the Haar wavelet moments of the Fourier factors of an outline's distances from its centre.
 
     Shifting, scaling or turning the outline, or starting elsewhere on it, changes nothing.
     """

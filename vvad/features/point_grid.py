@@ -27,10 +27,12 @@ _BLOCK = 64
 
 @dataclass(frozen=True)
 class PointGrid(SteadyFace):
+    """A coarse flow over the lower face, from which `trajectories` follows the grid's points."""
+
     name = "point-grid"
 
     def extract(self, clip: Image) -> Features:
-        """`flow` has shape (steps, 2, cells, cells), in pixels a step."""
+        """Return `flow`, shaped (steps, 2, cells, cells), in pixels a step."""
         face = np.pad(
             steadying.lower_face(steadying.steadied(clip)), ((1, 0), (0, 0), (0, 0)), mode="reflect"
         )
@@ -42,7 +44,10 @@ class PointGrid(SteadyFace):
 
 
 def trajectories(features: Features, spans: NDArray[np.intp]) -> NDArray[np.float32]:
-    """Shape (spans, steps, points, 2): each point's path through each row of steps, in pixels about its mean."""
+    """Return each point's path through each row of steps in `spans`, in pixels about its mean.
+
+    The result is shaped (spans, steps, points, 2).
+    """
     flow = features["flow"].astype(np.float32)
     paths = np.zeros((*spans.shape, *POINTS.shape), np.float32)
     for step in range(1, spans.shape[1]):

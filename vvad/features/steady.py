@@ -9,6 +9,8 @@ from vvad.video.pictures import Image
 
 @dataclass(frozen=True)
 class SteadyFace(FeatureSet):
+    """The base of feature sets that take the square crop of the head that `steadying.steadied` needs."""
+
     size: tuple[int, int] = (steadying.SIDE, steadying.SIDE)
     top: float = steadying.TOP
     bottom: float = steadying.BOTTOM
@@ -21,4 +23,5 @@ class RoomyCrops(SteadyFace):
     name = "crops"
 
     def extract(self, clip: Image) -> Features:
+        """Return `pictures`, which are the crops with the head held still."""
         return {"pictures": steadying.steadied(clip)}

@@ -29,31 +29,32 @@ class Stretch:
 
     @cached_property
     def step_times(self) -> NDArray[np.float64]:
+        """Return the time of each step, in seconds. The steps cover the context too."""
         return self.times[0] + np.arange(round((self.times[-1] - self.times[0]) * STEP_RATE) + 1) / STEP_RATE
 
     @cached_property
     def step_frames(self) -> NDArray[np.intp]:
-        """The frame nearest to each step."""
-        return self.seen.start + np.round(self.places).astype(np.intp)
+        """Return the frame nearest to each step."""
+        return self.seen.start + np.round(self.step_positions).astype(np.intp)
 
     @cached_property
     def inner_steps(self) -> NDArray[np.bool_]:
-        """Whether each step lies within frames `start` to `stop - 1`, and not in their context."""
+        """Return whether each step lies within frames `start` to `stop - 1`, and not in their context."""
         return (self.step_frames >= self.start) & (self.step_frames < self.stop)
 
     @cached_property
-    def places(self) -> NDArray[np.float64]:
-        """Where each step falls among the frames of `seen`, to a tenth of a frame."""
+    def step_positions(self) -> NDArray[np.float64]:
+        """Return where each step falls among the frames of `seen`, to a tenth of a frame."""
         return np.round(np.interp(self.step_times, self.times, np.arange(len(self.times))), 1)
 
     def to_frames(self, by_step: NDArray[np.floating]) -> NDArray[np.float32]:
-        """A value for each step becomes one for each frame from `start` to `stop - 1`."""
-        own = self.times[self.start - self.seen.start : self.stop - self.seen.start]
-        return np.interp(own, self.step_times, by_step).astype(np.float32)
+        """Turn a value for each step into one for each frame from `start` to `stop - 1`, by interpolation."""
+        frame_times = self.times[self.start - self.seen.start : self.stop - self.seen.start]
+        return np.interp(frame_times, self.step_times, by_step).astype(np.float32)
 
 
 def pieces(video: IndexedVideo, tracks: Mapping[int, list[Span]]) -> list[list[Stretch]]:
-    """The tracks' stretches, grouped by the piece of the video that holds them, so that it is decoded once."""
+    """Return the tracks' stretches, grouped by the piece of the video that holds them, so that it is decoded once."""
     clock = video.clock
     # A piece's context opens on a chunk's first frame where it can, so that little is decoded in vain.
     openings = clock.edges[list(video.chunk_starts)] + CONTEXT_SECONDS

@@ -25,25 +25,52 @@ _MOST_STEP = 20
 
 @dataclass(frozen=True)
 class TrajectorySettings:
-    """The defaults are the published ones."""
+    """The parameters of `dense_trajectories`. The defaults are the published ones.
+
+    Parameters
+    ----------
+    length : int, default 15
+        The steps in a trajectory, which must be a multiple of 3.
+    patch : int, default 32
+        The side of the described square in pixels, which must be a multiple of 4.
+    stride : int, default 5
+        The pixels between the points at which trajectories start.
+    scales : int, default 8
+        The most levels of the pyramid, each √2 times smaller than the one before.
+    least_deviation : float, default √3
+        A trajectory whose standard deviation is below this many pixels stands still, and is dropped.
+    flow : "farneback" or "fast", default "farneback"
+        The optical flow. "farneback" matches the reference program.
+    staggered : bool, default False
+        Whether to start the first trajectories over several frames. On a steady face they otherwise all end together,
+        for ever.
+    """
 
     length: int = 15
-    """Steps in a trajectory; a multiple of 3."""
     patch: int = 32
-    """In pixels; a multiple of 4."""
     stride: int = 5
     scales: int = 8
     least_deviation: float = 3**0.5
     flow: FlowKind = "farneback"
     staggered: bool = False
-    """Start the first trajectories over several frames. On a steady face they otherwise all end together, for ever."""
 
 
 def dense_trajectories(frames: Iterable[Image], settings: TrajectorySettings) -> Iterator[Features]:
-    """Batches of trajectories, the first of them empty.
+    """Follow a dense grid of points through a sequence of pictures, and describe those that move.
 
-    `points` has the columns last frame, mean x, mean y, deviation x, deviation y, length and scale. `shape`
-    holds the steps over the length. `hog`, `hof`, `mbhx` and `mbhy` are ordered time, x cell, y cell, bin.
+    Parameters
+    ----------
+    frames : iterable of uint8 arrays
+        Grey pictures of one size, shaped (height, width).
+    settings : TrajectorySettings
+        The trajectories' length, spacing and optical flow.
+
+    Yields
+    ------
+    dict of arrays
+        Batches of trajectories, the first of them empty. `points` has the columns last frame, mean x, mean y, deviation
+        x, deviation y, length and scale. `shape` holds the steps over the length. `hog`, `hof`, `mbhx` and `mbhy` are
+        ordered time, x cell, y cell, bin.
     """
     paths, summary = np.zeros((0, settings.length + 1, 2), np.float32), np.zeros((0, 6), np.float32)
     yield _Cohort(0, paths, summary, 1, (0, 0), settings).features()
@@ -80,12 +107,14 @@ class FaceTrajectories(FeatureSet):
     )
 
     def extract(self, clip: Image) -> Features:
+        """Return the clip's trajectories, each with its descriptors and the step at its middle."""
         # Mirroring the ends in time keeps them from looking still, and gives a short clip whole trajectories.
         length = self.settings.length
         padded = np.pad(clip, ((length, length), (0, 0), (0, 0)), mode="reflect")
         return self.located(dense_trajectories(padded, self.settings), len(clip), shift=length + length // 2)
 
     def marks(self, features: Features) -> Marks:
+        """Return each trajectory's path, as strong as it is long."""
         points = features["points"]
         moves = features["shape"].reshape(len(points), self.settings.length, 2) * points[:, 5, None, None]
         paths = np.cumsum(np.pad(moves, ((0, 0), (1, 0), (0, 0))), axis=1)
@@ -123,14 +152,14 @@ class _Cohort:
 
     def features(self) -> Features:
         count, steps = self._shape.shape[:2]
-        found = {"points": self._points.astype(np.float32), "shape": self._shape.reshape(count, 2 * steps)}
+        batch = {"points": self._points.astype(np.float32), "shape": self._shape.reshape(count, 2 * steps)}
         for name, (first, stop) in kernels.CHANNELS.items():
-            found[name] = (
+            batch[name] = (
                 self.sums[..., first:stop]
                 .transpose(1, 0, 2, 3)
                 .reshape(count, _TIME_CELLS * 4 * (stop - first))
             )
-        return found
+        return batch
 
 
 class _Level:

@@ -18,7 +18,7 @@ _EPSILON = 0.05
 
 @njit(cache=True)
 def sample_points(quality: Floats, threshold: float, taken: Floats, stride: int) -> Floats:
-    """The centres of the grid cells that hold no live trajectory and have texture enough to track."""
+    """Return the centres of the grid cells that hold no live trajectory and have texture enough to track."""
     rows, columns = quality.shape[0] // stride, quality.shape[1] // stride
     free = np.ones((rows, columns), np.bool_)
     for i in range(len(taken)):
@@ -70,7 +70,7 @@ def advance(
 
 @njit(cache=True, fastmath=True)
 def summarise(paths: Floats, scale: float) -> Floats:
-    """Each path's mean x and y, their deviations, its length and its largest step, in full-size pixels."""
+    """Return each path's mean x and y, their deviations, its length and its largest step, in full-size pixels."""
     summary = np.zeros((len(paths), 6), np.float32)
     points = paths.shape[1]
     for i in range(len(paths)):
@@ -91,10 +91,12 @@ def summarise(paths: Floats, scale: float) -> Floats:
 
 @njit(cache=True, fastmath=True)
 def integrate(magnitudes: Floats, angles: Floats, integral: Floats) -> None:
-    """Integral histograms of four vector fields, shaped (4, height, width): gradient, flow, and flow's gradients.
+    """Fill `integral` with the integral histograms of four vector fields: gradient, flow, and flow's gradients.
 
     Each vector shares its magnitude between the two nearest of 8 directions. Flow has a ninth bin for stillness.
     Votes are pooled over blocks of 2×2 pixels, which quarters the memory that each frame must write.
+
+    `magnitudes` and `angles` are shaped (4, height, width), and the angles are in degrees.
     """
     height, width = magnitudes.shape[1] // 2, magnitudes.shape[2] // 2
     votes = np.zeros((width, _PADDED), np.float32)
@@ -160,4 +162,5 @@ def accumulate(integral: Floats, corners: NDArray[np.int32], cell: int, weight: 
 
 
 def integral_buffer(width: int, height: int) -> Floats:
+    """Return an empty array that `integrate` can fill for a picture of this size in pixels."""
     return np.empty((height // 2 + 1, width // 2 + 1, _PADDED), np.float32)

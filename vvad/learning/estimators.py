@@ -28,6 +28,20 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):
     intercept_: Matrix
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the classifier to labelled samples.
+
+        Parameters
+        ----------
+        X : array of shape (samples, values)
+            The training samples. With a precomputed kernel it is their square kernel matrix.
+        y : array of shape (samples,)
+            Their labels, of at least two classes.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         samples, labels = validate_data(self, X, y, dtype=(np.float64, np.float32))
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -39,12 +53,36 @@ class _Classifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def decision_function(self, X: ArrayLike) -> Matrix:
+        """Compute the classifier's outputs.
+
+        Parameters
+        ----------
+        X : array of shape (samples, values)
+            The samples. With a precomputed kernel it is their kernel against each training sample.
+
+        Returns
+        -------
+        array of shape (samples,) or (samples, classes)
+            With two classes, a margin that is positive for the second. With more, a margin for each class.
+        """
         check_is_fitted(self)
         samples = validate_data(self, X, dtype=(np.float64, np.float32), reset=False)
         outputs = self._hidden(samples) @ self.coefficients_ + self.intercept_
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Choose a class for each sample.
+
+        Parameters
+        ----------
+        X : array of shape (samples, values)
+            The samples, as `decision_function` takes them.
+
+        Returns
+        -------
+        array of shape (samples,)
+            One of `classes_` for each sample.
+        """
         outputs = self.decision_function(X)
         return self.classes_[(outputs > 0).astype(int) if outputs.ndim == 1 else outputs.argmax(axis=1)]
 
@@ -108,7 +146,26 @@ class _KernelClassifier(_Classifier):
 
 
 class KernelSVM(_KernelClassifier):
-    """LIBSVM on any kernel of `vvad.learning.kernels`."""
+    """A support vector machine, solved by LIBSVM, on any kernel of `vvad.learning.kernels`.
+
+    Parameters
+    ----------
+    C : float, default 1.0
+        The cost of a training error. Less gives a smoother boundary.
+    kernel : str, default "rbf"
+        One of "linear", "polynomial", "rbf", "sigmoid", "chi2", "exp-chi2" and "precomputed". The χ² kernels take no
+        negative values.
+    gamma : float, optional
+        The kernel's scale. By default it follows from the spread of the training samples.
+    degree : int, default 3
+        The power of the polynomial kernel.
+    offset : float, optional
+        The constant in the polynomial kernel, by default 1, or in the sigmoid, by default 0.
+    channels : int, default 1
+        For the χ² kernels, how many histograms of equal length stand side by side in a sample.
+    class_weight : "balanced" or dict, optional
+        The weight of each class's errors. By default every sample counts the same.
+    """
 
     def _solve_dual(self, gram: Matrix, targets: Matrix, weights: Matrix) -> None:
         self.coefficients_ = np.zeros_like(targets)
@@ -121,7 +178,15 @@ class KernelSVM(_KernelClassifier):
 
 
 class KernelELM(_KernelClassifier):
-    """Outputs T (K + I/C)⁻¹ k, which is kernel ridge regression on ±1 targets."""
+    """A kernel extreme learning machine. It outputs T (K + I/C)⁻¹ k, which is kernel ridge regression on ±1 targets.
+
+    Parameters
+    ----------
+    C : float, default 1.0
+        The inverse of the ridge. Less gives a smoother boundary.
+    kernel, gamma, degree, offset, channels, class_weight
+        These are as for `KernelSVM`.
+    """
 
     def _solve_dual(self, gram: Matrix, targets: Matrix, weights: Matrix) -> None:
         regularised = gram + np.diag(1 / (self.C * np.maximum(weights, 1e-12)))
@@ -132,7 +197,17 @@ class KernelELM(_KernelClassifier):
 
 
 class ExtremeLearningMachine(_Classifier):
-    """A random layer of tanh units on the centred and scaled input, and output weights by the pseudo-inverse."""
+    """A random layer of tanh units on the centred and scaled input, and output weights by the pseudo-inverse.
+
+    Parameters
+    ----------
+    units : int, default 100
+        The number of hidden units.
+    class_weight : "balanced" or dict, optional
+        The weight of each class's errors. By default every sample counts the same.
+    random_state : int or RandomState, optional
+        The seed of the hidden layer.
+    """
 
     def __init__(
         self, *, units: int = 100, class_weight: ClassWeight = None, random_state: Any = None
@@ -151,7 +226,7 @@ class ExtremeLearningMachine(_Classifier):
 
 
 def random_layer(samples: Matrix, units: int, random_state: Any) -> tuple[Matrix, Matrix]:
-    """Weights and biases that put each tanh unit's bend within the samples."""
+    """Draw weights, shaped (units, values), and biases that put each tanh unit's bend within the samples."""
     random = check_random_state(random_state)
     spread = max(float(np.sqrt(samples.var(axis=0).sum())), 1e-12)
     weights = random.standard_normal((units, samples.shape[1])) / spread

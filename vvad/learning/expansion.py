@@ -25,7 +25,7 @@ _REJECTED_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Generation:
-    """Number 0 holds the originals."""
+    """One round of generated samples, with their features and labels. Number 0 holds the originals."""
 
     number: int
     samples: Tensor
@@ -37,33 +37,71 @@ class Generation:
 
 
 def mean_offset(new: Tensor, original: Tensor) -> float:
-    """The paper's modified FID: how far the mean feature has moved, here in units of the originals' spread."""
+    """Return the paper's modified FID: how far the mean feature has moved, in units of the originals' spread."""
     spread = original.var(dim=0, correction=0).sum().sqrt().clamp(min=1e-6)
     return float((new.mean(dim=0) - original.mean(dim=0)).norm() / spread)
 
 
 def jumps(offset: float, earlier: Sequence[float]) -> bool:
-    """The paper gives no rule. Ours: several times the last offset that was kept, and not small in itself."""
+    """Say whether a generation has drifted so far that it is rolled back.
+
+    The paper gives no rule. Ours is that the offset is several times the last one that was kept, and not small in
+    itself.
+    """
     return offset > max(_JUMP * max(earlier[-1:], default=0), _LEAST_JUMP)
 
 
 @dataclass
 class FeatureExpansion:
-    """A classifier of trajectories shaped (count, steps, points, axes), whose points are joined by `edges`."""
+    """A classifier of trajectories, which generates more training samples from the few that it is given.
+
+    Parameters
+    ----------
+    edges : list of (int, int)
+        The pairs of points that are joined in the graph.
+    generations : int, default 5
+        The rounds of generating. With 0 it learns from the originals alone.
+    per_generation : int, default 300
+        The samples made in each round, before the discriminator rejects some.
+    noise : float, default 0.3
+        What is added to features to make new ones, in their standard deviations.
+    adversarial_weight : float, default 0.01
+        The weight of the discriminator, beside 1 for reconstruction. More lets samples stray further.
+    batches : int, default 120
+        The batches in each stage of training.
+    seed : int, default 0
+        The seed of everything that is random.
+
+    Attributes
+    ----------
+    generations_ : list of Generation
+        After `fit`, the originals and then each round's samples.
+    """
 
     edges: Sequence[tuple[int, int]]
     generations: int = 5
     per_generation: int = 300
     noise: float = 0.3
-    """Added to features, in their standard deviations."""
     adversarial_weight: float = 0.01
-    """Beside a weight of 1 for reconstruction. More lets samples stray further."""
     batches: int = 120
-    """For each stage of training."""
     seed: int = 0
     generations_: list[Generation] = field(default_factory=list, init=False, repr=False)
 
     def fit(self, X: Array, y: Array) -> Self:
+        """Train the encoder, generate samples, and fit a classifier to the originals and those that are kept.
+
+        Parameters
+        ----------
+        X : array of shape (samples, steps, points, axes)
+            The trajectories.
+        y : array of shape (samples,)
+            Their labels, of at least two classes.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         self.classes_, numbers = np.unique(y, return_inverse=True)
         if X.ndim != 4 or len(X) != len(y) or len(self.classes_) < 2:
             raise ValueError("X must have shape (count, steps, points, axes), and y at least two classes")
@@ -84,10 +122,22 @@ class FeatureExpansion:
         return self
 
     def transform(self, X: Array) -> Array:
-        """What the classifier decides on."""
+        """Return the features that the classifier decides on, with a row for each trajectory."""
         return summary(self._encode(torch.tensor(X / self.scale_, dtype=torch.float32))).numpy()
 
     def reconstruct(self, X: Array) -> Array:
+        """Encode trajectories, and generate them again from their features.
+
+        Parameters
+        ----------
+        X : array of shape (samples, steps, points, axes)
+            The trajectories.
+
+        Returns
+        -------
+        array
+            The generator's version of them, in the same shape and units.
+        """
         with torch.no_grad():
             return (
                 self.generator_(self._encode(torch.tensor(X / self.scale_, dtype=torch.float32))).numpy()
@@ -95,19 +145,33 @@ class FeatureExpansion:
             )
 
     def decision_function(self, X: Array) -> Array:
+        """Return each trajectory's margin for the second of two classes, or with more, a margin for each."""
         margins = self.transform(X) @ self.weights_[:, :-1].T + self.weights_[:, -1]
         return margins[:, 0] if len(self.weights_) == 1 else margins
 
     def predict(self, X: Array) -> Array:
+        """Choose a class for each trajectory.
+
+        Parameters
+        ----------
+        X : array of shape (samples, steps, points, axes)
+            The trajectories.
+
+        Returns
+        -------
+        array of shape (samples,)
+            One of `classes_` for each.
+        """
         margins = self.decision_function(X)
         return self.classes_[(margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)]
 
     def arrays(self) -> dict[str, Array]:
-        """All that `predict` needs."""
+        """Return all that `predict` needs, as arrays for a model file."""
         weights = {f"encoder.{name}": value.numpy() for name, value in self.encoder_.state_dict().items()}
         return weights | {"scale": np.array(self.scale_), "weights": self.weights_, "classes": self.classes_}
 
     def restore(self, arrays: dict[str, Array], points: int, axes: int) -> Self:
+        """Load what `arrays` gave, for trajectories with this many points and axes, and return self."""
         self.encoder_ = Encoder(points, axes, self.edges)
         wanted = self.encoder_.state_dict()
         self.encoder_.load_state_dict(

@@ -17,6 +17,11 @@ _PRIOR = 0.5
 
 @dataclass(frozen=True, eq=False)
 class CoupledHMM:
+    """A model of two sequences that run side by side, each with hidden states that depend on both.
+
+    Make one with `CoupledHMM.fit`. To classify, fit one for each class and compare their `log_likelihood`.
+    """
+
     start: Array
     """Shape (states, states), by the states of the two layers."""
     moves: Array
@@ -27,10 +32,25 @@ class CoupledHMM:
 
     @classmethod
     def fit(cls, upper: Array, lower: Array, *, states: int = 3, iterations: int = 12) -> Self:
-        """Baum-Welch, from states that each hold an equal stretch of time."""
+        """Fit a model by Baum-Welch, starting from states that each hold an equal share of the time.
+
+        Parameters
+        ----------
+        upper, lower : array of shape (sequences, steps, values)
+            What each layer outputs. The two may differ in their number of values.
+        states : int, default 3
+            The number of states in each layer.
+        iterations : int, default 12
+            The rounds of Baum-Welch.
+
+        Returns
+        -------
+        CoupledHMM
+            The fitted model.
+        """
         steps = upper.shape[1]
-        places = np.linspace(0, states - 1, steps)[:, None] - np.arange(states)
-        shares = np.broadcast_to(np.exp(-(places**2)), (len(upper), steps, states))
+        distances = np.linspace(0, states - 1, steps)[:, None] - np.arange(states)
+        shares = np.broadcast_to(np.exp(-(distances**2)), (len(upper), steps, states))
         onward = np.triu(np.ones((states, states)))
         allowed = np.stack(np.broadcast_arrays(onward[:, None, :], onward[None, :, :]))
         model = cls(
@@ -50,6 +70,18 @@ class CoupledHMM:
         return model
 
     def log_likelihood(self, upper: Array, lower: Array) -> Array:
+        """Compute how well the model explains each pair of sequences.
+
+        Parameters
+        ----------
+        upper, lower : array of shape (sequences, steps, values)
+            What each layer outputs.
+
+        Returns
+        -------
+        array of shape (sequences,)
+            The natural logarithm of each pair's density.
+        """
         outputs, offsets = self._outputs(upper, lower)
         return np.log(self._forward(outputs)[1]).sum(axis=1) + offsets
 

@@ -33,7 +33,10 @@ class Kernel:
         degree: int = 3,
         offset: float | None = None,
     ) -> Self:
-        """Unless it is given, `gamma` is 1 over the data's total variance, or for dot products its mean square."""
+        """Make a kernel whose scale suits the training samples `x`, shaped (samples, values).
+
+        Unless it is given, `gamma` is 1 over the data's total variance, or for dot products its mean square.
+        """
         weights = np.full(channels, 1 / channels)
         if name == "exp-chi2":  # Each channel over its mean distance between training samples (Wang et al.).
             parts = np.split(x[:: len(x) // 300 + 1], channels, axis=1)
@@ -66,7 +69,7 @@ class Kernel:
 
 
 def chi2_distances(a: Matrix, b: Matrix, channel_weights: tuple[float, ...]) -> Matrix:
-    """Σ over channels of weight · ½ Σ (x − y)² / (x + y), for each pair of a row of `a` and a row of `b`."""
+    """Return Σ over channels of weight · ½ Σ (x − y)² / (x + y), for each row of `a` with each row of `b`."""
     if a.shape[1] != b.shape[1] or a.shape[1] % len(channel_weights):
         raise ValueError("the histograms must be equally long, and divide into the channels")
     kind = np.result_type(a, b, np.float32)

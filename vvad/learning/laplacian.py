@@ -41,6 +41,7 @@ class Manifold:
 
     @classmethod
     def of(cls, samples: Matrix, weight: float, neighbours: int, gamma: float | None = None) -> Self:
+        """Build the kernel over the samples' graph of nearest neighbours. With a `weight` of 0 it is the plain RBF."""
         kernel = Kernel.scaled_to("rbf", samples, gamma=gamma)
         plain, expansion = kernel(samples, samples), np.eye(len(samples))
         if not weight:
@@ -50,7 +51,7 @@ class Manifold:
         return cls(samples, kernel, expansion, plain @ expansion)
 
     def fit(self, labels: Labels, cost: float, *, balanced: bool) -> tuple[Machine, Matrix]:
-        """The classifier, and its margins on all the samples."""
+        """Fit an SVM to the labelled samples, and return it with its margins on all the samples."""
         known = np.flatnonzero(labels != UNLABELLED)
         svm = SVC(C=cost, kernel="precomputed", class_weight="balanced" if balanced else None)
         svm.fit(self.gram[np.ix_(known, known)], labels[known])
@@ -64,6 +65,7 @@ class _SemiSupervised(ClassifierMixin, BaseEstimator):
     random_state: int
 
     def predict(self, X: ArrayLike) -> Labels:
+        """Return 0 or 1 for each row of X, by the sign of `decision_function`."""
         return (self.decision_function(X) > 0).astype(int)
 
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Matrix, Labels]:
@@ -82,7 +84,23 @@ class _SemiSupervised(ClassifierMixin, BaseEstimator):
 
 
 class LaplacianSVM(_SemiSupervised):
-    """With an RBF kernel. At a `graph_weight` of 0 it is a plain SVM on the labelled samples."""
+    """A support vector machine with an RBF kernel, whose boundary keeps away from dense unlabelled samples.
+
+    Parameters
+    ----------
+    C : float, default 1.0
+        The cost of an error on a labelled sample.
+    graph_weight : float, default 1.0
+        The cost of roughness along the graph of neighbours. At 0 this is a plain SVM on the labelled samples.
+    gamma : float, optional
+        The kernel's scale. By default it is 1 over the samples' total variance.
+    neighbours : int, default 7
+        How many of its nearest samples each one is joined to.
+    most_unlabelled : int, default 2000
+        At most this many unlabelled samples are drawn, since cost grows with the cube of their number.
+    random_state : int, default 0
+        The seed of that draw.
+    """
 
     def __init__(
         self,
@@ -102,20 +120,51 @@ class LaplacianSVM(_SemiSupervised):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the classifier to samples of which only some have labels.
+
+        Parameters
+        ----------
+        X : array of shape (samples, values)
+            The labelled and the unlabelled samples.
+        y : array of shape (samples,)
+            0 or 1, or −1 for a sample without a label.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         samples, labels = self._training_data(X, y)
         manifold = Manifold.of(samples, self.graph_weight, self.neighbours, self.gamma)
         self.machine_, _ = manifold.fit(labels, self.C, balanced=False)
         return self
 
     def decision_function(self, X: ArrayLike) -> Matrix:
+        """Return a margin for each row of X, which is positive for class 1."""
         return self.machine_.margins(self._checked(X))
 
 
 class LaplacianCoTraining(_SemiSupervised):
-    """The first `split` columns are one view and the rest the other; by default, half each.
+    """Two Laplacian SVMs, each on one view of the samples, which label the unlabelled ones for each other.
 
-    With a `graph_weight` of 0 this is standard co-training. With "auto", it is the weight at which the two views
-    agree best on the unlabelled samples, which needs no labels to be held out.
+    Parameters
+    ----------
+    split : int, optional
+        The first `split` columns are one view and the rest the other. By default each has half.
+    graph_weight : float or "auto", default "auto"
+        With 0 this is standard co-training. With "auto", it is the weight at which the two views agree best on the
+        unlabelled samples, which needs no labels to be held out.
+    rounds : int, default 8
+        How often the views teach each other.
+    per_round : int, default 10
+        The samples of each class that a view labels in each round.
+    C, neighbours, most_unlabelled, random_state
+        These are as for `LaplacianSVM`.
+
+    Attributes
+    ----------
+    graph_weight_ : float
+        The weight that `fit` used.
     """
 
     def __init__(
@@ -140,6 +189,20 @@ class LaplacianCoTraining(_SemiSupervised):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit both views to samples of which only some have labels.
+
+        Parameters
+        ----------
+        X : array of shape (samples, values)
+            The labelled and the unlabelled samples, with the two views side by side.
+        y : array of shape (samples,)
+            0 or 1, or −1 for a sample without a label.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         samples, labels = self._training_data(X, y)
         weights = _GRAPH_WEIGHTS if self.graph_weight == "auto" else (self.graph_weight,)
         if np.all(labels != UNLABELLED):
@@ -150,15 +213,20 @@ class LaplacianCoTraining(_SemiSupervised):
         self.graph_weight_, manifolds = max(tried, key=lambda pair: self._agreement(pair[1], labels))
         taught = [labels.copy(), labels.copy()]
         for _ in range(self.rounds if np.any(labels == UNLABELLED) else 0):
-            margins = [m.fit(own, self.C, balanced=True)[1] for m, own in zip(manifolds, taught, strict=True)]
+            margins = [
+                m.fit(view_labels, self.C, balanced=True)[1]
+                for m, view_labels in zip(manifolds, taught, strict=True)
+            ]
             for teacher, pupil in zip(margins, taught[::-1], strict=True):
                 _teach(teacher, pupil, self.per_round)
         self.machines_ = [
-            m.fit(own, self.C, balanced=True)[0] for m, own in zip(manifolds, taught, strict=True)
+            m.fit(view_labels, self.C, balanced=True)[0]
+            for m, view_labels in zip(manifolds, taught, strict=True)
         ]
         return self
 
     def decision_function(self, X: ArrayLike) -> Matrix:
+        """Return the mean of the two views' margins for each row of X, which is positive for class 1."""
         views = zip(self.machines_, self._views(self._checked(X)), strict=True)
         return np.mean([machine.margins(view) for machine, view in views], axis=0)
 

@@ -13,7 +13,7 @@ from vvad.learning.kernels import Kernel, Matrix
 
 @dataclass(frozen=True, eq=False)
 class Machine:
-    """probability = logistic(hidden · coefficients + bias)
+    """A trained learner whose probability is logistic(hidden · coefficients + bias).
 
     With a kernel, the hidden layer is the kernel against each row of `basis`. Without one it is an ELM's: the
     tanh of each row's product with the square-rooted input, whose last column is the unit's bias.
@@ -26,12 +26,14 @@ class Machine:
 
     @classmethod
     def of(cls, arrays: dict[str, NDArray[Any]]) -> Self:
+        """Rebuild a machine from what `arrays` gave."""
         kernel = json.loads(str(arrays["kernel"]))
         return cls(
             kernel and Kernel(**kernel), arrays["basis"], arrays["coefficients"], float(arrays["bias"])
         )
 
     def arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the machine as arrays for a model file, with its kernel as JSON."""
         return {
             "kernel": np.array(json.dumps(self.kernel and asdict(self.kernel))),
             "basis": self.basis,
@@ -40,6 +42,7 @@ class Machine:
         }
 
     def margins(self, x: Matrix) -> Matrix:
+        """Return the logit of class 1 for each row of `x`."""
         hidden = (
             self.kernel(x, self.basis)
             if self.kernel
@@ -48,7 +51,9 @@ class Machine:
         return hidden @ self.coefficients + self.bias
 
     def probability(self, x: Matrix) -> Matrix:
+        """Return the probability of class 1 for each row of `x`."""
         return expit(self.margins(x))
 
     def calibrated(self, slope: float, shift: float) -> Self:
+        """Return a copy whose margins are `slope` times these, plus `shift`."""
         return type(self)(self.kernel, self.basis, slope * self.coefficients, slope * self.bias + shift)

@@ -20,7 +20,7 @@ _TOLERANCE = 0.002
 
 
 def ridge(hidden: Matrix, targets: Matrix, weights: Matrix, cost: float) -> Matrix:
-    """β = (HᵀWH + I/C)⁻¹ HᵀWT"""
+    """Return the output weights β = (HᵀWH + I/C)⁻¹ HᵀWT, where W holds the samples' `weights` and C is `cost`."""
     weighted = hidden.T * weights
     return linalg.solve(
         weighted @ hidden + np.eye(hidden.shape[1]) / cost, weighted @ targets, assume_a="pos"
@@ -28,14 +28,14 @@ def ridge(hidden: Matrix, targets: Matrix, weights: Matrix, cost: float) -> Matr
 
 
 def sensitivity(hidden: Matrix, outputs: Matrix) -> Matrix:
-    """Of unit j: |β_j| · mean |h_j|."""
+    """Return how much each unit j matters, which is |β_j| · mean |h_j|."""
     return np.abs(outputs) * np.abs(hidden).mean(axis=0)
 
 
 def pruning_path(
     hidden: Matrix, targets: Matrix, weights: Matrix, cost: float, sizes: Sequence[int]
 ) -> Iterator[tuple[NDArray[np.intp], Matrix]]:
-    """At each of the falling sizes, the units that are left and their refitted output weights."""
+    """Yield, at each of the falling sizes, the units that are left and their refitted output weights."""
     kept, outputs = np.arange(hidden.shape[1]), ridge(hidden, targets, weights, cost)
     for size in sizes:
         if size < len(kept):
@@ -45,9 +45,25 @@ def pruning_path(
 
 
 class PrunedELM(ClassifierMixin, BaseEstimator):
-    """For two classes, weighted equally. Unless `keep` is given, it is the fewest units that lose nothing in folds.
+    """A regularised extreme learning machine that drops its least useful units. It weighs two classes equally.
 
-    `sizes_` and `accuracies_` then hold the held-out balanced accuracy against the units kept.
+    Parameters
+    ----------
+    units : int, default 300
+        The number of hidden units before pruning.
+    C : float, default 0.03
+        The inverse of the ridge. Less gives a smoother boundary.
+    keep : int, optional
+        The number of units to keep. By default it is the fewest that lose nothing in folds.
+    random_state : int, default 0
+        The seed of the hidden layer.
+
+    Attributes
+    ----------
+    coefficients_ : array
+        The output weight of each unit that is kept.
+    sizes_, accuracies_ : list
+        The numbers of units that the folds tried, and the held-out balanced accuracy at each.
     """
 
     def __init__(
@@ -59,7 +75,22 @@ class PrunedELM(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Samples of one group stay together in the folds."""
+        """Fit the classifier and prune it.
+
+        Parameters
+        ----------
+        X : array of shape (samples, values)
+            The training samples.
+        y : array of shape (samples,)
+            Their labels, of exactly two classes.
+        groups : array of shape (samples,), optional
+            Samples of one group stay together in the folds.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         samples, labels = validate_data(self, X, y)
         self.classes_, truth = np.unique(labels, return_inverse=True)
         if len(self.classes_) != 2:
@@ -94,6 +125,7 @@ class PrunedELM(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Matrix:
+        """Return an output for each row of X, which is positive for the second of `classes_`."""
         check_is_fitted(self)
         return (
             np.tanh(validate_data(self, X, reset=False) @ self.input_weights_.T + self.input_biases_)
@@ -101,4 +133,5 @@ class PrunedELM(ClassifierMixin, BaseEstimator):
         )
 
     def predict(self, X: ArrayLike) -> NDArray:
+        """Return one of `classes_` for each row of X."""
         return self.classes_[(self.decision_function(X) > 0).astype(int)]

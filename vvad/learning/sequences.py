@@ -8,7 +8,20 @@ from numpy.typing import NDArray
 
 
 def windows(steps: int, length: int) -> NDArray[np.intp]:
-    """Shape (steps, length): the steps around each. Past either end, the sequence goes on as its mirror image."""
+    """List the steps around each step of a sequence. Past either end, the sequence goes on as its mirror image.
+
+    Parameters
+    ----------
+    steps : int
+        The length of the sequence.
+    length : int
+        The length of a window.
+
+    Returns
+    -------
+    int array of shape (steps, length)
+        The indices of each step's window.
+    """
     padded = np.pad(np.arange(steps), (length // 2, (length - 1) // 2), mode="symmetric")
     return np.lib.stride_tricks.sliding_window_view(padded, length)
 
@@ -16,9 +29,23 @@ def windows(steps: int, length: int) -> NDArray[np.intp]:
 def sparse_consensus(
     sequence: NDArray[Any], spans: NDArray[np.intp], segments: int, random: Generator | None = None
 ) -> NDArray[np.float32]:
-    """Cut each row of `spans` into equal segments, take one snippet of the sequence from each, and average them.
+    """Cut each window into equal segments, take one snippet of the sequence from each, and average them.
 
-    With `random`, as in training, the snippets lie anywhere in their segments; without, in their middles.
+    Parameters
+    ----------
+    sequence : array of shape (steps, ...)
+        The features of each step.
+    spans : int array of shape (windows, length)
+        The steps of each window, as `windows` gives them.
+    segments : int
+        The number of segments in a window.
+    random : Generator, optional
+        With this, as in training, the snippets lie anywhere in their segments. Without it they lie in the middles.
+
+    Returns
+    -------
+    array of shape (windows, ...)
+        The mean of each window's snippets.
     """
     length = spans.shape[1] // segments
     offsets = (

@@ -29,7 +29,10 @@ def train_machine(
     channels: int,
     seed: int,
 ) -> Machine:
-    """Both classes count equally, however many samples each has."""
+    """Train a learner on the rows of `x`, and calibrate its margins on folds that keep each group whole.
+
+    Both classes count equally, however many samples each has. `channels` is the number of histograms in a row.
+    """
     kernel = None if learner == "elm" else Kernel.scaled_to(kernel_name, x, channels=channels)
     inputs = kernel(x, x) if kernel else np.sqrt(x)
 
@@ -74,7 +77,10 @@ def train_machine(
 def inner_folds(
     truth: NDArray[np.integer], groups: NDArray[np.integer]
 ) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """None if the groups are too few to hold any out and keep both classes."""
+    """Return each fold's rows to train and to test on, or no folds if some would train on a single class.
+
+    Groups stay whole, so there are no folds either if the groups are too few to hold any out.
+    """
     count = min(len(np.unique(groups)), _INNER_FOLDS)
     folds = list(GroupKFold(count).split(truth, truth, groups)) if count > 1 else []
     return folds if all(len(np.unique(truth[train])) == 2 for train, _ in folds) else []

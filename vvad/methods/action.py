@@ -13,7 +13,7 @@ from vvad.features.interest_points import FaceInterestPoints, InterestPointSetti
 from vvad.features.trajectories import FaceTrajectories, TrajectorySettings
 from vvad.learning.kernels import KernelName, Matrix
 from vvad.learning.machine import Machine
-from vvad.methods.method import Method, Sample, Scores, require_both_classes, section, within
+from vvad.methods.method import Method, Sample, Scores, require_both_classes, under_prefix, with_prefix
 from vvad.methods.training_steps import labelled_steps
 
 _WHOLE_FACE: dict[str, Any] = {"size": (195, 315), "top": -0.15, "bottom": 1.15}
@@ -23,6 +23,8 @@ _MOST_WHEN_STILL = 0.45
 
 @dataclass
 class ActionRecognition(Method):
+    """A classifier on histograms of visual words, from interest points, trajectories or both."""
+
     needs_labels = True
 
     interest_points: FaceInterestPoints | None = None
@@ -38,9 +40,11 @@ class ActionRecognition(Method):
 
     @property
     def feature_sets(self) -> tuple[FeatureSet, ...]:
+        """Return those of the two kinds of local descriptor that are set."""
         return tuple(kind for kind in (self.interest_points, self.trajectories) if kind)
 
     def as_published(self) -> Self:
+        """Return a copy that takes the whole face, the published descriptors and 2,000 words."""
         return replace(
             self,
             interest_points=self.interest_points
@@ -50,6 +54,7 @@ class ActionRecognition(Method):
         )
 
     def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
+        """Learn the codebooks, and then the classifier on the labelled steps' histograms."""
         from vvad.learning.tuning import train_machine  # Slow to import, and scoring does without it.
 
         require_both_classes(samples)
@@ -62,25 +67,28 @@ class ActionRecognition(Method):
         return self
 
     def score(self, sample: Sample) -> Scores:
+        """Return the classifier's probability for each step's histogram."""
         histograms = self._histograms(sample, self.codebooks_)
         # A learner may fail to fit the frozen face that it was shown, but a window with no descriptor is silent.
         still = np.all(histograms[:, self.words :: self.words + 1] == 1, axis=1)
         return np.minimum(self.machine_.probability(histograms), np.where(still, _MOST_WHEN_STILL, 1))
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
-        """Square roots, so that straight-line distance is close to the χ² distance that the kernel uses."""
+        """Yield the histograms' square roots, so that straight-line distance is close to the kernel's χ² distance."""
         codebooks = self._fit_codebooks(samples, seed)
         return (np.sqrt(self._histograms(sample, codebooks)) for sample in samples)
 
     def learned(self) -> Features:
+        """Return the classifier's arrays and the codebooks."""
         arrays = self.machine_.arrays()
         for kind, books in self.codebooks_.items():
-            arrays |= within(f"codebook.{kind}", books.centres)
+            arrays |= with_prefix(f"codebook.{kind}", books.centres)
         return arrays
 
     def restore(self, learned: Features) -> Self:
+        """Load the classifier and the codebooks."""
         self.codebooks_ = {
-            kind.name: Codebooks(section(f"codebook.{kind.name}", learned)) for kind in self.feature_sets
+            kind.name: Codebooks(under_prefix(f"codebook.{kind.name}", learned)) for kind in self.feature_sets
         }
         self.machine_ = Machine.of(learned)
         return self
@@ -103,8 +111,8 @@ class ActionRecognition(Method):
         return np.concatenate(parts, axis=1).reshape(len(sample), -1)
 
 
-def named(descriptors: str, learner: Literal["svm", "elm", "kelm"]) -> ActionRecognition:
-    """`descriptors` is "stip", "dt" or "stip+dt"."""
+def create_recogniser(descriptors: str, learner: Literal["svm", "elm", "kelm"]) -> ActionRecognition:
+    """Make the method for a learner and its `descriptors`, which are "stip", "dt" or "stip+dt"."""
     kinds = descriptors.split("+")
     return ActionRecognition(
         FaceInterestPoints() if "stip" in kinds else None,

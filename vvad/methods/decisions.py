@@ -12,7 +12,10 @@ SHORTEST_SPEECH_SECONDS = 0.15
 
 
 def decide(scores: NDArray[np.floating], edges: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Whether each frame is speaking, once short pauses are closed and then short bursts dropped."""
+    """Say whether each frame is speaking, once short pauses are closed and then short bursts dropped.
+
+    `edges` holds each frame's start and the last one's end, in seconds.
+    """
     speaking, present = scores >= DECISION, ~np.isnan(scores)
     for value, shortest in ((False, SHORTEST_PAUSE_SECONDS), (True, SHORTEST_SPEECH_SECONDS)):
         for start, stop in runs(present & (speaking == value)):
@@ -23,7 +26,22 @@ def decide(scores: NDArray[np.floating], edges: NDArray[np.float64]) -> NDArray[
 
 
 def segments_from_scores(curve: Curve, clock: FrameClock) -> list[Segment]:
-    """A frame without a score gets no label."""
+    """Turn a face's scores into speaking and silent segments.
+
+    Pauses under 0.25 s are closed, and then bursts under 0.15 s are dropped. A frame without a score gets no label.
+
+    Parameters
+    ----------
+    curve : Curve
+        A score for each frame, from `TrackedVideo.score`.
+    clock : FrameClock
+        The times of the video's frames, which is `TrackedVideo.video.clock`.
+
+    Returns
+    -------
+    list of Segment
+        The segments in order, each with `start` and `stop` in frames and a `label`.
+    """
     speaking = decide(curve.values, clock.edges[curve.start :])
     return sorted(
         Segment(curve.start + start, curve.start + stop, label)

@@ -29,6 +29,8 @@ _SHOWN_SAMPLES = 2
 
 @dataclass
 class Expansion(Method):
+    """A classifier of the grid's paths over `window` steps, trained on labelled paths and on generated ones."""
+
     needs_labels = True
 
     window: int = 16
@@ -41,9 +43,11 @@ class Expansion(Method):
 
     @property
     def feature_sets(self) -> tuple[FeatureSet, ...]:
+        """Return the flow that carries the grid of points."""
         return (PointGrid(),)
 
     def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
+        """Train the networks on the paths around the labelled steps."""
         require_both_classes(samples)
         steps = labelled_steps(samples, self.most_windows, seed)
         rows = steps.take(self._paths)
@@ -52,30 +56,34 @@ class Expansion(Method):
         return self
 
     def score(self, sample: Sample) -> Scores:
+        """Return the classifier's probability for each step, with its margins smoothed over a few steps."""
         return expit(uniform_filter1d(self.model_.decision_function(self._paths(sample)), _POOLED_STEPS))
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
+        """Yield how far each point moves along each axis, in the window around each step."""
         return (self._paths(sample).std(axis=1).reshape(len(sample), -1) for sample in samples)
 
     def learned(self) -> Features:
+        """Return the encoder's and the classifier's weights."""
         return self.model_.arrays()
 
     def restore(self, learned: Features) -> Self:
+        """Load the encoder and the classifier."""
         self.model_ = self._model(0).restore(learned, *POINTS.shape)
         return self
 
     def insight(self) -> Insight:
-        """Each generation along the originals' principal components, some of its paths, and how it is classified."""
+        """Return each generation along the originals' principal components, with some paths and its confusion."""
         from sklearn.decomposition import PCA
         from sklearn.metrics import confusion_matrix
 
-        model, found = self.model_, list[Generation]()
+        model, generations = self.model_, list[Generation]()
         samples = [g.samples.numpy() * model.scale_ for g in model.generations_]
         axes = PCA(3).fit(model.transform(samples[0]))
         for g, x in zip(model.generations_, samples, strict=True):
             labels, shown = g.labels.numpy(), slice(None, None, len(x) // _SHOWN_POINTS + 1)
             paths = [np.sinh(x[labels == kind][:_SHOWN_SAMPLES]) * _FAINT_PIXELS for kind in (0, 1)]
-            found.append(
+            generations.append(
                 {
                     "number": g.number,
                     "offset": g.offset,
@@ -84,10 +92,10 @@ class Expansion(Method):
                     "points": axes.transform(model.transform(x[shown])).astype(float).round(3).tolist(),
                     "labels": labels[shown].tolist(),
                     "confusion": confusion_matrix(labels, model.predict(x), labels=[0, 1]).tolist(),
-                    "paths": [own.astype(float).round(2).tolist() for own in paths],
+                    "paths": [class_paths.astype(float).round(2).tolist() for class_paths in paths],
                 }
             )
-        return {"generations": found}
+        return {"generations": generations}
 
     def _model(self, seed: int) -> "FeatureExpansion":
         from vvad.learning.expansion import FeatureExpansion

@@ -9,12 +9,12 @@ LEAST_FRAME_RATE = 10
 
 
 def has_low_rate(clock: FrameClock) -> bool:
-    """Whether most frames last too long. A pause in a variable-rate recording does not make it so."""
+    """Say whether most frames last too long. A pause in a variable-rate recording does not make it so."""
     return round(1 / float(np.median(np.diff(clock.edges)))) < LEAST_FRAME_RATE
 
 
 def low_rate_notice(videos: str) -> str:
-    """What to tell whoever reads scores for these videos, given by name or by number."""
+    """Return what to tell whoever reads scores for these videos, given by name or by number."""
     return (
         f"{videos}: under {LEAST_FRAME_RATE} frames a second, which is too few to follow the lips, "
         "so more of the speech is missed."

@@ -28,19 +28,21 @@ class Statistics:
 
     @property
     def ratios(self) -> NDArray[np.float64]:
-        """Shape (2, steps): each detector over its threshold, both in units of x."""
+        """Return each detector over its threshold, both in units of x, shaped (2, steps)."""
         return np.array(
             [self.averager / self.averager_threshold, np.sqrt(self.energy / self.energy_threshold)]
         )
 
     @property
     def scores(self) -> Signal:
-        """Speech needs both detectors, so the score follows the one nearer to failing."""
+        """Return a score for each step. Speech needs both detectors, so it follows the one nearer to failing."""
         return expit(2 * np.arcsinh(self.ratios.min(axis=0) - 1))
 
 
 @dataclass
 class Luminance(Method):
+    """A detector that finds speech where the share of dark pixels at the mouth rises above its silent noise."""
+
     dials = (
         Dial("darkness", "Dark below this share of the median", LEVELS.round(2).tolist()),
         Dial("window", "Window N, in 25ths of a second", range(3, 52, 2)),
@@ -66,23 +68,30 @@ class Luminance(Method):
 
     @property
     def feature_sets(self) -> tuple[FeatureSet, ...]:
+        """Return the feature set that counts the mouth's dark pixels."""
         return (MouthLuminance(),)
 
     def as_published(self) -> Self:
+        """Return a copy with the paper's window, its one silent level, and silence assumed at the start."""
         return replace(self, drift=0, start="first", window=9, most_sigma=1)
 
     def score(self, sample: Sample) -> Scores:
+        """Return a score for each step, which passes 0.5 where both detectors pass their thresholds."""
         return self._statistics(sample).scores
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
+        """Yield both detectors, the signal and its swing at each step, each relative to a threshold."""
         for sample in samples:
-            found = self._statistics(sample)
-            swing = np.sqrt(np.maximum(found.energy / self.window - found.averager**2, 0))
+            detectors = self._statistics(sample)
+            swing = np.sqrt(np.maximum(detectors.energy / self.window - detectors.averager**2, 0))
             yield np.arcsinh(
-                np.column_stack([*found.ratios, np.array([found.x, swing]).T / found.averager_threshold])
+                np.column_stack(
+                    [*detectors.ratios, np.array([detectors.x, swing]).T / detectors.averager_threshold]
+                )
             )
 
     def traces(self, features: Mapping[str, Features]) -> list[Trace]:
+        """Return the signal, the two detectors with their thresholds, and the score."""
         x = dark_share(features[MouthLuminance.name], self.darkness)
         detectors = self.statistics(x)
         return [
@@ -93,6 +102,7 @@ class Luminance(Method):
         ]
 
     def dark_level(self) -> float:
+        """Return the share of the region's median below which a pixel counts as dark."""
         return self.darkness
 
     def statistics(self, x: Signal) -> Statistics:
@@ -105,17 +115,17 @@ class Luminance(Method):
         for _ in range(5):
             centred = x if self.drift else x - x[silent].mean()
             sigma = float(np.clip(x[silent].std(), self.least_sigma, self.most_sigma))
-            found = Statistics(
+            detectors = Statistics(
                 x=centred,
                 averager=self._moving_mean(centred),
                 energy=np.maximum(self._moving_mean(centred**2), 0) * self.window,
                 averager_threshold=averager_threshold(sigma, self.window, self.false_alarm_rate),
                 energy_threshold=energy_threshold(sigma, self.window, self.false_alarm_rate),
             )
-            silent = found.ratios.max(axis=0) < 1
+            silent = detectors.ratios.max(axis=0) < 1
             if silent.sum() < 3:
                 break
-        return found
+        return detectors
 
     def _statistics(self, sample: Sample) -> Statistics:
         return self.statistics(dark_share(sample.features[MouthLuminance.name], self.darkness))
@@ -125,15 +135,18 @@ class Luminance(Method):
 
 
 def lower_envelope(x: Signal, steps: int) -> Signal:
-    """The signal with every peak narrower than `steps` cut off."""
+    """Return the signal with every peak narrower than `steps` cut off."""
     return uniform_filter1d(grey_opening(uniform_filter1d(x, 2), steps), 3)
 
 
 def averager_threshold(sigma: float, window: int, false_alarm_rate: float) -> float:
-    """σ/√N · Q⁻¹(p): the mean of N samples of noise passes it with probability p."""
+    """Return σ/√N · Q⁻¹(p). The mean of N samples of noise passes it with probability p."""
     return float(sigma / np.sqrt(window) * -ndtri(false_alarm_rate))
 
 
 def energy_threshold(sigma: float, window: int, false_alarm_rate: float) -> float:
-    """σ² · the upper p-quantile of χ² with N degrees: their sum of squares passes it with probability p."""
+    """Return σ² · the upper p-quantile of χ² with N degrees.
+
+    The sum of the squares of N samples of noise passes it with probability p.
+    """
     return float(sigma**2 * chdtri(window, false_alarm_rate))

@@ -43,18 +43,31 @@ class Trace:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One stretch of one face, as methods see it. Each array has a value for each step."""
+    """What a method sees of one stretch of one face. There are 25 steps a second, and `len(sample)` counts them.
+
+    Parameters
+    ----------
+    features : mapping
+        By the name of each feature set, the arrays that its `extract` returned.
+    position : array of shape (steps,)
+        How far through its video each step is, from 0 to 1. Only a control may use it.
+    truth : array of shape (steps,)
+        1 for speaking, 0 for silent and −1 for unlabelled.
+    group : int, default 0
+        Samples that share a speaker or a video share a group, and are never parted by a fold.
+    fingerprint : str
+        Its video's fingerprint, so that a pretrained method can own up to knowing it. It is empty only if the sample
+        comes from no video.
+    """
 
     features: Mapping[str, Features]
     position: NDArray[np.float64]
-    """How far through its video the step is, from 0 to 1. Only a control may use it."""
     truth: NDArray[np.int8]
     group: int = 0
-    """Samples that share a speaker or a video share a group, and are never parted by a fold."""
     fingerprint: str = ""
-    """Its video's, so that a pretrained method can own up to knowing it. Empty only if it comes from no video."""
 
     def unlabelled(self) -> Self:
+        """Return a copy whose truth is hidden, as it is whenever a method scores."""
         return replace(self, truth=np.full_like(self.truth, UNSCORED))
 
     def __len__(self) -> int:
@@ -63,27 +76,50 @@ class Sample:
 
 @dataclass
 class Method(ABC):
-    """Subclasses are dataclasses whose fields are the parameters, which a run records."""
+    """The base of every detector. A subclass names its `feature_sets` and defines `score`.
+
+    Subclasses are dataclasses whose fields are the parameters, which a run records.
+
+    Attributes
+    ----------
+    needs_labels : bool, default False
+        Whether `fit` must be called before `score`.
+    uses_unlabelled : bool, default False
+        Whether `fit` should also be given samples that have no label at all.
+    dials : list of Dial
+        The parameters that a page lets people turn while they watch the method's `traces`.
+    """
 
     needs_labels: ClassVar[bool] = False
     uses_unlabelled: ClassVar[bool] = False
-    """Whether `fit` should also be given samples that have no label at all."""
     dials: ClassVar[Sequence[Dial]] = ()
 
     @property
     def feature_sets(self) -> tuple[FeatureSet, ...]:
+        """Return the feature sets that each sample must have. A subclass may set this as a class attribute."""
         return ()
 
     def as_published(self) -> Self:
-        """With its paper's parameters, where the defaults depart from them."""
+        """Return the method with its paper's parameters, where the defaults depart from them."""
         return self
 
     def was_trained_on(self, fingerprint: str) -> bool:
-        """Whether weights that came with the method have seen this video."""
+        """Say whether weights that came with the method have seen a video.
+
+        Parameters
+        ----------
+        fingerprint : str
+            The video's fingerprint, as in `Sample.fingerprint`.
+
+        Returns
+        -------
+        bool
+            If true, an evaluation also gives that video's figures apart from the others'.
+        """
         return False
 
     def insight(self) -> Insight:
-        """What the latest `fit` has to show of itself, as JSON for a page."""
+        """Return what the latest `fit` has to show of itself, as JSON for a page."""
         return {}
 
     def traces(self, features: Mapping[str, Features]) -> list[Trace]:
@@ -95,24 +131,79 @@ class Method(ABC):
         return None
 
     def learned(self) -> Features:
-        """What `fit` found, as the arrays of a model file."""
+        """Return what `fit` has learned, for a model file.
+
+        Returns
+        -------
+        dict of arrays
+            All that `restore` needs, by name. The arrays may hold numbers or text, but no Python objects.
+        """
         return {}
 
     def restore(self, learned: Features) -> Self:
+        """Load what an earlier `fit` learned, in place of fitting.
+
+        Parameters
+        ----------
+        learned : dict of arrays
+            What `learned` returned.
+
+        Returns
+        -------
+        self
+            The method, ready to score.
+        """
         return self
 
     def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
+        """Learn from labelled samples. By default there is nothing to learn.
+
+        Parameters
+        ----------
+        samples : list of Sample
+            The training samples. Steps whose `truth` is −1 have no label.
+        seed : int, default 0
+            The seed of everything that is random.
+
+        Returns
+        -------
+        self
+            The method, ready to score.
+        """
         return self
 
     @abstractmethod
     def score(self, sample: Sample) -> Scores:
-        """For each step, from 0 (silent) to 1 (speaking)."""
+        """Say how surely the face is speaking at each step.
+
+        Parameters
+        ----------
+        sample : Sample
+            The features of one stretch.
+
+        Returns
+        -------
+        array of shape (steps,)
+            Scores from 0 (silent) to 1 (speaking). From 0.5 up, a step counts as speaking.
+        """
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
-        """Yield, for each sample, the vectors that the Features page plots, shaped (steps, values).
+        """Yield the vectors that the Features page plots.
 
         By default they are all features that have a row for each step, at that step and the two on either side.
         Labels play no part.
+
+        Parameters
+        ----------
+        samples : list of Sample
+            The samples to plot.
+        seed : int, default 0
+            The seed of anything that is fitted to them, such as a codebook.
+
+        Yields
+        ------
+        array of shape (steps, values)
+            The vectors of each sample in turn.
         """
         for sample in samples:
             arrays = (values for kind in self.feature_sets for values in sample.features[kind.name].values())
@@ -137,7 +228,10 @@ def parameters_of(method: Method) -> dict[str, JsonValue]:
 
 
 def checked_scores(method: Method, sample: Sample) -> Scores:
-    """A method may be anybody's, and a wrong answer must not become a figure."""
+    """Return the method's scores for the sample, or raise an error unless each step has one from 0 to 1.
+
+    A method may be anybody's, and a wrong answer must not become a figure.
+    """
     try:
         scores = np.asarray(method.score(sample), np.float64)
     except AttributeError as error:
@@ -151,17 +245,19 @@ def checked_scores(method: Method, sample: Sample) -> Scores:
     return scores
 
 
-def within(name: str, arrays: Features) -> Features:
-    """The arrays as a section of what a method has learned."""
+def with_prefix(name: str, arrays: Features) -> Features:
+    """Return the arrays with `name` and a dot before each key, so that several parts can share a model file."""
     return {f"{name}.{key}": values for key, values in arrays.items()}
 
 
-def section(name: str, learned: Features) -> Features:
+def under_prefix(name: str, learned: Features) -> Features:
+    """Return the arrays that `with_prefix` put under `name`, without that prefix."""
     prefix = f"{name}."
     return {key.removeprefix(prefix): values for key, values in learned.items() if key.startswith(prefix)}
 
 
 def require_both_classes(samples: Sequence[Sample]) -> None:
+    """Raise `NotEnoughLabelsError` unless some step is labelled speaking and some step silent."""
     for truth, word in ((1, "speaking"), (0, "silent")):
         if not any(np.any(sample.truth == truth) for sample in samples):
             raise NotEnoughLabelsError(f"No frame is labelled {word}. Label some of both kinds first.")

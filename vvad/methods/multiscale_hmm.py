@@ -13,7 +13,7 @@ from vvad.features.feature_set import Features, FeatureSet
 from vvad.features.mouth_shape import MouthShape
 from vvad.learning.hmm import Array, CoupledHMM
 from vvad.learning.sequences import windows
-from vvad.methods.method import Method, Sample, Scores, require_both_classes, section, within
+from vvad.methods.method import Method, Sample, Scores, require_both_classes, under_prefix, with_prefix
 from vvad.methods.training_steps import labelled_steps
 
 _PARTS = 5
@@ -25,6 +25,8 @@ _POOLED_STEPS = 5
 
 @dataclass
 class MultiscaleHMM(Method):
+    """A detector that compares a window's likelihood under a speaking and a silent coupled HMM."""
+
     needs_labels = True
 
     part_steps: int = 3
@@ -35,9 +37,11 @@ class MultiscaleHMM(Method):
 
     @property
     def feature_sets(self) -> tuple[FeatureSet, ...]:
+        """Return the feature set that measures the mouth's opening."""
         return (MouthShape(),)
 
     def fit(self, samples: Sequence[Sample], *, seed: int = 0) -> Self:
+        """Fit the paths' principal axes, a model for each class, and the calibration of their ratio."""
         from sklearn.decomposition import PCA  # Slow to import, and scoring does without it.
         from sklearn.linear_model import LogisticRegression
 
@@ -59,24 +63,28 @@ class MultiscaleHMM(Method):
         return self
 
     def score(self, sample: Sample) -> Scores:
+        """Return each step's probability, from the likelihood ratio smoothed over a few steps."""
         evidence = uniform_filter1d(
             self._evidence(self._parts(sample.features[MouthShape.name])), _POOLED_STEPS
         )
         return expit(self.calibration_[0] * evidence + self.calibration_[1])
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
+        """Yield the mean size of each value of the paths and key poses, in the window around each step."""
         return (np.abs(self._parts(sample.features[MouthShape.name])).mean(axis=1) for sample in samples)
 
     def learned(self) -> Features:
+        """Return both models, the principal axes and the calibration."""
         silent, speaking = map(vars, self.models_)
         return (
-            within("0", silent)
-            | within("1", speaking)
+            with_prefix("0", silent)
+            | with_prefix("1", speaking)
             | {"axes": self.axes_, "calibration": self.calibration_}
         )
 
     def restore(self, learned: Features) -> Self:
-        self.models_ = [CoupledHMM(**section(kind, learned)) for kind in "01"]
+        """Load both models, the principal axes and the calibration."""
+        self.models_ = [CoupledHMM(**under_prefix(kind, learned)) for kind in "01"]
         self.axes_, self.calibration_ = learned["axes"], learned["calibration"]
         return self
 

@@ -17,7 +17,7 @@ from vvad.errors import BadArgumentError, WorkbenchError, check_choice
 if TYPE_CHECKING:
     from vvad.methods.method import Method
 
-Wanted: TypeAlias = "str | Method | Iterable[str | Method] | Mapping[str, str | Method]"
+MethodChoice: TypeAlias = "str | Method | Iterable[str | Method] | Mapping[str, str | Method]"
 """Methods as a caller may give them: one or several, each by name or as an object, or a mapping from new names."""
 
 
@@ -75,7 +75,7 @@ METHODS = {
     **{
         f"{kind}-{learner}": Entry(
             f"{space} + {title}",
-            "vvad.methods.action:named",
+            "vvad.methods.action:create_recogniser",
             {"descriptors": kind, "learner": learner},
             space,
             first_choice=(kind, learner) == ("dt", "svm"),
@@ -180,7 +180,7 @@ def resolve(method: str | Method, preset: str = DEFAULT_PRESET, *, others: Seque
     return create(method, preset, others=others) if isinstance(method, str) else _checked(method)
 
 
-def named(methods: Wanted) -> dict[str, str | Method]:
+def methods_by_name(methods: MethodChoice) -> dict[str, str | Method]:
     """List the methods by name. An object goes by its class, with a number if there are several of that class."""
     if isinstance(methods, Mapping):
         names = dict(methods)
@@ -199,9 +199,9 @@ def named(methods: Wanted) -> dict[str, str | Method]:
     return names
 
 
-def resolve_all(methods: Wanted, preset: str = DEFAULT_PRESET) -> dict[str, Method]:
+def resolve_all(methods: MethodChoice, preset: str = DEFAULT_PRESET) -> dict[str, Method]:
     """Return the methods that a caller gave, by name."""
-    return {name: resolve(method, preset) for name, method in named(methods).items()}
+    return {name: resolve(method, preset) for name, method in methods_by_name(methods).items()}
 
 
 def name_of(method: Method) -> str:
@@ -219,12 +219,15 @@ def method_behind(source: str) -> str:
 
 
 def title_of(name: str) -> str:
-    """A stored run may name a method that is no longer installed."""
+    """Return the method's title, or else its name, since a stored run may name one that is no longer installed."""
     return METHODS[name].title if name in METHODS else name
 
 
 def share_features(a: str, b: str) -> bool:
-    """Labels made with one method's help also flatter another that sees just the same features."""
+    """Say whether two methods, or sources of suggestions, see the same features.
+
+    Labels made with one method's help also flatter another that sees just the same features.
+    """
     first, second = (
         (METHODS[name].family or METHODS[name].space or name) if name in METHODS else name
         for name in map(method_behind, (a, b))

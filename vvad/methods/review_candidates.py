@@ -1,4 +1,4 @@
-"""The stretches of a face that are most worth a person's look, given its labels and what methods make of it."""
+"""The ranges of a face's frames that are most worth a person's look, given its labels and methods' scores."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,13 +19,17 @@ _SURE = 0.2
 
 
 class Reason(StrEnum):
+    """Why frames are worth a look: the methods contradict their label, disagree with each other, or are unsure."""
+
     CONTRADICTED = "contradicted"
     DISPUTED = "disputed"
     UNCERTAIN = "uncertain"
 
 
 @dataclass(frozen=True)
-class Doubt:
+class ReviewCandidate:
+    """Frames `start` to `stop - 1` of one face, which a person should look at."""
+
     start: int
     stop: int
     reason: Reason
@@ -33,13 +37,17 @@ class Doubt:
     """From 0 to 1. A wrong label harms more than a missing one, so sure contradictions come first."""
 
 
-def doubts(
+def find_review_candidates(
     scores: NDArray[np.floating],
     truth: NDArray[np.int8],
     settled: NDArray[np.bool_],
     edges: NDArray[np.float64],
-) -> Iterator[Doubt]:
-    """`scores` has a row for each method. No doubt overlaps another, a change of label, or a `settled` frame."""
+) -> Iterator[ReviewCandidate]:
+    """Yield the candidates for review, given a row of `scores` for each method and a column for each frame.
+
+    No candidate overlaps another, a change of label, or a `settled` frame. `edges` holds each frame's start and the
+    last one's end, in seconds.
+    """
     lean = scores - DECISION
     mean, unlabelled = lean.mean(axis=0), truth == UNSCORED
     dispute = np.minimum(lean.max(axis=0), -lean.min(axis=0))
@@ -55,6 +63,6 @@ def doubts(
             if seconds >= _SHORTEST_SECONDS:
                 cuts = np.unique(np.linspace(first, last, int(seconds / _LONGEST_SECONDS) + 2).astype(int))
                 for start, stop in pairwise(cuts.tolist()):
-                    yield Doubt(
+                    yield ReviewCandidate(
                         start, stop, reason, float(worth[start:stop].mean() * min(seconds, 1) ** 0.25)
                     )

@@ -18,6 +18,8 @@ _SLOPE = 3.5
 
 @dataclass
 class SegmentsRELM(OnStreams):
+    """A pruned ELM on each encoder's streams, averaged over one snippet from each part of a window."""
+
     segments: int = 3
     segment_steps: int = 3
     units: int = 300
@@ -25,6 +27,7 @@ class SegmentsRELM(OnStreams):
     most_windows: int = 2000
 
     def fit_heads(self, samples: Sequence[Sample], seed: int) -> list[Features]:
+        """Fit a pruned ELM for each encoder, on snippets that are drawn at random."""
         from vvad.learning.pruning import PrunedELM  # Slow to import, and scoring does without it.
 
         random, steps = np.random.default_rng(seed), labelled_steps(samples, self.most_windows, seed)
@@ -32,9 +35,9 @@ class SegmentsRELM(OnStreams):
         x, truth, groups = steps.with_frozen(rows, self.frozen_streams())
         machines = [
             PrunedELM(units=self.units, keep=None if self.pruned else self.units, random_state=seed).fit(
-                own, truth, groups
+                encoder_rows, truth, groups
             )
-            for own in x.swapaxes(0, 1)
+            for encoder_rows in x.swapaxes(0, 1)
         ]
         self.pruning_: Pruning = {
             "units": machines[0].sizes_,
@@ -47,9 +50,11 @@ class SegmentsRELM(OnStreams):
         ]
 
     def insight(self) -> Insight:
+        """Return the held-out accuracy at each number of units, if pruning measured it."""
         return {"pruning": self.pruning_} if self.pruning_["units"] else {}
 
     def logits(self, features: Features, fold: int) -> Scores:
+        """Return the ELM's output for the snippets around each step, scaled to a logit."""
         head, x = self.heads_[fold], self._consensus(features["streams"][:, fold], None)
         return _SLOPE * np.tanh(x @ head["weights"].T + head["biases"]) @ head["outputs"]
 

@@ -22,7 +22,7 @@ _AGREEMENT = 0.35
 
 
 def voice_activity(video: IndexedVideo) -> NDArray[np.float64]:
-    """For each frame, the share of the sound around it in which WebRTC's detector hears a voice."""
+    """Return, for each frame, the share of the sound around it in which WebRTC's detector hears a voice."""
     detector = webrtcvad.Vad(_STRICTNESS)
     heard = []
     for block in read_sound(video, _RATE):
@@ -33,10 +33,10 @@ def voice_activity(video: IndexedVideo) -> NDArray[np.float64]:
     return np.interp(video.clock.middles, (np.arange(len(smooth)) + 0.5) * _SLICE / _RATE, smooth)
 
 
-def attribute(
+def attribute_voice(
     voice: NDArray[np.float64], lips: dict[int, Curve], clock: FrameClock
 ) -> tuple[dict[int, Curve], Curve]:
-    """Give each stretch of voice to the face whose lips agree best, or else to nobody in view.
+    """Give each turn of the voice to the face whose lips agree best, or else to nobody in view.
 
     Returns a curve for each face and one for off screen. Where a second face also seems to speak, the sound
     cannot tell whether it does, so its curve has no value there.
@@ -60,10 +60,10 @@ def attribute(
             if best is None or agreement[best] < _AGREEMENT:
                 best, off_screen[start:stop] = None, voice[start:stop]
             for face, values in seen.items():
-                own = faces[face].between(start, stop)
+                face_scores = faces[face].between(start, stop)
                 if face == best:
                     a = max(start, lips[face].start)
-                    own[:] = np.where(np.isnan(values), np.nan, voice[a : a + len(own)])
+                    face_scores[:] = np.where(np.isnan(values), np.nan, voice[a : a + len(face_scores)])
                 elif agreement[face] >= DECISION:
-                    own[:] = np.nan
+                    face_scores[:] = np.nan
     return faces, Curve(0, off_screen)

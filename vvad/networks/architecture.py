@@ -20,7 +20,10 @@ _VALUES = 48
 
 
 def frames_network() -> nn.Sequential:
-    """From (steps, channels, side, side) to (steps, values, 1, 1). The last layer knows where the mouth is."""
+    """Build the network that maps (steps, channels, side, side) to (steps, values, 1, 1).
+
+    The last layer knows where the mouth is.
+    """
     layers: list[nn.Module] = []
     before, side = CHANNELS, SIDE // 2
     for width, stride in _WIDTHS_AND_STRIDES:
@@ -34,7 +37,7 @@ def frames_network() -> nn.Sequential:
 
 
 class TimeNetwork(nn.Module):
-    """From (clips, values, 1, steps) to the same with a logit first. The outer CONTEXT steps are void."""
+    """The dilated convolutions that read each step in its context."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -50,34 +53,39 @@ class TimeNetwork(nn.Module):
         self.head = nn.Conv2d(_VALUES, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
+        """Map (clips, values, 1, steps) to the same with a logit first. The outer CONTEXT steps are void."""
         for block in self.blocks:
             x = x + block(x)
         return torch.cat([self.head(x), x], dim=1)
 
 
 class Network(nn.Module):
+    """A whole encoder, as it is trained: `frames` encodes each step, and `time` reads along them."""
+
     def __init__(self) -> None:
         super().__init__()
         self.frames, self.time = frames_network(), TimeNetwork()
 
     def forward(self, pictures: Tensor) -> Tensor:
-        """From (clips, steps, channels, side, side) to logits, with ends mirrored as `Encoders.listen` does."""
+        """Map (clips, steps, channels, side, side) to logits, with ends mirrored as in `Encoders.read_in_context`."""
         clips, steps = pictures.shape[:2]
         quick = self.training and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         with torch.autocast("cpu", torch.bfloat16, enabled=quick):
-            looks = self.frames(pictures.flatten(0, 1).contiguous(memory_format=torch.channels_last))
-        mirrored = looks.float().view(clips, steps, -1)[
+            codes = self.frames(pictures.flatten(0, 1).contiguous(memory_format=torch.channels_last))
+        mirrored = codes.float().view(clips, steps, -1)[
             :, np.pad(np.arange(steps), CONTEXT, mode="symmetric")
         ]
         return self.time(mirrored.transpose(1, 2)[:, :, None])[:, 0, 0, CONTEXT:-CONTEXT]
 
     @torch.no_grad()
     def calibrate(self, slope: float, shift: float) -> None:
+        """Scale the last layer in place, so that each logit becomes `slope` times itself, plus `shift`."""
         assert self.time.head.bias is not None
         self.time.head.weight.mul_(slope)
         self.time.head.bias.mul_(slope).add_(shift)
 
     def to_onnx(self) -> dict[str, bytes]:
+        """Return the ONNX files of the parts "frames" and "time", and leave the network in evaluation mode."""
         self.eval()
         return {
             "frames": _export(self.frames, torch.zeros(2, CHANNELS, SIDE // 2, SIDE // 2), 0),

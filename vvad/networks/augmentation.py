@@ -18,10 +18,10 @@ _SHORT_STEPS = 50
 
 
 def variation(example: Example, steps: int, random: Generator) -> tuple[Image, Targets]:
-    """`steps + 1` crops, and a target for each but the first."""
-    places, stilled = _path(len(example.pictures), steps + 1, random)
-    pictures = _at(example.pictures, places)
-    targets = example.targets[np.round(places).astype(int)]
+    """Draw a random variation of the example: `steps + 1` crops, and a target for each but the first."""
+    positions, stilled = _path(len(example.pictures), steps + 1, random)
+    pictures = _at(example.pictures, positions)
+    targets = example.targets[np.round(positions).astype(int)]
     if random.random() < 0.06:
         pictures, stilled = _with_frozen_mouth(pictures, random), np.ones_like(stilled)
     if random.random() < 0.4:
@@ -38,15 +38,15 @@ def _path(length: int, count: int, random: Generator) -> tuple[NDArray[np.float6
         start = random.integers(-count // 2, count - 8)
         stilled[max(start, 0) : max(start + random.integers(12, 2 * count), 0)] = True
         speeds[stilled] = random.uniform(0, 0.15) * random.integers(2)
-    places = random.integers(length) + np.cumsum(speeds)
+    positions = random.integers(length) + np.cumsum(speeds)
     if length > _SHORT_STEPS:
-        return np.minimum(places % length, length - 1), stilled  # Past the end there is a jump cut.
+        return np.minimum(positions % length, length - 1), stilled  # Past the end there is a jump cut.
     last = max(length - 1, 1e-3)
-    return np.minimum(last - np.abs(places % (2 * last) - last), length - 1), stilled
+    return np.minimum(last - np.abs(positions % (2 * last) - last), length - 1), stilled
 
 
-def _at(pictures: Image, places: NDArray[np.float64]) -> Image:
-    pairs = zip(np.floor(places).astype(int), np.ceil(places).astype(int), places % 1, strict=True)
+def _at(pictures: Image, positions: NDArray[np.float64]) -> Image:
+    pairs = zip(np.floor(positions).astype(int), np.ceil(positions).astype(int), positions % 1, strict=True)
     return np.array([cv2.addWeighted(pictures[a], 1 - part, pictures[b], part, 0) for a, b, part in pairs])
 
 
@@ -93,8 +93,8 @@ def _at_lower_rate(pictures: Image, random: Generator) -> Image:
     if random.random() > 0.15:
         return pictures
     kept = np.unique(np.arange(0, len(pictures), random.uniform(1.2, 2.3)).astype(int))
-    places = np.interp(np.arange(len(pictures)), kept, np.arange(len(kept)))
-    return _at(pictures[kept], places if random.random() < 0.7 else np.floor(places))
+    positions = np.interp(np.arange(len(pictures)), kept, np.arange(len(kept)))
+    return _at(pictures[kept], positions if random.random() < 0.7 else np.floor(positions))
 
 
 def _degraded(pictures: Image, random: Generator) -> Image:

@@ -26,61 +26,74 @@ _TURN = Lock()
 
 
 def file_name(fold: int, part: str) -> str:
-    """`part` is "frames", which looks at one step, or "time", which looks along them."""
+    """Return the name of a fold's ONNX file.
+
+    `part` is "frames", which sees one step, or "time", which reads along them.
+    """
     return f"fold-{fold}-{part}.onnx"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Encoders:
-    """Plain bytes by file name, so that they can go to a worker or into a model file."""
+    """The pretrained encoders, one for each fold.
+
+    They are held as plain bytes by file name, so that they can go to a worker or into a model file.
+    """
 
     files: Mapping[str, bytes]
 
     @classmethod
     @cache
     def read(cls, folder: Path) -> Self:
+        """Load and check the encoders in a folder that `vvad pretrain` wrote. Each folder is read only once."""
         try:
-            found = cls(
+            encoders = cls(
                 {path.name: path.read_bytes() for path in (folder / MANIFEST, *folder.glob("*.onnx"))}
             )
-            if found._manifest["version"] > VERSION:
+            if encoders._manifest["version"] > VERSION:
                 raise BadFileError(
                     folder, "a newer VVAD Workbench trained these weights. Upgrade to use them"
                 )
-            _networks(found)
+            _networks(encoders)
         except (OSError, ValueError, KeyError, TypeError, cv2.error) as error:
             raise BadFileError(folder, "not a folder written by “vvad pretrain”, or damaged") from error
-        return found
+        return encoders
 
     @cached_property
     def digest(self) -> str:
-        """Of the weights alone."""
+        """Return a hash of the weights alone, without the manifest."""
         weights = b"".join(self.files[name] for name in sorted(self.files) if name != MANIFEST)
         return hashlib.blake2b(weights, digest_size=8).hexdigest()
 
     @property
     def count(self) -> int:
+        """Return the number of encoders, which is that of the folds."""
         return self._manifest["folds"]
 
     @property
     def fold_of(self) -> Mapping[str, int]:
-        """By fingerprint, the videos that they were trained on, each with the one encoder that was not."""
+        """Return, by fingerprint, the videos that they were trained on, each with the one encoder that was not."""
         return self._manifest["videos"]
 
-    def look(self, pictures: Planes) -> Planes:
-        """From `motion_pictures` to shape (encoders, steps, values)."""
+    def encode_steps(self, pictures: Planes) -> Planes:
+        """Encode each step of `motion_pictures` by itself, giving codes shaped (encoders, steps, values)."""
         return np.array([_forward(frames, pictures)[:, :, 0, 0] for frames, _ in _networks(self)])
 
-    def listen(self, looks: Planes) -> Planes:
-        """Each step in its context, shaped (steps, encoders, 1 + values): the logit, then what it is read from.
+    def read_in_context(self, codes: Planes) -> Planes:
+        """Read each step's code among its neighbours, giving the logit and then the values that it is read from.
 
         Past either end the clip goes on as its mirror image, so an end looks like any other place.
+
+        The result is shaped (steps, encoders, 1 + values).
         """
         margin = self._manifest["context"]
-        padded = np.pad(looks, ((0, 0), (margin, margin), (0, 0)), mode="symmetric")
+        padded = np.pad(codes, ((0, 0), (margin, margin), (0, 0)), mode="symmetric")
         pairs = zip(_networks(self), padded, strict=True)
         return np.stack(
-            [_forward(time, own.T[None, :, None])[0, :, 0, margin:-margin].T for (_, time), own in pairs],
+            [
+                _forward(time, series.T[None, :, None])[0, :, 0, margin:-margin].T
+                for (_, time), series in pairs
+            ],
             axis=1,
         )
 
@@ -98,8 +111,8 @@ class Encoders:
         return isinstance(other, Encoders) and other.digest == self.digest
 
 
-def installed() -> Encoders:
-    """Those in the folder named by VVAD_LIPS_MODEL, or else the shipped ones."""
+def installed_encoders() -> Encoders:
+    """Return the encoders in the folder named by VVAD_LIPS_MODEL, or else the shipped ones."""
     return Encoders.read(Path(os.environ.get("VVAD_LIPS_MODEL") or SHIPPED).expanduser())
 
 

@@ -17,7 +17,7 @@ _SHARPENING = 1.5
 """A mean of teachers is less sure than it has reason to be."""
 
 
-class Source(Enum):
+class TargetSource(Enum):
     """Where targets come from, with the share of training that each kind gets."""
 
     FRAME_LABELS = 0.35
@@ -27,47 +27,53 @@ class Source(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """The steadied crops of one stretch, with what the network should answer at each step."""
+
     pictures: Image
     targets: NDArray[np.float32]
     """The chance of speaking at each step, or NaN where nothing is known."""
-    source: Source
+    source: TargetSource
     group: int
     """Examples that share a speaker or a video share a group."""
 
     @classmethod
     def of(cls, pictures: Image, truth: NDArray[np.int8], teachers: NDArray[np.float32], group: int) -> Self:
-        """`teachers` has a row of scores for each, with NaN where one gave none.
+        """Make an example from labels and from `teachers`, a row of scores for each, with NaN where one gave none.
 
         One label for a whole clip says little of each step, so there the teachers get half the say.
         """
         logits = np.ma.masked_invalid(logit(np.clip(teachers, 0.01, 0.99))).mean(axis=0).filled(np.nan)
         taught, labels = expit(_SHARPENING * logits), np.where(truth == UNSCORED, np.nan, truth)
         if np.all(truth == UNSCORED):
-            targets, source = taught, Source.TEACHER
+            targets, source = taught, TargetSource.TEACHER
         elif np.all(truth == truth[0]):
-            targets, source = np.where(np.isnan(taught), labels, (labels + taught) / 2), Source.CLIP_LABELS
+            targets, source = (
+                np.where(np.isnan(taught), labels, (labels + taught) / 2),
+                TargetSource.CLIP_LABELS,
+            )
         else:
-            targets, source = labels, Source.FRAME_LABELS
+            targets, source = labels, TargetSource.FRAME_LABELS
         return cls(pictures, targets.astype(np.float32), source, group)
 
 
-def chances(examples: Sequence[Example]) -> NDArray[np.float64]:
-    """How often each is drawn. A person's share grows only with the square root of their time."""
+def drawing_chances(examples: Sequence[Example]) -> NDArray[np.float64]:
+    """Return the chance of drawing each example. A person's share grows only with the square root of their time."""
     lengths = np.array([np.isfinite(example.targets).sum() for example in examples], np.float64)
     groups = np.array([example.group for example in examples])
     weights = lengths / np.sqrt(np.bincount(groups, lengths)[groups])
     for source in {example.source for example in examples}:
-        own = np.array([example.source == source for example in examples])
-        weights[own] *= source.value / weights[own].sum()
+        from_source = np.array([example.source == source for example in examples])
+        weights[from_source] *= source.value / weights[from_source].sum()
     return weights / weights.sum()
 
 
 def divide(examples: Sequence[Example], folds: int, seed: int) -> NDArray[np.intp]:
-    """A fold for each example. Groups stay whole, and each source and class is spread evenly."""
+    """Return a fold for each example. Groups stay whole, and each source and class is spread evenly."""
     groups = np.array([example.group for example in examples])
     lengths = np.bincount(groups, [len(example.targets) for example in examples])
     kinds = {
-        e.group: (e.source, e.source == Source.CLIP_LABELS and np.nanmean(e.targets) > 0.5) for e in examples
+        e.group: (e.source, e.source == TargetSource.CLIP_LABELS and np.nanmean(e.targets) > 0.5)
+        for e in examples
     }
     held: dict[object, NDArray[np.float64]] = defaultdict(lambda: np.zeros(folds))
     fold_of, total = np.zeros(len(lengths), np.intp), np.zeros(folds)

@@ -31,7 +31,7 @@ _DAMPING = 0.0005
 
 
 def motion_pictures(clip: Image) -> Planes:
-    """From (steps + 1, SIDE, SIDE) to (steps, CHANNELS, SIDE / 2, SIDE / 2).
+    """Turn crops shaped (steps + 1, SIDE, SIDE) into the network's input, (steps, CHANNELS, SIDE / 2, SIDE / 2).
 
     The channels are the flow across and down, the change of brightness, the picture itself, and how it differs
     from the steps around it.
@@ -45,7 +45,7 @@ def motion_pictures(clip: Image) -> Planes:
 
 
 def lip_flow(clip: Image) -> Planes:
-    """The flow alone, in pixels a step, shaped (steps, 2, SIDE / 2, SIDE / 2)."""
+    """Return the flow alone, in pixels a step, shaped (steps, 2, SIDE / 2, SIDE / 2)."""
     return np.stack(_measure(clip)[0], axis=1)
 
 
@@ -63,14 +63,14 @@ def _measure(clip: Image) -> tuple[tuple[Planes, Planes], Planes, Planes]:
         for a, b in ((across, across), (across, down), (down, down), (across, change), (down, change))
     )
     u, v = lucas_kanade((part[_NOSE].mean(axis=(1, 2), keepdims=True) for part in (xx, xy, yy, xt, yt)), 1e-4)
-    own = (xx, xy, yy, xt + u * xx + v * xy, yt + u * xy + v * yy)
-    flow = lucas_kanade(map(_smooth, own), _DAMPING)
+    without_head = (xx, xy, yy, xt + u * xx + v * xy, yt + u * xy + v * yy)
+    flow = lucas_kanade(map(_smooth, without_head), _DAMPING)
     left = _cells(change) + u * _cells(across) + v * _cells(down)
     return flow, left, _cells(middle)
 
 
 def lucas_kanade(products: Iterable[Planes], damping: float) -> tuple[Planes, Planes]:
-    """The least-squares flow from local means of products of the derivatives along x, y and time."""
+    """Return the least-squares flow from local means of products of the derivatives along x, y and time."""
     xx, xy, yy, xt, yt = products
     xx, yy = xx + damping, yy + damping
     determinant = xx * yy - xy * xy

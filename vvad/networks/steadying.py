@@ -19,8 +19,8 @@ TOP, BOTTOM = 0.21, 1.31
 FACE_PIXELS = SIDE / (BOTTOM - TOP)
 
 # Brow, eyes, nose and cheeks, in face heights. The jaw moves with speech, so it has no say.
-_PLACES = np.array([(x, y) for x in (-0.24, -0.12, 0, 0.12, 0.24) for y in (0.3, 0.41, 0.52, 0.62)])
-_POINTS = ((_PLACES - [0, TOP]) * FACE_PIXELS + [SIDE / 2, 0]).astype(np.float32)
+_FACE_GRID = np.array([(x, y) for x in (-0.24, -0.12, 0, 0.12, 0.24) for y in (0.3, 0.41, 0.52, 0.62)])
+_POINTS = ((_FACE_GRID - [0, TOP]) * FACE_PIXELS + [SIDE / 2, 0]).astype(np.float32)
 _CENTRE = _POINTS.mean(axis=0)
 _DESIGN = np.column_stack([(_POINTS - _CENTRE) / FACE_PIXELS, np.ones(len(_POINTS))])
 _STIFFNESS = np.diag([0.03, 0.03, 1e-6])
@@ -28,7 +28,7 @@ _SMOOTHING_STEPS = 4
 
 
 def steadied(clip: Image) -> Image:
-    """Shape (steps, SIDE, SIDE) in and out. Slow motion stays, so that errors cannot add up."""
+    """Hold the head still in crops shaped (steps, SIDE, SIDE). Slow motion stays, so that errors cannot add up."""
     path = np.concatenate([np.zeros((1, 3, 2)), np.cumsum(_head_motion(clip), axis=0)])
     shake = path - gaussian_filter1d(path, _SMOOTHING_STEPS, axis=0, mode="reflect")
     linear = shake[:, :2].transpose(0, 2, 1) / FACE_PIXELS
@@ -37,7 +37,10 @@ def steadied(clip: Image) -> Image:
 
 
 def lower_face(clip: Image, shift: Series = 0, turn: Series = 0, tall: Series = 1, wide: Series = 1) -> Image:
-    """The part of steadied crops that the network sees. Augmentation may move it, in face heights and radians."""
+    """Return the part of steadied crops that the network sees.
+
+    Augmentation may move it, in face heights and radians.
+    """
     pixel = np.full(len(clip), (motion.BOTTOM - motion.TOP) * FACE_PIXELS / motion.SIDE)
     cos, sin = np.cos(turn) * pixel, np.sin(turn) * pixel
     linear = np.array([[wide * cos, -tall * sin], [wide * sin, tall * cos]]).transpose(2, 0, 1)
@@ -63,16 +66,16 @@ def _warped(clip: Image, warps: NDArray[np.float64], side: int) -> Image:
 
 def _head_motion(clip: Image) -> NDArray[np.float64]:
     """From each step to the next, the affine map from `_DESIGN` to motion, by reweighted least squares."""
-    moves, found = np.zeros((len(clip) - 1, *_POINTS.shape)), np.zeros((len(clip) - 1, len(_POINTS), 1))
+    moves, followed = np.zeros((len(clip) - 1, *_POINTS.shape)), np.zeros((len(clip) - 1, len(_POINTS), 1))
     until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)
     for step, (before, after) in enumerate(pairwise(clip)):
-        moved, found[step], _ = cv2.calcOpticalFlowPyrLK(
+        moved, followed[step], _ = cv2.calcOpticalFlowPyrLK(
             before, after, _POINTS, _POINTS.copy(), winSize=(12, 12), maxLevel=1, criteria=until
         )
         moves[step] = moved - _POINTS
     misfit = moves - np.median(moves, axis=1, keepdims=True)
     for tolerance in (1.5, 0.8, 0.4, 0.25):
-        weights = found / (1 + np.square(misfit / tolerance).sum(axis=2, keepdims=True))
+        weights = followed / (1 + np.square(misfit / tolerance).sum(axis=2, keepdims=True))
         weighted = (weights * _DESIGN).transpose(0, 2, 1)
         maps = np.linalg.solve(weighted @ _DESIGN + _STIFFNESS, weighted @ moves)
         misfit = moves - _DESIGN @ maps

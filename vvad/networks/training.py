@@ -16,7 +16,7 @@ from vvad.errors import NotEnoughLabelsError
 from vvad.networks import encoders
 from vvad.networks.architecture import CONTEXT, Network
 from vvad.networks.augmentation import variation
-from vvad.networks.examples import Example, chances, divide
+from vvad.networks.examples import Example, divide, drawing_chances
 from vvad.networks.motion import STREAMS, Planes, motion_pictures
 from vvad.networks.steadying import lower_face
 from vvad.tasks import Runner
@@ -77,10 +77,10 @@ def pretrain(
 def train_fold(
     examples: Sequence[Example], held_out: NDArray[np.bool_], batches: int, seed: int
 ) -> tuple[Network, list[Logits]]:
-    """A network trained on the others, and its logits for those held out."""
+    """Return a network trained on the others, and its logits for those held out."""
     torch.manual_seed(seed)
     random, training = np.random.default_rng(seed), list(compress(examples, ~held_out))
-    weights = chances(training)
+    weights = drawing_chances(training)
     network = Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, batches, pct_start=0.15)
@@ -105,11 +105,11 @@ def train_fold(
 
 
 def platt(examples: Sequence[Example], logits: Sequence[Logits]) -> tuple[float, float]:
-    """The slope and shift that make logits true odds where speech and silence are equally common."""
+    """Return the slope and shift that make logits true odds where speech and silence are equally common."""
     weights = np.concatenate(
         [
             np.full(len(e.targets), chance / len(e.targets))
-            for e, chance in zip(examples, chances(examples), strict=True)
+            for e, chance in zip(examples, drawing_chances(examples), strict=True)
         ]
     )
     targets, x = np.concatenate([example.targets for example in examples]), np.concatenate(logits)

@@ -28,7 +28,7 @@ from vvad.timeline import UNSCORED
 def evaluate(
     project: Project,
     work: Work,
-    methods: registry.Wanted,
+    methods: registry.MethodChoice,
     datasets: list[str] | None = None,
     *,
     protocol: str = "folds",
@@ -41,7 +41,7 @@ def evaluate(
 
     The arguments are those of `vvad.evaluation.cross_validate`. A name may also be that of an imported score table.
     """
-    design, wanted = Design(protocol, test_datasets, preset, collar, seed), registry.named(methods)
+    design, wanted = Design(protocol, test_datasets, preset, collar, seed), registry.methods_by_name(methods)
     work.begin("Reading labels")
     with project.store.read() as session:
         imported = imported_scores.methods(session)

@@ -33,7 +33,7 @@ class ProjectCurves(LearningCurves):
 def learning_curve(
     project: Project,
     work: Work,
-    methods: registry.Wanted,
+    methods: registry.MethodChoice,
     datasets: list[str] | None = None,
     *,
     sizes: Sequence[int] = (),

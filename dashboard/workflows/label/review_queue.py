@@ -24,7 +24,7 @@ from db.store import layer_of
 from vvad.atomic import replacing
 from vvad.errors import WorkbenchError
 from vvad.methods import registry
-from vvad.methods.review_candidates import doubts
+from vvad.methods.review_candidates import find_review_candidates
 from vvad.samples import (
     LabelledStretch,
     by_piece,
@@ -110,7 +110,7 @@ def _entries(
     first, edges, settled = stretch.start, stretch.edges, np.zeros(len(stretch.truth), bool)
     for start, stop in seen:
         settled[max(start - first, 0) : max(stop - first, 0)] = True
-    for doubt in doubts(scores, stretch.truth, settled, edges):
+    for doubt in find_review_candidates(scores, stretch.truth, settled, edges):
         around = edges[[doubt.start, doubt.stop]] + [-_CONTEXT_SECONDS, _CONTEXT_SECONDS]
         early, late = np.minimum(np.searchsorted(edges, around), len(settled)).tolist()
         yield asdict(doubt) | {

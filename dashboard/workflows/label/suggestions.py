@@ -16,7 +16,7 @@ from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
 from vvad.methods.registry import SOUND
-from vvad.methods.voice import attribute, voice_activity
+from vvad.methods.voice import attribute_voice, voice_activity
 from vvad.tracks import Curve
 
 SOURCES = {
@@ -52,7 +52,7 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     stage = work.begin("Scoring faces")
     curves = tracked.score(method, work.map, stage.report)
     if source == SOUND:
-        curves, unseen = attribute(work.run(voice_activity, indexed), curves, indexed.clock)
+        curves, unseen = attribute_voice(work.run(voice_activity, indexed), curves, indexed.clock)
         curves[OFF_SCREEN] = unseen
     path = _path(project, video, source)
     for stale in path.parent.glob("*.npz"):

@@ -3,7 +3,7 @@ from fractions import Fraction
 import numpy as np
 
 from vvad.methods.decisions import segments_from_scores
-from vvad.methods.voice import attribute
+from vvad.methods.voice import attribute_voice
 from vvad.timeline import FrameClock
 from vvad.tracks import Curve
 
@@ -33,7 +33,7 @@ def test_a_voice_goes_to_the_face_whose_lips_agree_or_off_screen():
     voice = curve("nnnSSSSSnnnSSSSSnnnSSSSSnnn").values
     first = curve("nnnSSSSSnnnnnnnnnnnnnnnnSSS")
     other = curve(".....nnnnnnSSSSSnnnnnnnnn..")
-    faces, unseen = attribute(voice, {1: first, 2: other}, CLOCK)
+    faces, unseen = attribute_voice(voice, {1: first, 2: other}, CLOCK)
     assert drawn(faces[1], 27) == "nnnSSSSSnnnnnnnnnnnnnnnnnnn"
     assert drawn(faces[2], 27) == ".....nnnnnnSSSSSnnnnnnnnn.."
     assert drawn(unseen, 27) == "...................SSSSS..."

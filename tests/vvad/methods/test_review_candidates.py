@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vvad.methods.review_candidates import doubts
+from vvad.methods.review_candidates import find_review_candidates
 
 
 def found(truth, *rows, settled=""):
@@ -11,7 +11,8 @@ def found(truth, *rows, settled=""):
     labels = np.array([".01".index(mark) - 1 for mark in truth], np.int8)
     looked = np.array([mark == "x" for mark in settled.ljust(len(truth))])
     ranked = sorted(
-        doubts(scores, labels, looked, np.arange(len(truth) + 1) / 5), key=lambda doubt: -doubt.worth
+        find_review_candidates(scores, labels, looked, np.arange(len(truth) + 1) / 5),
+        key=lambda doubt: -doubt.worth,
     )
     return [(doubt.start, doubt.stop, doubt.reason) for doubt in ranked]
 

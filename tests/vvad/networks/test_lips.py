@@ -19,7 +19,7 @@ from vvad.methods.method import Sample
 from vvad.methods.registry import create
 from vvad.networks import motion, steadying
 from vvad.networks.encoders import MANIFEST, SHIPPED, Encoders, file_name
-from vvad.networks.examples import Example, Source, divide
+from vvad.networks.examples import Example, TargetSource, divide
 from vvad.tracked import TrackedVideo
 from vvad.video.fingerprint import fingerprint
 
@@ -144,13 +144,13 @@ def test_opencv_runs_what_pytorch_trained():
     network(pictures)  # So that batch normalisation has statistics.
     files = {file_name(0, part): data for part, data in network.to_onnx().items()}
     encoders = Encoders(files | {MANIFEST: json.dumps({"folds": 1, "context": CONTEXT}).encode()})
-    ours = encoders.listen(encoders.look(pictures[0].numpy()))[:, 0, 0]
+    ours = encoders.read_in_context(encoders.encode_steps(pictures[0].numpy()))[:, 0, 0]
     assert ours == pytest.approx(network(pictures)[0].detach().numpy(), abs=0.002)
     assert ours.std() > 0.004
 
 
 def test_folds_keep_people_whole_and_spread_each_kind():
-    kinds = [(Source.CLIP_LABELS, 0), (Source.CLIP_LABELS, 1), (Source.TEACHER, 0.5)] * 10
+    kinds = [(TargetSource.CLIP_LABELS, 0), (TargetSource.CLIP_LABELS, 1), (TargetSource.TEACHER, 0.5)] * 10
     examples = [
         Example(np.zeros(0), np.full(20, target), source, n % 15) for n, (source, target) in enumerate(kinds)
     ]
