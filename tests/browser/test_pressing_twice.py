@@ -254,6 +254,7 @@ def library(user, folder):
     user.press("Resume", "SELECT DISTINCT state FROM videos", [("ready",)])
     assert user.rows("SELECT count(*) FROM tracks") == tracks
 
+    page.goto(user.server.url)  # The last click met the button that took the place of Resume.
     user.button("Cache").click()
     page.get_by_role("spinbutton", name="Limit, in GB").fill("7")
     user.double_click("Apply and measure")
