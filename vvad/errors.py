@@ -49,5 +49,5 @@ def check_range(what: str, value: object, least: float, most: float, *, whole: b
 
 
 def printable(name: str) -> str:
-    """A file name on one line: control characters and undecodable bytes are written as escapes."""
+    """Return a file name on one line, with control characters and undecodable bytes written as escapes."""
     return "".join(c if c.isprintable() or (c.isspace() and c > "\x85") else ascii(c)[1:-1] for c in name)

@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 
 def group_numbers(videos: Sequence[Hashable], speakers: Sequence[str | None]) -> NDArray[np.intp]:
-    """Items get one number if a chain of shared videos and speakers joins them. None is nobody in particular."""
+    """Number the (video, speaker) pairs, so that those joined by a chain of shared videos and speakers are alike.
+
+    A speaker of None is nobody in particular, and joins nothing.
+    """
     from scipy.sparse import coo_array, csgraph  # Slow to import, and the server starts without it.
 
     nodes: dict[Hashable, int] = {}

@@ -51,12 +51,12 @@ class LabelledStretch(Stretch):
 
     @cached_property
     def counts(self) -> tuple[int, int]:
-        """The numbers of frames that are labelled silent and speaking."""
+        """Return the numbers of frames that are labelled silent and speaking."""
         return int(np.sum(self.truth == 0)), int(np.sum(self.truth == 1))
 
     @property
     def edges(self) -> NDArray[np.float64]:
-        """Each frame's start and the last one's end, in seconds."""
+        """Return each frame's start and the last one's end, in seconds."""
         return self.video.clock.edges[self.start : self.stop + 1]
 
 

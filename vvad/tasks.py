@@ -39,7 +39,7 @@ class Stage:
 
     @property
     def detail(self) -> str:
-        """The count and the time left, such as “12 of 70, about 15 s left”."""
+        """Return the count and the time left, such as “12 of 70, about 15 s left”."""
         parts = [f"{self.finished:,} of {self.items:,}"] if self.items > 1 else []
         began, first = self._first or (time.monotonic(), 0)
         elapsed = time.monotonic() - began
@@ -50,7 +50,7 @@ class Stage:
 
 
 class Executor:
-    """Does every task here and now. The dashboard's `Work` is an executor that uses worker processes."""
+    """A runner of tasks that does each here and now. The dashboard's `Work` is one that uses worker processes."""
 
     def __init__(self) -> None:
         self.stage = Stage("Waiting")

@@ -19,6 +19,8 @@ UNSCORED = -1
 
 
 class Label(StrEnum):
+    """What a face is doing in a segment. Inaudible is speech that is not heard, and ignored frames are not scored."""
+
     SPEAKING = "speaking"
     SILENT = "silent"
     INAUDIBLE = "inaudible"
@@ -26,7 +28,7 @@ class Label(StrEnum):
 
     @property
     def truth(self) -> int:
-        """What a visual method should answer. Lips that speak unheard count as speaking."""
+        """Return what a visual method should answer: 1, 0 or `UNSCORED`. Lips that speak unheard count as speaking."""
         return _TRUTH[self]
 
 
@@ -34,6 +36,8 @@ _TRUTH = {Label.SPEAKING: 1, Label.INAUDIBLE: 1, Label.SILENT: 0, Label.IGNORE: 
 
 
 class Origin(StrEnum):
+    """How a segment came to be: drawn by a person, imported from a file, accepted from a method, or adopted."""
+
     DRAWN = "drawn"
     IMPORTED = "imported"
     ACCEPTED = "accepted"
@@ -60,18 +64,18 @@ class Segment:
             object.__setattr__(self, "label", Label(self.label))
 
     def over(self, start: int, stop: int) -> Segment:
-        """The same label, with the same provenance, on other frames."""
+        """Return the same label, with the same provenance, on other frames."""
         return replace(self, start=start, stop=stop)
 
 
 def crop(segments: Iterable[Segment], start: int, stop: int) -> list[Segment]:
-    """The parts of the segments that lie within the range."""
+    """Return the parts of the segments that lie within the range."""
     cuts = ((s, max(s.start, start), min(s.stop, stop)) for s in segments)
     return [s.over(a, b) for s, a, b in cuts if a < b]
 
 
 def erase(segments: Iterable[Segment], start: int, stop: int) -> list[Segment]:
-    """The parts of the segments that lie outside the range."""
+    """Return the parts of the segments that lie outside the range."""
     cuts = (
         (s, a, b) for s in segments for a, b in ((s.start, min(s.stop, start)), (max(s.start, stop), s.stop))
     )
@@ -94,7 +98,7 @@ def paint(segments: Iterable[Segment], strokes: list[Segment]) -> list[Segment]:
 
 
 def spells(segments: Iterable[Segment]) -> list[Segment]:
-    """Ordered segments as the labeller shows them, each with the provenance of its first part.
+    """Return ordered segments as the labeller shows them, each with the provenance of its first part.
 
     Neighbours with one label are joined where only their provenance parts them, as it does after an accepted
     segment was lengthened by hand. Neighbours that are alike in all else were cut on purpose, and stay apart.
@@ -111,7 +115,7 @@ def spells(segments: Iterable[Segment]) -> list[Segment]:
 
 
 def intersect(segments: list[Segment], ranges: list[tuple[int, int]]) -> list[Segment]:
-    """The parts of ordered segments that lie within ordered ranges."""
+    """Return the parts of ordered segments that lie within ordered ranges."""
     parts = []
     i = j = 0
     while i < len(segments) and j < len(ranges):
@@ -124,7 +128,7 @@ def intersect(segments: list[Segment], ranges: list[tuple[int, int]]) -> list[Se
 
 
 def clashes(segments: list[Segment], others: list[Segment]) -> list[Segment]:
-    """The parts of ordered segments that the others label differently."""
+    """Return the parts of ordered segments that the others label differently."""
     by_label = (
         intersect(
             [s for s in segments if s.label == label], [(s.start, s.stop) for s in others if s.label != label]
@@ -135,32 +139,32 @@ def clashes(segments: list[Segment], others: list[Segment]) -> list[Segment]:
 
 
 def gaps(segments: Iterable[Segment], start: int, stop: int) -> list[tuple[int, int]]:
-    """The unlabelled ranges between `start` and `stop`, given ordered segments."""
+    """Return the unlabelled ranges between `start` and `stop`, given ordered segments."""
     return outside(((s.start, s.stop) for s in segments), start, stop)
 
 
 def outside(ranges: Iterable[tuple[int, int]], start: int, stop: int) -> list[tuple[int, int]]:
-    """What lies between `start` and `stop` and in none of the ranges, which may overlap."""
-    found = []
+    """Return the ranges between `start` and `stop` that lie in none of the given ones, which may overlap."""
+    uncovered = []
     for a, b in (*sorted(ranges), (stop, stop)):
         if start < min(a, stop):
-            found.append((start, min(a, stop)))
+            uncovered.append((start, min(a, stop)))
         start = max(start, b)
-    return found
+    return uncovered
 
 
 def inside(ranges: Iterable[tuple[int, int]], start: int, stop: int) -> list[tuple[int, int]]:
-    """What lies between `start` and `stop` and in any of the ranges, which may overlap."""
+    """Return the ranges between `start` and `stop` that lie in any of the given ones, which may overlap."""
     return outside(outside(ranges, start, stop), start, stop)
 
 
 def length(segments: Iterable[Segment]) -> int:
-    """In frames."""
+    """Count the frames in the segments, which must not overlap."""
     return sum(s.stop - s.start for s in segments)
 
 
 def truth_of(segments: Iterable[Segment], start: int, stop: int) -> NDArray[np.int8]:
-    """For each frame of the range: 1 if speaking, 0 if silent, else `UNSCORED`."""
+    """Return, for each frame of the range, 1 if it is speaking, 0 if it is silent, and otherwise `UNSCORED`."""
     truth = np.full(stop - start, UNSCORED, np.int8)
     for s in segments:
         truth[max(s.start - start, 0) : max(s.stop - start, 0)] = s.label.truth
@@ -168,7 +172,7 @@ def truth_of(segments: Iterable[Segment], start: int, stop: int) -> NDArray[np.i
 
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """The ranges in which `mask` is true."""
+    """Return the ranges in which `mask` is true."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
@@ -192,27 +196,28 @@ class FrameClock:
 
     @cached_property
     def edges(self) -> NDArray[np.float64]:
-        """`ticks` in seconds."""
+        """Return each frame's start and the last one's end, in seconds."""
         return self.ticks * self.base.numerator / self.base.denominator
 
     @cached_property
     def middles(self) -> NDArray[np.float64]:
-        """The middle of each frame's interval, in seconds."""
+        """Return the middle of each frame's interval, in seconds."""
         return (self.edges[:-1] + self.edges[1:]) / 2
 
     @property
     def duration(self) -> float:
+        """Return the video's length, in seconds."""
         return float(self.edges[-1])
 
     def frames_between(self, start: Fraction, end: Fraction) -> tuple[int, int]:
-        """The frames whose middle lies in `start <= middle < end` seconds, decided in exact fractions."""
+        """Return the frames whose middle lies in `start <= middle < end` seconds, decided in exact fractions."""
         first, stop = np.searchsorted(
             self._doubled_middles, [math.ceil(2 * t / self.base) for t in (start, end)]
         )
         return int(first), int(stop)
 
     def frames_at(self, seconds: NDArray[np.float64]) -> NDArray[np.intp]:
-        """The frame on screen at each time; the first or last one for times outside the video."""
+        """Return the frame on screen at each time; the first or last one for times outside the video."""
         return np.clip(np.searchsorted(self.edges, seconds, side="right") - 1, 0, len(self) - 1)
 
     @cached_property

@@ -26,6 +26,7 @@ class Span:
 
     @property
     def stop(self) -> int:
+        """Return the number of the first frame after the span."""
         return self.start + len(self.boxes)
 
 
@@ -38,21 +39,22 @@ class Curve:
 
     @property
     def stop(self) -> int:
+        """Return the number of the first frame after the curve."""
         return self.start + len(self.values)
 
     def between(self, start: int, stop: int) -> NDArray[np.float32]:
-        """A view of the values that lie within these frames."""
+        """Return a view of the values that lie within these frames."""
         return self.values[max(start - self.start, 0) : max(stop - self.start, 0)]
 
     def over(self, start: int, stop: int) -> NDArray[np.float32]:
-        """A value for each of these frames; NaN outside the curve."""
+        """Return a value for each of these frames, which is NaN outside the curve."""
         whole = Curve(start, np.full(stop - start, np.nan, np.float32))
         whole.between(self.start, self.stop)[:] = self.between(start, stop)
         return whole.values
 
 
 def rasterise(spans: Iterable[Span], start: int, stop: int) -> Boxes:
-    """A box for each frame of the range; NaN where the face is absent."""
+    """Return a box for each frame of the range, shaped (frames, 4), with NaN where the face is absent."""
     boxes = np.full((stop - start, 4), np.nan, np.float32)
     for span in spans:
         a, b = max(span.start, start), min(span.stop, stop)
@@ -62,26 +64,27 @@ def rasterise(spans: Iterable[Span], start: int, stop: int) -> Boxes:
 
 
 def spans_of(boxes: Boxes, start: int) -> list[Span]:
-    """The inverse of `rasterise`."""
+    """Undo `rasterise`: split the boxes of the frames from `start` on into spans, at the rows of NaN."""
     return [Span(start + a, boxes[a:b]) for a, b in runs(~np.isnan(boxes[:, 0]))]
 
 
 def join(spans: list[Span]) -> list[Span]:
-    """Ordered spans, with those that touch made one."""
+    """Return ordered spans, with those that touch made one."""
     return spans_of(rasterise(spans, spans[0].start, spans[-1].stop), spans[0].start) if spans else []
 
 
 def centres(boxes: Boxes) -> NDArray[np.float32]:
+    """Return the x and y of each box's centre."""
     return boxes[..., :2] + boxes[..., 2:] / np.float32(2)
 
 
 def around(centre: NDArray[np.floating], size: NDArray[np.floating]) -> Boxes:
-    """The boxes with these centres and these widths and heights."""
+    """Return the boxes with these centres and these widths and heights."""
     return np.concatenate([centre - size / 2, size], axis=-1, dtype=np.float32)
 
 
 def overlap(a: Boxes, b: Boxes) -> float:
-    """The share of the smaller of two boxes that lies inside the other."""
+    """Return the share of the smaller of two boxes that lies inside the other."""
     ax, ay, aw, ah = a.tolist()
     bx, by, bw, bh = b.tolist()
     across, down = min(ax + aw, bx + bw) - max(ax, bx), min(ay + ah, by + bh) - max(ay, by)

@@ -5,6 +5,7 @@ REFERENCE = "reference"
 
 
 def many(count: int, noun: str) -> str:
+    """Return a count with its noun, such as “1 video” or “1,200 videos”."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

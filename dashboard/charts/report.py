@@ -48,7 +48,7 @@ def html_report(comparison: Comparison, *, stale: str = "") -> str:
         ("Leaderboard", comparison.leaderboard().set_index("Method").T.rename_axis(columns=None).to_html()),
         (f"{title_of(best)} against the others", comparison.gaps(best).to_html(index=False)),
     ]
-    if len(apart := comparison.apart()):
+    if len(apart := comparison.by_familiarity()):
         tables.append(("Videos that may flatter a method, apart", apart.to_html(index=False)))
     sweeps, chosen = (
         {name: part(name) for name in results} for part in (comparison.sweep, comparison.confusion)

@@ -76,7 +76,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
         "{} {} {} {}".format(*r["confusion"][0], *r["confusion"][1]) for r in comparison.results.values()
     ]
     print(comparison.caption, table.to_string(index=False), sep="\n\n")
-    if len(apart := comparison.apart()):
+    if len(apart := comparison.by_familiarity()):
         print("", apart.to_string(index=False), sep="\n")
     if options.json:
         results = {run.method: comparison.results[run.method] for run in runs}

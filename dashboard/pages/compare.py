@@ -162,7 +162,7 @@ def _leaderboard(comparison: Comparison) -> None:
         if (entry := METHODS.get(name)) and entry.if_good and (figures["roc_auc"] or 0) > _GOOD_AUC
     ]
     st.caption(escape_markdown(" ".join(notes)))
-    if len(apart := comparison.apart()):
+    if len(apart := comparison.by_familiarity()):
         with st.expander(
             "Videos that a method helped to label, or was developed on, flatter it. Their figures apart"
         ):

@@ -51,7 +51,7 @@ def test_annotators_are_invited_label_blind_and_the_owner_settles_their_dispute(
                 revoke(Project(demo), "first" if last == 49 else "second")
                 expect(own.locator("#saved")).to_contain_text("link")
                 labeller.press("/", "s")
-                expect(own.locator("#found")).to_contain_text("link")
+                expect(own.locator("#matches")).to_contain_text("link")
         assert query(demo, "SELECT count(*) FROM assignments WHERE done") == [(4,)]
 
         page.get_by_role("radio", name="Agreement", exact=True).click()

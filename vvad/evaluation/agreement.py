@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vvad.evaluation.boundaries import ScoredStretch, boundary_figures
-from vvad.evaluation.metrics import defined
+from vvad.evaluation.metrics import none_if_nan
 from vvad.timeline import UNSCORED
 
 
@@ -53,7 +53,7 @@ class Agreement:
             counts = np.sum([np.bincount(own, minlength=4) for own in cells], axis=0).reshape(2, 2)
             found = {"frames": int(counts.sum()), "agreement": np.trace(counts) / counts.sum()}
             pairs.append(
-                {"annotators": list(names), **found, "cohen_kappa": defined(cohen_kappa(counts))}
+                {"annotators": list(names), **found, "cohen_kappa": none_if_nan(cohen_kappa(counts))}
                 | boundary_figures(parts, smoothed=False)
             )
         overall = (
@@ -61,4 +61,4 @@ class Agreement:
             if pairs
             else np.nan
         )
-        return {"frames": self._votes.total(), "fleiss_kappa": defined(overall), "pairs": pairs}
+        return {"frames": self._votes.total(), "fleiss_kappa": none_if_nan(overall), "pairs": pairs}

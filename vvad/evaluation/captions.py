@@ -8,7 +8,7 @@ from vvad.wording import layer_title, many
 
 
 def describe_protocol(protocol: ProtocolRecord, *, clips: int | None = None) -> str:
-    """The sentences are about frames, or about `clips` if their number is given."""
+    """Describe how the data was chosen and divided. It counts frames, or `clips` if their number is given."""
     counted = many(protocol["frames"], "frame") if clips is None else many(clips, "clip")
     collar = protocol["collar"] if clips is None else 0
     people = f", {many(protocol['speakers'], 'speaker')}" if protocol["speakers"] else ""
@@ -35,7 +35,7 @@ def describe_protocol(protocol: ProtocolRecord, *, clips: int | None = None) -> 
 
 
 def tested_on(protocol: ProtocolRecord) -> list[str]:
-    """The datasets that gave frames to test on. Runs of version 0.1 recorded only those that were chosen."""
+    """Return the datasets that gave frames to test on. Runs of version 0.1 recorded only those that were chosen."""
     return protocol.get("tested_on") or protocol["test_datasets"] or protocol["datasets"]
 
 

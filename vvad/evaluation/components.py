@@ -15,8 +15,8 @@ MOST_POINTS = 100_000
 def principal_components(
     method: Method, samples: Sequence[Sample], shown: Sequence[NDArray[np.intp]]
 ) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
-    """Three coordinates for the `shown` steps of each sample, and the share of the variance along each."""
-    parts = [found[steps] for found, steps in zip(method.embed(samples), shown, strict=True)]
+    """Return three coordinates for the `shown` steps of each sample, and the share of the variance along each."""
+    parts = [embedded[steps] for embedded, steps in zip(method.embed(samples), shown, strict=True)]
     vectors = np.concatenate(parts, dtype=np.float32)
     if len(vectors) < 4 or not np.ptp(vectors, axis=0).any():
         raise NotEnoughLabelsError("The faces' frames are too few, or too alike, to plot.")

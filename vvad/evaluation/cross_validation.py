@@ -70,7 +70,7 @@ class Design:
         return dict(methods)
 
     def folds(self, stretches: Sequence[LabelledStretch]) -> list[Fold]:
-        """Divide the stretches."""
+        """Divide the stretches into folds, by this protocol and seed."""
         return divide(self.protocol, stretches, self.seed, test_datasets=self.test_datasets)
 
 
@@ -154,8 +154,10 @@ def run_folds(
     if not (stretches := with_features(stretches, feature_sets_of(methods.values()), executor)):
         raise NotEnoughLabelsError(f"None of the labelled videos could be measured. {executor.problems[0]}")
     folds = design.folds(stretches)
-    places = [(number, index) for number, fold in enumerate(folds) for index in np.flatnonzero(fold.test)]
-    tested, groups = [stretches[index] for _, index in places], groups_of(stretches).tolist()
+    tested_in_fold = [
+        (number, index) for number, fold in enumerate(folds) for index in np.flatnonzero(fold.test)
+    ]
+    tested, groups = [stretches[index] for _, index in tested_in_fold], groups_of(stretches).tolist()
     held_out = _held_out(methods, stretches, folds, pool, design.seed, executor)
     missed = {}
     for name, table in tables.items():
@@ -170,7 +172,7 @@ def run_folds(
         name: joined(
             [
                 _scored(name, methods.get(name), stretches[index], values, groups[index], fold)
-                for (fold, index), values in zip(places, answers.scores, strict=True)
+                for (fold, index), values in zip(tested_in_fold, answers.scores, strict=True)
             ]
         )
         for name, answers in held_out.items()

@@ -9,7 +9,7 @@ FOLDS = 5
 
 
 def assign_folds(groups: NDArray[np.intp], counts: NDArray[np.int64], *, seed: int) -> NDArray[np.intp]:
-    """A fold for each item, given its group and its (silent, speaking) frame counts.
+    """Return a fold for each stretch, given its group and its (silent, speaking) frame counts.
 
     Largest first, each group goes to the fold that holds least of what it brings.
     """

@@ -18,7 +18,25 @@ _BATCH = 100
 def bootstrap(
     truth: Truth, scores: Scores, groups: NDArray[np.integer], seed: int
 ) -> dict[Measure, NDArray[np.float64]]:
-    """Each figure in each resample. The same groups and seed give the same resamples, so methods are paired."""
+    """Resample whole groups of cases, and compute the main figures in each resample.
+
+    Parameters
+    ----------
+    truth : array of 0 and 1
+        Whether each case is silent or speaking.
+    scores : array of float
+        A score from 0 to 1 for each case.
+    groups : array of int
+        The speaker or the video of each case.
+    seed : int
+        The same groups and seed give the same resamples, so methods are paired.
+
+    Returns
+    -------
+    dict of arrays
+        For each of `FIGURES`, its value in each resample, which `interval` takes. A value that is undefined is NaN, as
+        all are with fewer than two groups.
+    """
     names, group = np.unique(groups, return_inverse=True)
     if len(names) < 2:
         return {figure: np.full(RESAMPLES, np.nan) for figure in FIGURES}
@@ -45,6 +63,6 @@ def bootstrap(
 
 
 def interval(resampled: NDArray[np.float64]) -> list[float] | None:
-    """The central 95%, over the resamples in which the figure is defined."""
+    """Return the ends of the central 95%, over the resamples in which the figure is defined, or None if none is."""
     values = resampled[~np.isnan(resampled)]
     return np.percentile(values, [2.5, 97.5]).tolist() if len(values) else None

@@ -97,22 +97,30 @@ def learning_curves(
 
 
 def segments_by_class(samples: Sequence[Sample]) -> list[list[tuple[int, int, int]]]:
-    """For silent and for speaking: each run of that label, as its sample's index, start and stop."""
+    """List, for silent and for speaking, each run of that label as its sample's index, start and stop."""
     return [[(n, a, b) for n, s in enumerate(samples) for a, b in runs(s.truth == kind)] for kind in (0, 1)]
 
 
 def possible_sizes(samples: Sequence[Sample], folds: Sequence[Fold], wanted: Sequence[int] = ()) -> list[int]:
-    """Segments a class that every fold can train on, ending with the most."""
-    most = min(len(own) for fold in folds for own in segments_by_class(list(compress(samples, fold.train))))
+    """Return the numbers of segments a class that every fold can train on, in rising order.
+
+    A size that is larger than some fold allows becomes the most that all do.
+    """
+    most = min(
+        len(segments) for fold in folds for segments in segments_by_class(list(compress(samples, fold.train)))
+    )
     return sorted({min(size, most) for size in wanted or _SIZES})
 
 
 def with_few_labels(samples: Sequence[Sample], size: int, seed: int) -> list[Sample]:
-    """All but `size` random segments of each class are unlabelled. With one seed, a larger size only adds."""
+    """Return the samples with only `size` random segments of each class labelled.
+
+    With one seed, a larger size only adds.
+    """
     random, truths = np.random.default_rng(seed), [np.full_like(sample.truth, UNSCORED) for sample in samples]
-    for kind, own in enumerate(segments_by_class(samples)):
-        for index in random.permutation(len(own))[:size]:
-            sample, start, stop = own[index]
+    for kind, segments in enumerate(segments_by_class(samples)):
+        for index in random.permutation(len(segments))[:size]:
+            sample, start, stop = segments[index]
             truths[sample][start:stop] = kind
     return [replace(sample, truth=truth) for sample, truth in zip(samples, truths, strict=True)]
 
@@ -120,27 +128,31 @@ def with_few_labels(samples: Sequence[Sample], size: int, seed: int) -> list[Sam
 def one_draw(
     method: Method, samples: Sequence[Sample], fold: Fold, size: int, seed: int, level: str
 ) -> Measures:
-    """The figures on the fold's held-out side, by steps or by segments."""
+    """Train on `size` segments a class, and return the figures on the fold's held-out side, by steps or by segments."""
     few = with_few_labels(list(compress(samples, fold.train)), size, seed)
     method = fitted_copy(
         method, [s for s in few if method.uses_unlabelled or np.any(s.truth != UNSCORED)], seed
     )
     tested = list(compress(samples, fold.test))
     scores = [checked_scores(method, sample.unlabelled()) for sample in tested]
-    parts = [(kind, scores[n][a:b]) for kind, own in enumerate(segments_by_class(tested)) for n, a, b in own]
-    values = [own.mean(keepdims=True) if level == "clip" else own for _, own in parts]
+    parts = [
+        (kind, scores[n][a:b])
+        for kind, segments in enumerate(segments_by_class(tested))
+        for n, a, b in segments
+    ]
+    values = [by_step.mean(keepdims=True) if level == "clip" else by_step for _, by_step in parts]
     truth = np.repeat(np.array([kind for kind, _ in parts], np.int8), list(map(len, values)))
     return measure(truth, np.concatenate(values))
 
 
 def band(values: Sequence[float | None], folds: int) -> Band:
-    """The mean over folds and the ends of its 95% interval, from draws that took the folds in turn.
+    """Return the mean over folds and the ends of its 95% interval, from draws that took the folds in turn.
 
     Draws of one fold are tested on the same people, so they are averaged first: more of them say nothing more about
     other people. A fold with one class does not count, and a single fold gives no interval.
     """
     by_fold = ([value for value in values[fold::folds] if value is not None] for fold in range(folds))
-    means = np.array([np.mean(own) for own in by_fold if own])
+    means = np.array([np.mean(of_fold) for of_fold in by_fold if of_fold])
     if len(means) < 2:
         return [float(means[0]), None, None] if len(means) else None
     reach = stats.t.ppf(0.975, len(means) - 1) * stats.sem(means)
@@ -148,7 +160,7 @@ def band(values: Sequence[float | None], folds: int) -> Band:
 
 
 def outlook(sizes: Sequence[int], areas: Sequence[Band]) -> str:
-    """In words, whether more labels would help."""
+    """Say in words whether more labels would help, from the bands of ROC AUC at each size."""
     means = np.array([area[0] if area else np.nan for area in areas], float)
     if np.isnan(means).any() or sizes[-1] < 2:
         return "There are too few labels to tell."

@@ -13,12 +13,15 @@ Scores = NDArray[np.floating]
 
 
 def confusion(truth: Truth, scores: Scores, threshold: float = DECISION) -> NDArray[np.int64]:
-    """[[tn, fp], [fn, tp]]"""
+    """Count the cases as [[tn, fp], [fn, tp]]. A score from `threshold` up calls a case speaking."""
     return np.bincount(2 * truth + (scores >= threshold), minlength=4).reshape(2, 2)
 
 
 def rates(counts: NDArray[np.number]) -> dict[Measure, NDArray[np.float64]]:
-    """From confusion matrices shaped (..., 2, 2). NaN where a figure is undefined, as precision is with no alarms."""
+    """Compute the figures of confusion matrices shaped (..., 2, 2).
+
+    A figure is NaN where it is undefined, as precision is with no alarms.
+    """
     tn, fp, fn, tp = (counts[..., row, column].astype(np.float64) for row in (0, 1) for column in (0, 1))
     with np.errstate(invalid="ignore"):
         recall, false_alarms = tp / (tp + fn), fp / (fp + tn)
@@ -52,7 +55,7 @@ def measure(truth: Truth, scores: Scores) -> Measures:
     from sklearn.metrics import auc, average_precision_score, roc_curve
 
     counts = confusion(truth, scores)
-    figures = {name: defined(float(value)) for name, value in rates(counts).items()}
+    figures = {name: none_if_nan(float(value)) for name, value in rates(counts).items()}
     figures["roc_auc"] = figures["average_precision"] = figures["equal_error_rate"] = None
     if counts.sum(axis=1).all():
         false_alarms, hits, _ = roc_curve(truth, scores)
@@ -63,7 +66,7 @@ def measure(truth: Truth, scores: Scores) -> Measures:
 
 
 def sweep(truth: Truth, scores: Scores, most: int = 400) -> NDArray[np.int64]:
-    """Confusion matrices at thresholds from above every score down to the lowest, for drawing curves."""
+    """Return confusion matrices at thresholds from above every score down to the lowest, for drawing curves."""
     thresholds = np.unique(
         np.quantile(scores, (1 - np.cos(np.linspace(0, np.pi, most))) / 2, method="nearest")
     )
@@ -71,7 +74,7 @@ def sweep(truth: Truth, scores: Scores, most: int = 400) -> NDArray[np.int64]:
 
 
 def operating_points(truth: Truth, scores: Scores) -> OperatingPoints:
-    """As JSON, all that curves and a threshold's control need: the `sweep`, and the matrix at each hundredth."""
+    """Return what curves and a threshold's control need, as JSON: the `sweep`, and the matrix at each hundredth."""
     hundredths = (np.arange(101) / 100).astype(scores.dtype)
     return {
         "sweep": sweep(truth, scores).tolist(),
@@ -81,10 +84,12 @@ def operating_points(truth: Truth, scores: Scores) -> OperatingPoints:
 
 def _confusions(truth: Truth, scores: Scores, thresholds: Scores) -> NDArray[np.int64]:
     ordered = [np.sort(scores[truth == kind]) for kind in (0, 1)]
-    below = [np.searchsorted(own, thresholds) for own in ordered]
-    return np.array([[n, len(own) - n] for n, own in zip(below, ordered, strict=True)]).transpose(2, 0, 1)
+    below = [np.searchsorted(of_class, thresholds) for of_class in ordered]
+    return np.array([[n, len(of_class) - n] for n, of_class in zip(below, ordered, strict=True)]).transpose(
+        2, 0, 1
+    )
 
 
-def defined(value: float) -> float | None:
-    """JSON has no NaN."""
+def none_if_nan(value: float) -> float | None:
+    """Return the value, or None in place of NaN, which JSON does not have."""
     return None if np.isnan(value) else float(value)

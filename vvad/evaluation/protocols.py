@@ -73,7 +73,10 @@ def may_be_tested(protocol: str, stretch: LabelledStretch, test_datasets: Sequen
 
 
 def independence(stretches: Stretches, folds: Sequence[Fold]) -> str:
-    """What is true of these folds, whatever the protocol is called."""
+    """Return "speaker-independent", "video-independent" or "speaker-dependent", whichever is true of these folds.
+
+    That does not depend on what the protocol is called.
+    """
     speakers = np.array([stretch.speaker for stretch in stretches])
     sides = [(set(speakers[fold.train]), set(speakers[fold.test])) for fold in folds]
     if any((train & test) - {None} for train, test in sides):
@@ -84,6 +87,7 @@ def independence(stretches: Stretches, folds: Sequence[Fold]) -> str:
 
 
 def speaker_folds(stretches: Stretches, seed: int) -> list[Fold]:
+    """Divide the stretches into up to five folds, so that no speaker and no video is on both sides of one."""
     folds = assign_folds(groups_of(stretches), _counts(stretches), seed=seed)
     return [Fold(folds != fold, folds == fold) for fold in np.unique(folds)]
 
@@ -104,20 +108,24 @@ def _speaker_dependent(stretches: Stretches, seed: int) -> list[Fold]:
         np.array([stretch.speaker for stretch in stretches]),
         np.array([stretch.video.fingerprint for stretch in stretches]),
     )
-    counts, found = _counts(stretches), []
+    counts, all_folds = _counts(stretches), []
     for speaker in sorted(set(speakers) - {None}):
-        own = speakers == speaker
+        of_speaker = speakers == speaker
         folds = np.full(len(stretches), -1)
         try:
-            folds[own] = assign_folds(np.unique(videos[own], return_inverse=True)[1], counts[own], seed=seed)
+            folds[of_speaker] = assign_folds(
+                np.unique(videos[of_speaker], return_inverse=True)[1], counts[of_speaker], seed=seed
+            )
         except NotEnoughLabelsError:
             continue
-        found += [Fold(own & (folds != fold), folds == fold) for fold in np.unique(folds[own])]
-    if not found:
+        all_folds += [
+            Fold(of_speaker & (folds != fold), folds == fold) for fold in np.unique(folds[of_speaker])
+        ]
+    if not all_folds:
         raise NotEnoughLabelsError(
             "No named speaker has speaking frames in two videos and silent frames in two."
         )
-    return found
+    return all_folds
 
 
 def _fixed_split(stretches: Stretches) -> list[Fold]:

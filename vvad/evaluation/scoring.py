@@ -31,7 +31,7 @@ class HeldOut:
 
     @property
     def frames_per_second(self) -> float | None:
-        """How fast the scores were made, or None if that was not measured."""
+        """Return how fast the scores were made, or None if that was not measured."""
         return sum(map(len, self.scores)) / self.seconds if self.seconds else None
 
 
@@ -89,7 +89,7 @@ def results_of(
 
 
 def joined(parts: Sequence[ScoredStretch]) -> list[ScoredStretch]:
-    """In order, with parts that continue each other made one."""
+    """Return the stretches in order, with those that continue each other made one."""
     chains: list[list[ScoredStretch]] = []
     for part in sorted(parts, key=lambda part: (part.video, part.track, part.start)):
         last = chains[-1][-1] if chains else None
@@ -115,7 +115,7 @@ def joined(parts: Sequence[ScoredStretch]) -> list[ScoredStretch]:
 def cases(
     parts: Sequence[ScoredStretch], level: str
 ) -> tuple[NDArray[np.int8], NDArray[np.floating], NDArray[np.intp]]:
-    """The truth, score and group of each frame or clip in joined parts."""
+    """Return the truth, score and group of each labelled frame or clip, by `level`, in `joined` stretches."""
     truth, scores = np.concatenate([p.truth for p in parts]), np.concatenate([p.scores for p in parts])
     part_of, known = np.repeat(np.arange(len(parts)), [len(p.truth) for p in parts]), truth != UNSCORED
     groups = np.array([p.group for p in parts], np.intp)[part_of]
@@ -129,7 +129,7 @@ def cases(
 def clips(
     truth: NDArray[np.int8], scores: NDArray[np.floating], part_of: NDArray[np.intp], videos: Sequence[int]
 ) -> tuple[NDArray[np.intp], NDArray[np.floating]]:
-    """The clip of each frame that has a truth, and each clip's score, which is its frames' mean.
+    """Return the clip of each frame that has a truth, and each clip's score, which is its frames' mean.
 
     A video with one label throughout is a clip; in any other, each segment is. `videos` has each part's.
     """

@@ -11,7 +11,7 @@ from vvad.errors import check_choice
 from vvad.evaluation.captions import describe_protocol
 from vvad.evaluation.intervals import FIGURES as WITH_INTERVALS
 from vvad.evaluation.names import FIGURES, LEVELS
-from vvad.formats.parsing.text import inert
+from vvad.formats.parsing.text import spreadsheet_safe
 from vvad.methods.method import DECISION
 from vvad.methods.registry import title_of
 from vvad.results import (
@@ -62,13 +62,13 @@ class Evaluation:
 
     @cached_property
     def results(self) -> dict[str, Figures]:
-        """Every figure by method, the best method first."""
+        """Return every figure by method, the best method first."""
         ranked = sorted(self._methods.items(), key=lambda entry: -(entry[1][self.level]["roc_auc"] or 0))
         return {name: results[self.level] for name, results in ranked}
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each method, with its figures, the ends of their intervals, and its confusion matrix."""
+        """Return a row for each method, with its figures, the ends of their intervals, and its confusion matrix."""
         names: list[Figure] = [*FIGURES, "segment_f1"]
         rows = {}
         for method, figures in self.results.items():
@@ -81,11 +81,12 @@ class Evaluation:
 
     @property
     def has_intervals(self) -> bool:
-        return any(any(found["intervals"].values()) for found in self.results.values())
+        """Say whether any figure has an interval, which takes at least two speakers or videos."""
+        return any(any(figures["intervals"].values()) for figures in self.results.values())
 
     @property
     def caption(self) -> str:
-        """All that a reader of its table needs to know."""
+        """Return all that a reader of the table needs to know, in sentences for a paper."""
         intervals = (
             "In brackets: 95% intervals by bootstrap over speakers, or over videos where they are unnamed."
             if self.has_intervals
@@ -96,19 +97,19 @@ class Evaluation:
         return f"{protocol} Counted in {self.level}s. {intervals}"
 
     def leaderboard(self) -> pd.DataFrame:
-        """Ready to read: a figure that has an interval is text such as “0.950 (0.931–0.968)”.
+        """Return the figures as text that is ready to read, such as “0.950 (0.931–0.968)” for one with an interval.
 
         A run that was stored before a figure existed has no column for it.
         """
         return pd.DataFrame(
             {"Method": title_of(name)}
             | {
-                title: _with_interval(found[key], intervals.get(key), key)
+                title: _with_interval(figures[key], intervals.get(key), key)
                 for key, title in FIGURES.items()
-                if key in found
+                if key in figures
             }
-            for name, found in self.results.items()
-            for intervals in [dict[str, Interval](found["intervals"].items())]
+            for name, figures in self.results.items()
+            for intervals in [dict[str, Interval](figures["intervals"].items())]
         )
 
     def headlines(self) -> pd.DataFrame:
@@ -116,12 +117,23 @@ class Evaluation:
         return self.leaderboard().filter(_HEADLINES)
 
     def gaps(self, method: str) -> pd.DataFrame:
-        """How far the method is ahead of each other one, with paired intervals."""
+        """Show how far a method is ahead of each other one.
+
+        Parameters
+        ----------
+        method : str
+            The method's name, as in the index of `table`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each other method. Each lead is text, with its paired 95% interval.
+        """
         check_choice("method", method, self.results)
-        own = self.results[method]
+        figures = self.results[method]
 
         def gap(other: str, key: Measure) -> str:
-            ours, theirs, ends = own[key], self.results[other][key], own["gaps"][other][key]
+            ours, theirs, ends = figures[key], self.results[other][key], figures["gaps"][other][key]
             shown = "–" if ours is None or theirs is None else f"{ours - theirs:+.3f}"
             return f"{shown} ({ends[0]:+.3f} to {ends[1]:+.3f})" if ends else shown
 
@@ -131,40 +143,49 @@ class Evaluation:
         )
 
     def by_speaker(self, figure: Measure) -> pd.DataFrame:
-        """A column for each method."""
+        """Return one figure, such as "roc_auc", with a row for each speaker and a column for each method."""
         columns = {
-            name: {who: own[figure] for who, own in found["speakers"].items()}
-            for name, found in self.results.items()
+            name: {who: measures[figure] for who, measures in figures["speakers"].items()}
+            for name, figures in self.results.items()
         }
         return pd.DataFrame(columns, dtype=float)
 
-    def apart(self) -> pd.DataFrame:
-        """Figures for the videos on which a method has an unfair start, and for the rest. Empty if there are none."""
+    def by_familiarity(self) -> pd.DataFrame:
+        """Return figures for the videos on which a method has an unfair start, and for the rest.
+
+        The table is empty if there are no such videos.
+        """
         return pd.DataFrame(
-            {"Method": title_of(name), "On videos": _APART[kind], "Videos": own["videos"]}
-            | {FIGURES[key]: _with_interval(own[key], None, key) for key in WITH_INTERVALS}
-            for name, found in self.results.items()
-            for kind, own in (found["assistance"] | found.get("pretraining", {})).items()
+            {"Method": title_of(name), "On videos": _APART[kind], "Videos": subset["videos"]}
+            | {FIGURES[key]: _with_interval(subset[key], None, key) for key in WITH_INTERVALS}
+            for name, figures in self.results.items()
+            for kind, subset in (figures["assistance"] | figures.get("pretraining", {})).items()
         )
 
     def to_csv(self) -> str:
         """Return `table` as the text of a CSV file."""
-        table = self.table.rename(index=inert)
+        table = self.table.rename(index=spreadsheet_safe)
         table.insert(0, "level", self.level)
         return table.to_csv()
 
     def to_latex(self) -> str:
-        """A booktabs table with a column for each method, since the figures are too many for a page's width."""
+        """Write the leaderboard for a paper.
+
+        Returns
+        -------
+        str
+            A booktabs table with a column for each method, since the figures are too many for a page's width.
+        """
         table = self.leaderboard().set_index("Method").T.rename_axis(columns=None)
         styled = table.style.format(escape="latex").format_index(escape="latex", axis="columns")
         return styled.to_latex(hrules=True, column_format="l" + "r" * table.shape[1]).replace("–", "--")
 
     def sweep(self, method: str) -> NDArray[np.int64]:
-        """Confusion matrices over all thresholds."""
+        """Return the method's confusion matrices from the highest threshold down, shaped (thresholds, 2, 2)."""
         return np.array(self._points(method)["sweep"])
 
     def confusion(self, method: str, threshold: float = DECISION) -> NDArray[np.int64]:
-        """The threshold is taken to the nearest hundredth."""
+        """Return the method's [[tn, fp], [fn, tp]] at a threshold, which is taken to the nearest hundredth."""
         return np.array(self._points(method)["hundredths"][round(100 * threshold)])
 
     def _points(self, method: str) -> OperatingPoints:

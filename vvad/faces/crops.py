@@ -10,7 +10,7 @@ from vvad.video.pictures import Image, Picture
 
 
 def framing(box: Boxes, size: tuple[int, int], *, top: float = 0.0, bottom: float = 1.05) -> Boxes:
-    """The region from `top` to `bottom`, in face heights below the hairline, in the shape of `size`.
+    """Return the region from `top` to `bottom`, in face heights below the hairline, in the shape of `size`.
 
     The box's width is not used, because it shrinks as the head turns.
     """
@@ -21,7 +21,7 @@ def framing(box: Boxes, size: tuple[int, int], *, top: float = 0.0, bottom: floa
 
 
 def portrait(picture: Picture, box: Boxes, side: int) -> Image:
-    """A square colour picture of the head."""
+    """Return a square BGR picture of the head, of `side` pixels."""
     return picture.bgr_patch(framing(box, (side, side), top=-0.25, bottom=1.2), (side, side))
 
 

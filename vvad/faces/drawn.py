@@ -18,7 +18,9 @@ _SMOOTHING_FRAMES = 1.5
 
 
 @dataclass(frozen=True)
-class Followed:
+class FollowedBox:
+    """The boxes that a drawn box was followed through, and how the tracker's two networks did in training."""
+
     span: Span
     ending: str
     """Why it stopped, in words."""
@@ -27,7 +29,8 @@ class Followed:
     background_accuracy: float
 
 
-def follow_drawn_box(video: IndexedVideo, box: Boxes, start: int, stop: int) -> Followed:
+def follow_drawn_box(video: IndexedVideo, box: Boxes, start: int, stop: int) -> FollowedBox:
+    """Follow a box, drawn on frame `start` in the source's pixels, up to frame `stop - 1` at most."""
     display = Display(video.source, PLAYBACK_PIXELS)
     frames = video.frames(start, stop)
     picture = display(next(frames)[1])
@@ -45,9 +48,9 @@ def follow_drawn_box(video: IndexedVideo, box: Boxes, start: int, stop: int) -> 
         elif video.clock.edges[number] - video.clock.edges[last_found] > _LOST_SECONDS:
             ending = "where it was lost"
             break
-    found = np.array(boxes[: last_found - start + 1]) / display.scale
-    steady = cv2.GaussianBlur(found, (1, 9), 0, sigmaY=_SMOOTHING_FRAMES, borderType=cv2.BORDER_REPLICATE)
+    kept = np.array(boxes[: last_found - start + 1]) / display.scale
+    steady = cv2.GaussianBlur(kept, (1, 9), 0, sigmaY=_SMOOTHING_FRAMES, borderType=cv2.BORDER_REPLICATE)
     span = Span(start, np.asarray(steady, np.float32))
-    return Followed(
+    return FollowedBox(
         span, ending, tracker.training_seconds, tracker.object_accuracy, tracker.background_accuracy
     )

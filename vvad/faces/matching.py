@@ -18,22 +18,22 @@ _DOMINANCE = 3
 """A face this many times as prominent as another in view is taken to be the one that a file is about."""
 
 
-def agreement(a: Boxes, b: Boxes) -> NDArray[np.float32]:
-    """Intersection over union, row by row; NaN where either has no box."""
+def intersection_over_union(a: Boxes, b: Boxes) -> NDArray[np.float32]:
+    """Return the intersection over union of the boxes, row by row. It is NaN where either has no box."""
     sides = np.minimum(a[:, :2] + a[:, 2:], b[:, :2] + b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])
     shared = np.maximum(sides, 0).prod(axis=1)
     return shared / (a[:, 2:].prod(axis=1) + b[:, 2:].prod(axis=1) - shared)
 
 
-def share_out(spans: list[Span], tracks: Mapping[Key, list[Span]]) -> list[tuple[int, int, Key]]:
-    """Ranges that tile the extent of `spans`, each with the track that shows the same face there or nearest in time.
+def match_to_tracks(spans: list[Span], tracks: Mapping[Key, list[Span]]) -> list[tuple[int, int, Key]]:
+    """Return ranges that tile the extent of `spans`, each with the track that shows that face there or nearest in time.
 
-    Empty if no track does. A track that mostly lies elsewhere while both are in view is only passing by.
+    There are none if no track does. A track that mostly lies elsewhere while both are in view is only passing by.
     """
     start, stop = spans[0].start, spans[-1].stop
     boxes, fits = rasterise(spans, start, stop), {}
-    for key, own in tracks.items():
-        overlap = agreement(boxes, rasterise(own, start, stop))
+    for key, track in tracks.items():
+        overlap = intersection_over_union(boxes, rasterise(track, start, stop))
         if np.sum(overlap > SAME_FACE) > np.sum(overlap <= SAME_FACE):
             fits[key] = np.where(overlap > SAME_FACE, overlap, 0)
     if not fits:
@@ -50,13 +50,15 @@ def share_out(spans: list[Span], tracks: Mapping[Key, list[Span]]) -> list[tuple
     ]
 
 
-def subjects(tracks: Mapping[Key, list[Span]], frames: int) -> list[tuple[int, int, Key]] | None:
-    """Ranges that tile the video, each with the track that is the only or the dominant face in its time.
+def dominant_tracks(tracks: Mapping[Key, list[Span]], frames: int) -> list[tuple[int, int, Key]] | None:
+    """Return ranges that tile the video, each with the track that is the only or the dominant face in its time.
 
-    None if two faces are too alike in prominence to say.
+    It is None if two faces are too alike in prominence to say.
     """
     prominence = {
-        key: sum(float(s.boxes[:, 2:].prod(axis=1).sum()) for s in own) for key, own in tracks.items() if own
+        key: sum(float(s.boxes[:, 2:].prod(axis=1).sum()) for s in spans)
+        for key, spans in tracks.items()
+        if spans
     }
     chosen: dict[Key, tuple[int, int]] = {}
     for key in sorted(prominence, key=lambda key: -prominence[key]):

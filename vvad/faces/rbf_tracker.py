@@ -84,7 +84,10 @@ class _Network:
 
 
 class RbfTracker:
-    """The box keeps the size at which it was drawn."""
+    """A tracker of whatever is in `box` of the first picture. The box keeps the size at which it was drawn.
+
+    If it is `adaptive`, its two networks go on learning the target's colours and the background's.
+    """
 
     def __init__(self, picture: Picture, box: Boxes, *, adaptive: bool = True, seed: int = 0) -> None:
         began = time.perf_counter()
@@ -112,7 +115,10 @@ class RbfTracker:
         self.training_seconds = time.perf_counter() - began
 
     def advance(self, picture: Picture) -> Boxes:
-        """Move to the centroid of the posteriors weighted by the target model, for as long as that finds more."""
+        """Move to the centroid of the posteriors weighted by the target model, for as long as that finds more.
+
+        Returns the box in this picture.
+        """
         pixels, weights = self._weigh(picture, self.box)
         for _ in range(_MOST_MOVES):
             move = weights @ _OFFSETS / max(weights.sum(), 1e-9) - self._rest

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.faces.detector_loading import load_detector
 from vvad.faces.shots import Scene
 from vvad.faces.tracking import ChunkFaces, Tracklet, track_faces
+from vvad.npz_files import is_intact
 from vvad.tracks import Span
 from vvad.video.decoding import decode_framings
 from vvad.video.fingerprint import KnownFile, fingerprint

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.features.clips import cut_clips
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.features.stretches import Stretch
+from vvad.npz_files import is_intact
 from vvad.video.fingerprint import KnownFile
 from vvad.video.indexed import IndexedVideo
 

@@ -11,7 +11,7 @@ from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording
 from vvad.formats.parsing.times import parse_seconds
 from vvad.formats.parsing.words import NO_TEXT
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.writing.zeros import counted_from
+from vvad.formats.writing.time_zero import counted_from
 from vvad.video.indexed import Zero
 
 _SEPARATORS = ("\t", ";", "|", ", ", " ", ",")
@@ -19,6 +19,7 @@ _HEADER = "a table needs a header that names start, end, label and any speaker"
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write a label track for each video, timed from the start of its sound."""
     for video in counted_from(Zero.SOUND, videos, target):
         with target.open(f"{video.stem}.txt") as file:
             file.writelines(
@@ -28,10 +29,12 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
 
 
 def recognises(document: Document) -> bool:
+    """Say whether any of the first lines opens with two times."""
     return any(_cells(line.strip()) for line in document.head.split("\n")[:100])
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read the labels as one recording, with a tier for each speaker that their texts name."""
     tiers = tiers_by_speaker(("", interval) for interval in _intervals(document))
     return [Recording(document.path, None, tiers, zero=Zero.SOUND)]
 

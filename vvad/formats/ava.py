@@ -15,6 +15,7 @@ from vvad.timeline import Label, length
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write `ava.csv`, and if the options ask for them, a method's predictions and TalkNet's layout."""
     kept = []
     with ExitStack() as files:
         truth = csv.writer(files.enter_context(target.open("ava.csv")), lineterminator="\n")
@@ -27,15 +28,15 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
                 target.left_out["AVA has no word for ignore"] += (
                     length(face.segments) - length(segments) - unseen
                 )
-                found = list(
+                rows = list(
                     rows_of(video, face, segments, video.identifier, f"{video.identifier}:{face.number}")
                 )
-                truth.writerows(found)
+                truth.writerows(rows)
                 if face.scores is not None:
                     scores = (score for s in segments for score in face.scores.over(s.start, s.stop).tolist())
                     predictions.writerows(
                         (*row[:6], WORDS[Label.SPEAKING], row[7], f"{score:.6f}")
-                        for row, score in zip(found, scores, strict=True)
+                        for row, score in zip(rows, scores, strict=True)
                     )
             kept += [video] if target.options.crops and video.labelled else []
     if target.options.crops:
@@ -43,10 +44,12 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document has AVA's eight columns, with or without a header."""
     return _layout(document) is not None
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read a recording for each video: of scores if the table has that column, and otherwise of labels."""
     score = column_name(options.score_column)
     table = read_table(
         document, _layout(document), [*frame_rows.COLUMNS, "label", score], "AVA's eight columns"
@@ -60,19 +63,19 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
 def _layout(document: Document) -> Layout | None:
     """The header of TalkNet's dialect, or one supplied for the official files, which have none."""
     first_rows: dict[tuple[str, int], int] = {}
-    for found in candidate_headers(document):
-        cells = [cell.strip() for cell in found.titles]
+    for header in candidate_headers(document):
+        cells = [cell.strip() for cell in header.titles]
         # A row with a strange label is still a row, and must not pass for a title.
-        shape = found.separator, len(cells)
+        shape = header.separator, len(cells)
         if any(cell[:1].isdigit() for cell in cells[1:6]):
-            first_rows.setdefault(shape, found.skipped)
-        if set(map(column_name, TITLES)) <= found.columns:
-            return found
+            first_rows.setdefault(shape, header.skipped)
+        if set(map(column_name, TITLES)) <= header.columns:
+            return header
         if len(cells) >= 8 and cells[6].upper() in WORDS.values():
             more = (
                 ["score"]
                 if any(cells[8:9]) and not any(cells[9:])
                 else [f"more {n}" for n in range(len(cells) - 8)]
             )
-            return Layout(found.separator, first_rows.get(shape, found.skipped) - 1, TITLES + more)
+            return Layout(header.separator, first_rows.get(shape, header.skipped) - 1, TITLES + more)
     return None

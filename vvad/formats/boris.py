@@ -36,10 +36,15 @@ _PLAYER = re.compile(r"player #\d+: ?", re.IGNORECASE)
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is a table of BORIS's events.
+
+    Those that are not aggregated count too, so that `read` can say how to export them.
+    """
     return _layout(document) is not None or header_with(document, {"time", "speaker", "behavior"}) is not None
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read the state events as a recording for each media file, with a tier for each subject."""
     if (layout := _layout(document)) is None:
         raise document.fault("these are not BORIS's aggregated events; export the observation as those")
     table = read_table(document, layout, _USED, "")
@@ -48,11 +53,11 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     events: dict[str, dict[str, list[tuple[str, Interval]]]] = defaultdict(lambda: defaultdict(list))
     lengths: dict[str, Fraction] = {}
     for (observation,), rows in states.groups("observationid").items():
-        own = replace(table, cells=states.cells.iloc[rows])
-        for video, subject, interval in _events(own):
+        observed = replace(table, cells=states.cells.iloc[rows])
+        for video, subject, interval in _events(observed):
             events[video][observation].append((subject, interval))
             lengths[video] = (
-                lengths.get(video) or parse_seconds(own.text("totallength").iloc[0]) or Fraction(0)
+                lengths.get(video) or parse_seconds(observed.text("totallength").iloc[0]) or Fraction(0)
             )
     recordings = [
         Recording(
@@ -111,11 +116,11 @@ def _tiers(observations: dict[str, list[tuple[str, Interval]]], length: Fraction
     """Several observations of one video are different people's answers, and stay apart."""
     for observation, events in observations.items():
         for tier in voice_tiers(events):
-            own = replace(tier, place=partial(_place, tier.place, length), wording=Wording.LABELS)
+            checked = replace(tier, place=partial(_place, tier.place, length), wording=Wording.LABELS)
             apart = replace(
-                own, name=f"{tier.name}, {observation}".lstrip(", "), hint=Hint(voice=tier.hint.person)
+                checked, name=f"{tier.name}, {observation}".lstrip(", "), hint=Hint(voice=tier.hint.person)
             )
-            yield own if len(observations) == 1 else apart
+            yield checked if len(observations) == 1 else apart
 
 
 def _place(place: Callable[[Canvas], Content], observed: Fraction, canvas: Canvas) -> Content:

@@ -9,7 +9,7 @@ import numpy as np
 from vvad.faces.crops import framing
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.writing.clip_files import write_clip, write_lips_clip
-from vvad.formats.writing.clip_plan import Clip, plan_clips
+from vvad.formats.writing.clip_plan import PlannedClip, plan_clips
 from vvad.formats.writing.cuts import Cut, aimed_at_lips, write_cuts
 from vvad.formats.writing.dataset_card import dataset_card
 from vvad.formats.writing.manifests import ManifestRow, write_manifests
@@ -40,7 +40,7 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
         )
 
 
-def cut_clips(clips: dict[str, Clip], target: Target) -> dict[str, Clip]:
+def cut_clips(clips: dict[str, PlannedClip], target: Target) -> dict[str, PlannedClip]:
     """Write each clip under its name, and return those that were written: lips cannot be found in every face."""
     size, jobs = target.options.clip_size, []
     for _, group in groupby(clips.items(), lambda item: item[1].video.name):
@@ -60,7 +60,7 @@ def cut_clips(clips: dict[str, Clip], target: Target) -> dict[str, Clip]:
     return {name: clip for name, clip in clips.items() if target.folder / name in paths}
 
 
-def _boxes(clip: Clip) -> Boxes:
+def _boxes(clip: PlannedClip) -> Boxes:
     return rasterise(clip.face.spans, clip.start, clip.stop)
 
 
@@ -69,12 +69,12 @@ def _framed(cut: Cut, size: tuple[int, int], top: float, bottom: float) -> Cut:
     return Cut(Span(cut.regions.start, regions), cut.paths)
 
 
-def _file_name(clip: Clip, split: str) -> str:
+def _file_name(clip: PlannedClip, split: str) -> str:
     video = clip.video.identifier[-150:].lstrip(".-")
     return f"{split}/{clip.core.label}/{video}_face{clip.face.number}_{clip.core.start:06}.mp4"
 
 
-def _row(name: str, clip: Clip, split: str) -> ManifestRow:
+def _row(name: str, clip: PlannedClip, split: str) -> ManifestRow:
     frames = [clip.start, clip.core.start, clip.core.stop, clip.stop]
     start, labelled_start, labelled_end, end = clip.video.clock.edges[frames].round(6).tolist()
     origins = {f"{s.origin} from {s.method}" if s.method else str(s.origin) for s in clip.sources}

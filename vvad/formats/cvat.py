@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import TypedDict
 from xml.etree.ElementTree import Element, indent, tostring
 from xml.sax.saxutils import escape
 
@@ -25,8 +25,19 @@ from vvad.video.hanging import may_hang
 
 _LABELS_FILE = "cvat-labels.json"
 
-_LABEL: dict[str, Any] = {"name": "face", "type": "rectangle"}
-_ATTRIBUTES: list[dict[str, Any]] = [
+
+class _Attribute(TypedDict):
+    """An attribute of a label, as CVAT's Raw editor takes it."""
+
+    name: str
+    mutable: bool
+    input_type: str
+    default_value: str
+    values: list[str]
+
+
+_LABEL = {"name": "face", "type": "rectangle"}
+_ATTRIBUTES: list[_Attribute] = [
     {
         "name": "speech",
         "mutable": True,
@@ -90,7 +101,7 @@ def _tree(tag: str, content: object) -> Element:
 
 
 def _task(video: VideoRecord, size: tuple[int, int]) -> dict[str, object]:
-    attributes = [attribute | {"values": "\n".join(attribute["values"])} for attribute in _ATTRIBUTES]
+    attributes = [dict(attribute) | {"values": "\n".join(attribute["values"])} for attribute in _ATTRIBUTES]
     return {
         "name": printable(video.name),
         "size": len(video.clock),
@@ -108,8 +119,8 @@ def _boxes(face: FaceRecord, frames: int, scale: NDArray[np.float64]) -> Iterato
     words = {frame: s.label for s in face.segments for frame in range(s.start, s.stop)}
     speaker = escape(printable(face.speaker or ""))
     for span in face.spans:
-        places, sizes = span.boxes[:, :2] * scale, span.boxes[:, 2:] * scale
-        corners = np.column_stack([places, places + sizes]).tolist()
+        top_lefts, sizes = span.boxes[:, :2] * scale, span.boxes[:, 2:] * scale
+        corners = np.column_stack([top_lefts, top_lefts + sizes]).tolist()
         for frame, (x, y, x2, y2) in enumerate(corners + corners[-1:] * (span.stop < frames), span.start):
             yield (
                 f'    <box frame="{frame}" keyframe="1" outside="{frame == span.stop:d}" occluded="0" '
@@ -120,12 +131,14 @@ def _boxes(face: FaceRecord, frames: int, scale: NDArray[np.float64]) -> Iterato
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is XML with an `annotations` element."""
     return (
         document.head.startswith("<") and re.search(r"<(!DOCTYPE )?annotations\b", document.head) is not None
     )
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read one task or job as a recording, with a tier for each track of boxes."""
     root = document.xml()
     if root.find("image") is not None:
         raise document.fault("this is “CVAT for images”; export the task as “CVAT for video”")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from vvad.errors import BadFileError
 from vvad.formats.naming import Hint
 from vvad.formats.parsing.document import Document
-from vvad.formats.parsing.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier
+from vvad.formats.parsing.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier, VideoFacts
 from vvad.formats.records import FaceRecord, Target, VideoRecord
 from vvad.formats.writing.json_lists import write_list
 from vvad.timeline import Origin
@@ -61,11 +61,12 @@ class _Dataset(BaseModel):
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write `dataset.json`, with a line for each video."""
     head = f'{{"format": "vvad-workbench", "version": {VERSION}, "videos": '
     write_list(target.path("dataset.json"), map(_video, videos), before=head, after="}")
 
 
-def _video(video: VideoRecord) -> dict[str, Any]:
+def _video(video: VideoRecord) -> dict[str, object]:
     plain = ("name", "dataset", "synthetic", "split", "fingerprint", "width", "height", "assisted_by")
     return {name: getattr(video, name) for name in plain} | {
         "frames": len(video.clock),
@@ -75,7 +76,7 @@ def _video(video: VideoRecord) -> dict[str, Any]:
     }
 
 
-def _face(face: FaceRecord, video: VideoRecord) -> dict[str, Any]:
+def _face(face: FaceRecord, video: VideoRecord) -> dict[str, object]:
     return {
         "face": face.number,
         "kind": face.kind,
@@ -102,10 +103,12 @@ def _face(face: FaceRecord, video: VideoRecord) -> dict[str, Any]:
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is JSON that names this program as its format."""
     return document.head.startswith("{") and document.json.get("format") == "vvad-workbench"
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Check the whole file, and return a recording for each video, with a tier for each face."""
     stored = document.json
     if isinstance(stored, dict) and isinstance(stored.get("version"), int) and stored["version"] > VERSION:
         raise document.fault("a newer VVAD Workbench wrote it. Upgrade to import it")
@@ -119,7 +122,12 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
             document.path,
             video.name,
             [_tier(video, face) for face in video.faces],
-            facts=video.model_dump(include={"fingerprint", "frames", "split", "assisted_by"}),
+            facts=VideoFacts(
+                fingerprint=video.fingerprint,
+                frames=video.frames,
+                split=video.split,
+                assisted_by=video.assisted_by,
+            ),
         )
         for video in videos
     ]

@@ -14,7 +14,7 @@ from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording, time
 from vvad.formats.parsing.linked_media import Medium, on_media
 from vvad.formats.parsing.times import milliseconds
 from vvad.formats.records import Target, VideoRecord
-from vvad.formats.writing.zeros import counted_from
+from vvad.formats.writing.time_zero import counted_from
 from vvad.timeline import Label
 from vvad.video.indexed import Zero
 
@@ -30,18 +30,21 @@ _MOST_NESTING = 100
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write an ELAN file for each video, with a tier for each face and a link to the video."""
     for video in counted_from(Zero.PLAYER, videos, target):
-        target.write_xml(f"{video.stem}.eaf", _document(video, target.way_to(video)))
+        target.write_xml(f"{video.stem}.eaf", _document(video, target.relative_path_to(video)))
 
 
-def _document(video: VideoRecord, way: str) -> Element:
+def _document(video: VideoRecord, video_path: str) -> Element:
     root = Element("ANNOTATION_DOCUMENT", _ROOT)
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     SubElement(
         header,
         "MEDIA_DESCRIPTOR",
         MEDIA_URL=video.indexed.source.path.absolute().as_uri(),
-        RELATIVE_MEDIA_URL=printable(way if way.startswith("../") else f"./{way}").replace("%", "%25"),
+        RELATIVE_MEDIA_URL=printable(
+            video_path if video_path.startswith("../") else f"./{video_path}"
+        ).replace("%", "%25"),
         MIME_TYPE=mimetypes.guess_type(video.name)[0] or "video/*",
     )
     order, ids = SubElement(root, "TIME_ORDER"), count(1)
@@ -80,10 +83,12 @@ def _document(video: VideoRecord, way: str) -> Element:
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is XML with ELAN's root element."""
     return document.head.startswith("<") and "ANNOTATION_DOCUMENT" in document.head
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read the file as one recording about its linked media, with each tier that has annotations."""
     root = document.xml()
     with expecting(document.path, "ELAN"):
         if (units := root.findall("HEADER")[0].get("TIME_UNITS", "milliseconds")) != "milliseconds":

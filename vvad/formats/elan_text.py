@@ -79,10 +79,12 @@ _SHAPES = sorted(
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the first rows have either of ELAN's two layouts."""
     return _layout(document) is not None
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read a recording for each annotation file that the text covers, with its tiers."""
     if (layout := _layout(document)) is None:
         raise document.fault("its rows are not a tier, a begin and end time, and an annotation")
     separator, first, shape = layout
@@ -176,8 +178,8 @@ def _by_row(
         if not shape.fits(cells):
             reason = "does not have the begin and end times and the annotation of the other rows"
             raise document.fault(f"{quoted(' '.join(cells))} {reason}", line)
-    places = {"start": shape.names, "end": shape.names + shape.ways}
-    table = Table.of_rows(document.path, rows, places, max(map(len, rows.values())))
+    column_indices = {"start": shape.names, "end": shape.names + shape.ways}
+    table = Table.of_rows(document.path, rows, column_indices, max(map(len, rows.values())))
     times = table.times("start", "end") if shape.ways > 1 else table.times_in_unnamed_unit("start", "end")
     for (line, cells), start, end in zip(rows.items(), *times, strict=True):
         tier, participant = [*cells[: shape.names], "", ""][:2]
@@ -198,12 +200,12 @@ def _by_column(document: Document, rows: dict[int, list[str]]) -> Iterator[_Anno
         if len(names) != 3 or names[0] in _ENGLISH
         else dict(zip(names, _ENGLISH.values(), strict=True))
     )
-    places = {roles[title[1]]: index for index, title in exact.items() if title[1] in roles}
-    if "start" not in places or len(places) < 2:
+    column_indices = {roles[title[1]]: index for index, title in exact.items() if title[1] in roles}
+    if "start" not in column_indices or len(column_indices) < 2:
         raise document.fault("export it with begin time, end time and duration, in ss.msec", line)
-    table = Table.of_rows(document.path, rows, places, len(titles))
-    second = "end" if "end" in places else "duration"
-    in_milliseconds = {exact[places[name]][2].startswith("mse") for name in ("start", second)}
+    table = Table.of_rows(document.path, rows, column_indices, len(titles))
+    second = "end" if "end" in column_indices else "duration"
+    in_milliseconds = {exact[column_indices[name]][2].startswith("mse") for name in ("start", second)}
     if len(in_milliseconds) > 1:
         raise document.fault("its begin and end times are in different units", line)
     starts, ends = table.times("start", second, milliseconds=in_milliseconds.pop())

@@ -10,7 +10,7 @@ from vvad.formats.parsing import frame_rows
 from vvad.formats.parsing.document import Document
 from vvad.formats.parsing.incoming import ReadOptions, Recording
 from vvad.formats.parsing.tables import Layout, header_with, read_table
-from vvad.formats.parsing.text import inert
+from vvad.formats.parsing.text import spreadsheet_safe
 from vvad.formats.records import Target, VideoRecord
 from vvad.tracks import rasterise
 
@@ -22,6 +22,7 @@ _SCHEMA = pa.schema(
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write all the videos' frames to one table, as CSV or as Parquet."""
     as_parquet = target.options.parquet
     with target.path("frames.parquet" if as_parquet else "frames.csv").open("wb") as file:
         if not as_parquet:
@@ -38,11 +39,13 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is a table with columns for frame and label, and none for a score."""
     layout = _layout(document)
     return layout is not None and "score" not in layout.columns
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read a recording for each video, with a tier for each face."""
     return frame_rows.with_labels(
         read_table(document, _layout(document), [*frame_rows.COLUMNS, "label"], "frame and label")
     )
@@ -53,7 +56,7 @@ def _layout(document: Document) -> Layout | None:
 
 
 def _batches(video: VideoRecord, *, for_spreadsheet: bool) -> Iterator[pa.RecordBatch]:
-    spell = inert if for_spreadsheet else str
+    spell = spreadsheet_safe if for_spreadsheet else str
     for face in (face for face in video.faces if face.present or face.segments):
         ends = [*face.present, *((s.start, s.stop) for s in face.segments)]
         first, stop = min(ends)[0], max(stop for _, stop in ends)

@@ -20,8 +20,11 @@ _LOOKS_NUMERIC = re.compile(r"[-+−]?[\d.]+([eE][-+]?\d+)?")
 _OVERRUN_SECONDS = Fraction(1, 2)
 
 
-def alignment_places(video: Path) -> list[Path]:
-    """The folders in which a video's alignment may lie. Names repeat across speakers, so the speaker's counts."""
+def alignment_folders(video: Path) -> list[Path]:
+    """Return the folders in which a video's alignment may lie.
+
+    Names repeat across speakers, so the speaker's counts.
+    """
     speaker = video.parent
     above = list(speaker.parents)[:2]
     trees = [root / tree / speaker.name for root in above for tree in ("alignments", "align")]
@@ -29,7 +32,22 @@ def alignment_places(video: Path) -> list[Path]:
 
 
 def read_alignment(path: Path, clock: FrameClock, lead: Fraction = Fraction(0)) -> list[Segment]:
-    """Words become speaking; `sil` and `sp` become silent. `lead` is the sound's time at the first frame."""
+    """Read a GRID alignment as labels. Words become speaking, and `sil` and `sp` become silent.
+
+    Parameters
+    ----------
+    path : Path
+        The `.align` file.
+    clock : FrameClock
+        The times of the video's frames, which is `TrackedVideo.video.clock`.
+    lead : Fraction, default 0
+        The sound's time at the first frame, in seconds.
+
+    Returns
+    -------
+    list of Segment
+        The segments in order, in frames.
+    """
     words = [(start - lead, end - lead, word) for start, end, word in _words(path)]
     if words[-1][1] > Fraction(clock.duration) + _OVERRUN_SECONDS:
         raise BadFileError(

@@ -36,7 +36,7 @@ from vvad.formats.parsing.keyframes import Keyframe, interpolate
 from vvad.formats.parsing.words import NO_TEXT, known_meaning
 from vvad.formats.records import FaceRecord, Target, VideoRecord
 from vvad.formats.writing.json_lists import write_list
-from vvad.formats.writing.zeros import counted_from
+from vvad.formats.writing.time_zero import counted_from
 from vvad.timeline import FrameClock, Label
 from vvad.tracks import Span
 from vvad.video.indexed import Zero
@@ -121,7 +121,7 @@ def _rate(clock: FrameClock, lead: float) -> float:
     return rate if steady else math.ceil(2 / np.diff(clock.edges).min())
 
 
-def _task(video: VideoRecord, root: Path) -> dict[str, Any]:
+def _task(video: VideoRecord, root: Path) -> dict[str, object]:
     rate, results = _rate(video.clock, video.lead), []
     slots = np.round((video.clock.edges + video.lead).clip(0) * rate).astype(int).tolist()
     times = (np.arange(slots[-1] + 2) / rate).round(6).tolist()
@@ -138,8 +138,8 @@ def _task(video: VideoRecord, root: Path) -> dict[str, Any]:
             shares = (
                 (100 * span.boxes.astype(np.float64) / ([video.width, video.height] * 2)).round(4).tolist()
             )
-            places = [(slots[frame] + 1, box) for frame, box in enumerate(shares, span.start)]
-            places += [(slots[span.stop], shares[-1])] * (slots[span.stop] > places[-1][0])
+            keyframes = [(slots[frame] + 1, box) for frame, box in enumerate(shares, span.start)]
+            keyframes += [(slots[span.stop], shares[-1])] * (slots[span.stop] > keyframes[-1][0])
             sequence += [
                 {
                     "x": x,
@@ -151,7 +151,7 @@ def _task(video: VideoRecord, root: Path) -> dict[str, Any]:
                     "enabled": slot < slots[span.stop],
                     "rotation": 0,
                 }
-                for slot, (x, y, width, height) in places
+                for slot, (x, y, width, height) in keyframes
             ]
         if sequence:
             whole = {
@@ -173,6 +173,7 @@ def _task(video: VideoRecord, root: Path) -> dict[str, Any]:
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is JSON with the keys of Label Studio's annotations."""
     return (
         re.match(r"\{|\[\s*\{", document.head) is not None
         and re.search(r'"(from_name|annotations|annotation_id)"', document.text) is not None
@@ -180,6 +181,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read a recording for each task. A labelling config beside the file tells the rate of its frames."""
     stored = document.json
     with expecting(document.path, "Label Studio JSON (the full kind, not JSON-MIN)"):
         beside = sidecar(document.path, ".xml", _CONFIG, "label_config.xml")
@@ -265,8 +267,8 @@ def _rates(
 ) -> Iterator[Fraction]:
     """What tells the rate, the surest first."""
     if tag := re.search(r"<Video\s[^<>]*>", config or "", re.IGNORECASE):
-        given = re.search(r"""framerate\s*=\s*["']([^"']*)""", tag[0], re.IGNORECASE)
-        word = given[1] if given else str(_DEFAULT_RATE)
+        rate_attribute = re.search(r"""framerate\s*=\s*["']([^"']*)""", tag[0], re.IGNORECASE)
+        word = rate_attribute[1] if rate_attribute else str(_DEFAULT_RATE)
         yield Fraction(str(float(data[word[1:]] if word.startswith("$") else word)))
     if "fps" in data:
         yield Fraction(str(float(data["fps"])))
@@ -303,8 +305,8 @@ def _place(values: list[dict[str, Any]], rate: Fraction, canvas: Canvas) -> Cont
                 )
                 for key in value.get("sequence", [])
             ]
-            found = interpolate(keys, len(canvas.clock), canvas)
-            marks += found.marks
-            spans += found.spans
+            tracked = interpolate(keys, len(canvas.clock), canvas)
+            marks += tracked.marks
+            spans += tracked.spans
     timed = place_intervals(regions, canvas)
     return replace(timed, marks=marks + timed.marks, spans=sorted(spans, key=lambda span: span.start))

@@ -30,25 +30,27 @@ class Hint:
 
     @property
     def person(self) -> str | None:
+        """Return the speaker's name, or else the voice's, or None if the file gives neither."""
         return self.speaker or self.voice
 
 
 def stem_of(name: str) -> str:
+    """Return a video's name without its file ending. Its folders stay."""
     return name.removesuffix(PurePosixPath(name).suffix)
 
 
-def plain(text: str) -> str:
-    """One word, for formats that part their fields by spaces or commas. It cannot be a formula."""
+def one_word(text: str) -> str:
+    """Return the text as one word, for formats that part their fields by spaces or commas. It cannot be a formula."""
     return re.sub(r"[^\w.-]", "_", text)
 
 
 def short_id(name: str) -> str:
-    """Eleven characters, which is what TalkNet's loader takes a video's id to be."""
+    """Return a hash of the name in eleven characters, which is what TalkNet's loader takes a video's id to be."""
     return "v" + hashlib.blake2b(name.encode(), digest_size=5).hexdigest()
 
 
 def file_names(names: Sequence[str]) -> dict[str, str]:
-    """For each video, a relative path without a suffix, that any system takes and no other video has."""
+    """Return, for each video, a relative path without a suffix, that any system takes and no other video has."""
     return _distinct(names, lambda name: "/".join(map(portable, name.strip("/").split("/"))))
 
 
@@ -58,8 +60,8 @@ def portable(part: str) -> str:
 
 
 def identifiers(names: Sequence[str], *, dots: bool = True) -> dict[str, str]:
-    """For each video, one word that no other video has."""
-    return _distinct(names, plain if dots else lambda name: plain(name).replace(".", "_"))
+    """Return, for each video, one word that no other video has. Without `dots`, it holds none."""
+    return _distinct(names, one_word if dots else lambda name: one_word(name).replace(".", "_"))
 
 
 def _distinct(names: Sequence[str], spell: Callable[[str], str]) -> dict[str, str]:
@@ -67,22 +69,25 @@ def _distinct(names: Sequence[str], spell: Callable[[str], str]) -> dict[str, st
     chosen = {name: spell(stem_of(name)) for name in names}
     for longer in (spell, short_id):
         uses = Counter(spelling.casefold() for spelling in chosen.values())
-        chosen = {name: longer(name) if uses[own.casefold()] > 1 else own for name, own in chosen.items()}
+        chosen = {
+            name: longer(name) if uses[short.casefold()] > 1 else short for name, short in chosen.items()
+        }
     return chosen
 
 
 def tier_name(number: int, kind: str, speaker: str | None) -> str:
+    """Return what a face's tier is called in a file, such as “Face 2 (s1)” or “Off screen”."""
     lane = "Off screen" if kind == OFF_SCREEN else f"Face {number}"
     return f"{lane} ({printable(speaker)})" if speaker else lane
 
 
 def hint_in(name: str) -> Hint | None:
-    """The inverse of `tier_name`, also in the spellings of `plain`. None for a name that is not of that kind."""
-    found = _TIER.fullmatch(name.replace("\xa0", " ").strip())
-    if not found:
+    """Undo `tier_name`, also in the spellings of `one_word`. A name that is not of that kind gives None."""
+    match = _TIER.fullmatch(name.replace("\xa0", " ").strip())
+    if not match:
         return None
-    speaker = found[2] or (found[3] and found[3].replace("_", " "))
-    return Hint(int(found[1]), speaker) if found[1] else Hint(None, speaker, OFF_SCREEN)
+    speaker = match[2] or (match[3] and match[3].replace("_", " "))
+    return Hint(int(match[1]), speaker) if match[1] else Hint(None, speaker, OFF_SCREEN)
 
 
 def is_numbered_voice(name: str) -> bool:

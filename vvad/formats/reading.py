@@ -9,9 +9,9 @@ from types import ModuleType
 
 from vvad.errors import BadFileError, printable
 from vvad.formats.naming import portable
-from vvad.formats.parsing.archives import is_hidden, sheets_of, unpacked
 from vvad.formats.parsing.document import Document, quoted
 from vvad.formats.parsing.incoming import ReadOptions, Recording, sidecar
+from vvad.formats.parsing.zip_files import is_hidden, sheets_of, unpacked
 from vvad.formats.registry import FORMATS, READABLE, SUFFIXES
 
 _COMPANIONS = {".uem", ".xml"}
@@ -21,11 +21,11 @@ _NOT_READ = {".zip", ".xls", ".ods", ".ass", ".ssa", ".boris", ".cha", ".trs", "
 
 
 class UnknownFormatError(BadFileError):
-    pass
+    """No format recognises the file. In a folder, such a file is passed over and not refused."""
 
 
 @dataclass
-class Contents:
+class FilesRead:
     """What some files say."""
 
     formats: list[str] = field(default_factory=list)
@@ -37,9 +37,9 @@ class Contents:
 
 def read_paths(
     paths: Sequence[Path], options: ReadOptions | None = None, name: str | None = None
-) -> Contents:
+) -> FilesRead:
     """Read these files, and from a folder or zip every file that is in a known format."""
-    contents = Contents()
+    contents = FilesRead()
     for path in paths:
         if path.is_dir():
             _read_folder(contents, path, path, options, name)
@@ -74,7 +74,7 @@ def read_file(
 
 
 def _read_folder(
-    contents: Contents, folder: Path, shown: Path, options: ReadOptions | None, name: str | None
+    contents: FilesRead, folder: Path, shown: Path, options: ReadOptions | None, name: str | None
 ) -> None:
     """Files are reported, and matched to videos, as if they lay under `shown`."""
     inner = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
@@ -97,7 +97,7 @@ def _moved(path: Path, folder: Path, shown: Path) -> Path:
     return shown / path.relative_to(folder)
 
 
-def _take(contents: Contents, name: str, recordings: list[Recording]) -> None:
+def _take(contents: FilesRead, name: str, recordings: list[Recording]) -> None:
     contents.formats += [] if name in contents.formats else [name]
     contents.recordings += [recordings] if any(recording.tiers for recording in recordings) else []
     contents.unread.update(part for recording in recordings for part in recording.unread)
@@ -117,8 +117,8 @@ def _read_workbook(path: Path, options: ReadOptions, name: str | None) -> tuple[
     recordings: list[Recording] = []
     for kind, sheet in sheets:
         place, video = (path, None) if len(sheets) == 1 else (path / portable(sheet.title), sheet.title)
-        own = _module(kind).read(Document.of_text(place, sheet.text), options)
-        recordings += [replace(recording, name=recording.name or video) for recording in own]
+        in_sheet = _module(kind).read(Document.of_text(place, sheet.text), options)
+        recordings += [replace(recording, name=recording.name or video) for recording in in_sheet]
     recordings[:1] = [replace(first, unread=[*first.unread, *unread]) for first in recordings[:1]]
     return sheets[0][0], recordings
 

@@ -25,6 +25,8 @@ NOT_IN_VIEW = "their face is not in view, or they are off-screen speech, and thi
 
 @dataclass(frozen=True)
 class FaceRecord:
+    """One track of a video, with its labels and whatever else an export needs of it."""
+
     number: int
     kind: str
     detector: str | None
@@ -40,16 +42,19 @@ class FaceRecord:
 
     @property
     def title(self) -> str:
+        """Return the name of its tier, such as “Face 2 (s1)”."""
         return tier_name(self.number, self.kind, self.speaker)
 
     @property
     def frames_without_box(self) -> int:
-        """Of those that are labelled."""
+        """Count the labelled frames in which it has no box."""
         return length(self.segments) - length(intersect(self.segments, self.present))
 
 
 @dataclass(frozen=True)
 class VideoRecord:
+    """One video of an export, with its faces and the names that it goes by in files."""
+
     name: str
     stem: str
     """A relative path of its own, for formats with a file for each video."""
@@ -67,18 +72,22 @@ class VideoRecord:
 
     @property
     def clock(self) -> FrameClock:
+        """Return the times of the video's frames."""
         return self.indexed.clock
 
     @property
     def width(self) -> int:
+        """Return the picture's width as it is displayed, in pixels."""
         return self.indexed.source.width
 
     @property
     def height(self) -> int:
+        """Return the picture's height as it is displayed, in pixels."""
         return self.indexed.source.height
 
     @property
     def labelled(self) -> bool:
+        """Say whether any face has a label that the export takes."""
         return any(face.segments for face in self.faces)
 
     def seconds(self, frames: list[int]) -> list[float]:
@@ -86,14 +95,38 @@ class VideoRecord:
         return (self.clock.edges[frames] + self.lead).clip(0).round(6).tolist()
 
     def timed(self, face: FaceRecord) -> Iterator[tuple[float, float, Segment]]:
-        """Each segment with its start and end in seconds, to the microsecond."""
+        """Yield the start and end in seconds, to the microsecond, and the segment, for each of the face's segments."""
         ends = self.seconds([frame for s in face.segments for frame in (s.start, s.stop)])
         return zip(ends[::2], ends[1::2], face.segments, strict=True)
 
 
 @dataclass(frozen=True)
 class WriteOptions:
-    """A value for each of the formats' options, which `write_options` explains. A format reads only its own."""
+    """A value for each of the formats' options. A format reads only its own.
+
+    Parameters
+    ----------
+    parquet : bool, default False
+        For "frames", whether to write Parquet in place of CSV.
+    crops : bool, default False
+        For "ava", whether to write the face crops and WAV files that TalkNet and LR-ASD train on.
+    scores : str, optional
+        For "ava", the method whose predictions are written for the official scorer.
+    region : "face", "mouth" or "lips", default "face"
+        For "clips", what is cut out. Lips are aligned to a mean face, at 25 frames a second.
+    size : (int, int), optional
+        A clip's width and height in pixels. By default it is the region's usual size.
+    window : float, optional
+        With this, clips are cut to this many seconds each, instead of one for each segment.
+    seed : int, default 0
+        The seed for dividing speakers among the splits.
+    min_length : float, optional
+        Clips shorter than this many seconds are left out. It does not go with `window`.
+    padding : float, optional
+        The seconds that are added before and after speech. It does not go with `window`.
+    skip_overlap : bool, default False
+        Whether to leave out the frames of speech in which someone else is labelled speaking.
+    """
 
     parquet: bool = False
     crops: bool = False
@@ -102,7 +135,6 @@ class WriteOptions:
     size: tuple[int, int] | None = None
     window: float | None = None
     seed: int = 0
-    """For dividing speakers among the splits."""
     min_length: float | None = None
     padding: float | None = None
     skip_overlap: bool = False
@@ -153,18 +185,24 @@ class Target:
     """What else the user must know to use the files, in sentences."""
 
     def path(self, name: str) -> Path:
+        """Return the path of a file in the export, once its folders have been made."""
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         return self.folder / name
 
     def open(self, name: str) -> TextIO:
+        """Open a file in the export for writing UTF-8 text, with line endings left as they are written."""
         return self.path(name).open("w", encoding="utf-8", newline="")
 
     def write_xml(self, name: str, root: Element, *, declaration: bool = True) -> None:
+        """Indent the tree in place, and write it to a file in the export."""
         indent(root)
         ElementTree(root).write(self.path(name), "UTF-8", xml_declaration=declaration)
 
-    def way_to(self, video: VideoRecord) -> str:
-        """From the video's own file in the export to the video, as a relative path."""
+    def relative_path_to(self, video: VideoRecord) -> str:
+        """Return the relative path from the video's own file in the export to the video.
+
+        If the destination is unknown or on another drive, that is just the video's file name.
+        """
         source = video.indexed.source.path
         if self.destination is None or self.destination.absolute().drive != source.drive:
             return source.name

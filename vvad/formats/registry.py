@@ -10,6 +10,8 @@ from vvad.formats.write_options import AVA_OPTIONS, CLIP_OPTIONS, FRAMES_OPTIONS
 
 @dataclass(frozen=True)
 class Format:
+    """What pages and commands know of a format without loading its module."""
+
     title: str
     description: str
     module: str

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, plain
+from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, one_word
 from vvad.formats.parsing.document import Document, quoted
 from vvad.formats.parsing.incoming import (
     Canvas,
@@ -23,7 +23,7 @@ from vvad.formats.parsing.incoming import (
 )
 from vvad.formats.parsing.times import milliseconds, parse_seconds
 from vvad.formats.records import FaceRecord, Target, VideoRecord
-from vvad.formats.writing.zeros import counted_from
+from vvad.formats.writing.time_zero import counted_from
 from vvad.timeline import Label, runs
 from vvad.video.indexed import Zero
 
@@ -47,6 +47,7 @@ _LOST = "RTTM holds audible speech, and silence only where every face in view is
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write all the videos' turns of speech to `speech.rttm`, and their examined time to `speech.uem`."""
     with target.open("speech.rttm") as rttm, target.open("speech.uem") as uem:
         for video in counted_from(Zero.SOUND, videos, target):
             name, examined = video.identifier, _examined(video)
@@ -70,39 +71,41 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
 
 def _who(face: FaceRecord) -> str:
     lane = "offscreen" if face.kind == OFF_SCREEN else f"face{face.number}"
-    return f"{lane}_{plain(face.speaker)}" if face.speaker else lane
+    return f"{lane}_{one_word(face.speaker)}" if face.speaker else lane
 
 
 def _examined(video: VideoRecord) -> np.ndarray:
     """Frames that some lane has a plain answer for, and that no lane in view lacks one for."""
     answered, open_question = np.zeros((2, len(video.clock)), bool)
     for face in video.faces:
-        own, asked = np.zeros((2, len(video.clock)), bool)
+        decided, asked = np.zeros((2, len(video.clock)), bool)
         for start, stop in (*face.present, *((s.start, s.stop) for s in face.segments)):
             asked[start:stop] = True
         for s in face.segments:
-            own[s.start : s.stop] = s.label in {Label.SPEAKING, Label.SILENT}
-        answered |= own
-        open_question |= asked & ~own
+            decided[s.start : s.stop] = s.label in {Label.SPEAKING, Label.SILENT}
+        answered |= decided
+        open_question |= asked & ~decided
     return answered & ~open_question
 
 
 def recognises(document: Document) -> bool:
+    """Say whether any of the first lines is a SPEAKER or SPKR-INFO record."""
     return any(
         len(cells) >= 8 and cells[0].upper() in _KINDS for cells in map(_cells, document.head.split("\n"))
     )
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read a recording for each file id, with a tier for each speaker. A UEM beside it says what is silence."""
     turns: dict[str, dict[str, list[Interval]]] = defaultdict(lambda: defaultdict(list))
     unread = set()
     for number, line, cells in _records(document):
         if (kind := cells[0].upper()) in _KINDS and (fields := _fields(cells)):
             name, times, who = fields
-            own = turns[name][who]
+            spoken = turns[name][who]
             if kind == "SPEAKER":
                 start, length = _two_times(document, times, number)
-                own.append(Interval(start, start + length, Label.SPEAKING, number))
+                spoken.append(Interval(start, start + length, Label.SPEAKING, number))
         elif kind in _OTHER_KINDS:
             unread.add(f"{kind} lines")
         elif turns or (kind in _KINDS and len(cells) > 3):
@@ -116,8 +119,8 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
             document.path,
             name,
             [
-                Tier(who, partial(_place, own, examined.get(name, [])), hint_in(who) or Hint(voice=who))
-                for who, own in speakers.items()
+                Tier(who, partial(_place, spoken, examined.get(name, [])), hint_in(who) or Hint(voice=who))
+                for who, spoken in speakers.items()
             ],
             unread=sorted(unread),
             zero=Zero.SOUND,
@@ -140,7 +143,7 @@ def _fields(cells: list[str]) -> tuple[str, list[str], str] | None:
 
 
 def read_uem(document: Document) -> dict[str, list[tuple[Fraction, Fraction]]]:
-    """Start and end, by recording."""
+    """Read the start and end of each examined region, in seconds, by recording."""
     regions: dict[str, list[tuple[Fraction, Fraction]]] = defaultdict(list)
     for number, line, cells in _records(document):
         if len(cells) >= 4 and (regions or parse_seconds(cells[-2]) is not None):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.formats.parsing.text import inert
+from vvad.formats.parsing.text import spreadsheet_safe
 from vvad.methods.method import DECISION
 from vvad.timeline import FrameClock
 from vvad.tracks import Span
@@ -48,7 +48,7 @@ def write_rows(
     """Write a row for each frame of one span of a face."""
     cells = {title: values.tolist() for title, values in columns(face, clock, span, scores).items()}
     cells["score"] = [f"{score:.5f}" for score in cells["score"]]
-    csv.writer(file).writerows(zip(repeat(inert(video)), *cells.values()))
+    csv.writer(file).writerows(zip(repeat(spreadsheet_safe(video)), *cells.values()))
 
 
 def recognises(document: Document) -> bool:

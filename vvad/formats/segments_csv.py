@@ -19,7 +19,7 @@ from vvad.formats.parsing.incoming import (
     place_intervals,
 )
 from vvad.formats.parsing.tables import Layout, column_name, header_with, read_table
-from vvad.formats.parsing.text import inert
+from vvad.formats.parsing.text import spreadsheet_safe
 from vvad.formats.records import Target, VideoRecord
 from vvad.timeline import Origin
 
@@ -40,10 +40,13 @@ _ORIGINS = {str(origin): origin for origin in Origin}
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write all the videos' segments to `segments.csv`."""
     with target.open("segments.csv") as file:
         table = csv.writer(file)
         table.writerow(COLUMNS)
-        table.writerows([inert(cell) if type(cell) is str else cell for cell in row] for row in rows(videos))
+        table.writerows(
+            [spreadsheet_safe(cell) if type(cell) is str else cell for cell in row] for row in rows(videos)
+        )
 
 
 def rows(videos: Iterable[VideoRecord]) -> Iterator[tuple[str | float | None, ...]]:
@@ -67,10 +70,12 @@ def rows(videos: Iterable[VideoRecord]) -> Iterator[tuple[str | float | None, ..
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is a table with a start, and an end or a duration."""
     return _layout(document) is not None
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read a recording for each video, with a tier for each face or speaker. Times count before frame numbers."""
     layout = _layout(document)
     columns = layout.columns if layout else set()
     words = next((name for name in ("label", "text", "word") if name in columns), "label")
@@ -104,7 +109,9 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     unread = [
         f"the column {quoted(title)}" for title in layout.titles if column_name(title) not in {*used, ""}
     ]
-    return [Recording(document.path, video or None, own, unread=unread) for video, own in tiers.items()]
+    return [
+        Recording(document.path, video or None, of_video, unread=unread) for video, of_video in tiers.items()
+    ]
 
 
 def _layout(document: Document) -> Layout | None:

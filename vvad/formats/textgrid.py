@@ -9,13 +9,14 @@ from vvad.formats.parsing.document import Document, quoted
 from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording, timed_tier
 from vvad.formats.parsing.times import parse_seconds
 from vvad.formats.records import FaceRecord, Target, VideoRecord
-from vvad.formats.writing.zeros import counted_from
+from vvad.formats.writing.time_zero import counted_from
 from vvad.video.indexed import Zero
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?\.?\d[^\s"]*)')
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
+    """Write a TextGrid in the long form for each video, with an interval tier for each face."""
     for video in counted_from(Zero.SOUND, videos, target):
         (end,) = video.seconds([len(video.clock)])
         lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", f"xmax = {end}"]
@@ -49,10 +50,12 @@ def _tiling(video: VideoRecord, face: FaceRecord, end: float) -> Iterator[tuple[
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document opens as Praat's text files do."""
     return '"ootextfile' in document.head[:2000].casefold()
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read the interval tiers as one recording. Point tiers are named as unread."""
     tokens = _Tokens(document)
     if (kind := [tokens.text(), tokens.text()][1]).casefold() != "textgrid":
         raise document.fault(f"a Praat file, but a {quoted(kind)} and not a TextGrid")
@@ -78,7 +81,7 @@ class _Tokens:
         self._document = document
         self._place = max(document.head.casefold().find('"ootextfile'), 0)
         self._place += len(document.text) - len(document.text.lstrip())
-        self._found = (m for m in _TOKEN.finditer(document.text, self._place) if m.lastindex)
+        self._matches = (m for m in _TOKEN.finditer(document.text, self._place) if m.lastindex)
         self.line = document.text.count("\n", 0, self._place) + 1
 
     def text(self) -> str:
@@ -93,14 +96,14 @@ class _Tokens:
         return int([self.number() for _ in range(3)][2])
 
     def check_over(self) -> None:
-        if next(self._found, None):
+        if next(self._matches, None):
             raise self._document.fault("more follows than the sizes of its tiers announce", self.line)
 
     def _next(self, group: int, wanted: str) -> str:
-        if (found := next(self._found, None)) is None:
+        if (token := next(self._matches, None)) is None:
             raise self._document.fault(f"it is cut short: {wanted} should follow", self.line)
-        self.line += self._document.text.count("\n", self._place, found.start())
-        self._place = found.start()
-        if found[group] is None:
-            raise self._document.fault(f"{wanted} belongs here, not {quoted(found[0])}", self.line)
-        return found[group]
+        self.line += self._document.text.count("\n", self._place, token.start())
+        self._place = token.start()
+        if token[group] is None:
+            raise self._document.fault(f"{wanted} belongs here, not {quoted(token[0])}", self.line)
+        return token[group]

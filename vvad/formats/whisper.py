@@ -13,6 +13,7 @@ _TITLES = ["end", "start", "text"]
 
 
 def recognises(document: Document) -> bool:
+    """Say whether the document is JSON with segments of text, or a table of just start, end and text."""
     if not document.head.startswith("{"):
         return _layout(document) is not None
     segments = document.json.get("segments")
@@ -20,6 +21,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> list[Recording]:
+    """Read the transcript as one recording, with a tier for each speaker that it names."""
     turns = _json(document) if document.head.startswith("{") else _table(document)
     tiers = voice_tiers(turn for turn in turns if turn[1].text)
     return [

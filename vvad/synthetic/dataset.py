@@ -26,6 +26,8 @@ PEOPLE = (
 
 @dataclass(frozen=True)
 class Role:
+    """One drawn person's part in a clip."""
+
     person: Person
     turns: list[tuple[float, float]]
     """When they speak, in seconds."""
@@ -33,6 +35,8 @@ class Role:
 
 @dataclass(frozen=True)
 class Script:
+    """What happens in one clip of the demo, and whether it comes with an alignment."""
+
     name: str
     seconds: float
     roles: list[Role]
@@ -41,6 +45,7 @@ class Script:
 
 
 def demo_scripts() -> list[Script]:
+    """Return the demo's clips: a conversation, two labelled clips of each person, and two unlabelled ones."""
     first, second, third, fourth = PEOPLE
     talk = [Role(third, [(0.6, 2.8), (6.4, 7.6), (10.4, 11.4)]), Role(fourth, [(3.2, 6.0), (8.0, 10.0)])]
     solos = {
@@ -91,7 +96,7 @@ def film(script: Script, folder: Path) -> Path:
 
 
 def backdrop(width: int, height: int, seed: int) -> Image:
-    """A softly lit wall."""
+    """Draw a softly lit wall, as a BGR picture."""
     patches = np.random.default_rng(seed).normal(0, 9, (3, 4, 1)) + np.array([176, 160, 140])
     wall = cv2.resize(patches, (width, height), interpolation=cv2.INTER_CUBIC)
     return np.clip(wall * np.linspace(1.1, 0.75, height)[:, None, None], 0, 255).astype(np.uint8)

@@ -20,6 +20,8 @@ _MOUTH = (240, 296)
 
 @dataclass(frozen=True)
 class Person:
+    """How a drawn person looks and sounds."""
+
     name: str
     skin: Colour
     hair: Colour
@@ -32,6 +34,8 @@ class Person:
 
 @dataclass(frozen=True)
 class Pose:
+    """Where a drawn face is in one frame, how many degrees it is tilted, and what its mouth and eyes do."""
+
     x: float
     y: float
     """The centre of the face, in the scene's pixels."""
@@ -44,6 +48,7 @@ class Pose:
 
 
 def draw_person(scene: Image, person: Person, pose: Pose) -> None:
+    """Draw the person's head and shoulders into the BGR scene, in place."""
     picture, outline = _bust(person, pose.blink)
     picture = picture.copy()
     _mouth(picture, person, pose.mouth_open, pose.mouth_wide)

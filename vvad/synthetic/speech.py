@@ -18,13 +18,15 @@ _VOWELS = (
 
 @dataclass(frozen=True)
 class Syllable:
+    """One vowel, by its place in the table of vowels, from `start` to `end` in seconds."""
+
     start: float
     end: float
     vowel: int
 
 
 def syllables(turns: list[tuple[float, float]], random: np.random.Generator) -> list[Syllable]:
-    """About five a second, filling each turn exactly."""
+    """Fill each turn exactly with random syllables, about five a second."""
     said = []
     for start, end in turns:
         lengths = random.uniform(0.7, 1.3, max(round((end - start) * 5), 1))
@@ -36,7 +38,7 @@ def syllables(turns: list[tuple[float, float]], random: np.random.Generator) -> 
 
 
 def mouth_at(said: list[Syllable], time: float) -> tuple[float, float]:
-    """How open and how wide."""
+    """Return how open the mouth is at this time, from 0 to 1, and how wide, from −1 to 1."""
     for syllable in said:
         if syllable.start <= time < syllable.end:
             swell = 0.15 + 0.85 * np.sin(np.pi * (time - syllable.start) / (syllable.end - syllable.start))
@@ -45,6 +47,7 @@ def mouth_at(said: list[Syllable], time: float) -> tuple[float, float]:
 
 
 def voice(said: list[Syllable], pitch: float, seconds: float, rate: int) -> NDArray[np.float64]:
+    """Return the sound of the syllables, as `seconds` of mono samples at `rate`. `pitch` is in hertz."""
     times = np.arange(round(seconds * rate)) / rate
     melody = pitch * (1 + 0.12 * np.sin(2.3 * times) + 0.06 * np.sin(11 * times))
     buzz = sawtooth(2 * np.pi * np.cumsum(melody) / rate)

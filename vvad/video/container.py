@@ -27,7 +27,10 @@ _OGG_PICTURES = (b"\x80theora", b"OVP80", b"BBCD\0", b"\x01video")
 
 
 def looks_like_video(path: Path) -> bool:
-    """Go by the file's ending. Since `.ogg` is more often sound alone, such a file must announce a picture."""
+    """Say whether the file's ending is a video's.
+
+    Since `.ogg` is more often sound alone, such a file must announce a picture.
+    """
     if path.suffix.lower() != ".ogg" or not path.is_file():
         return path.suffix.lower() in SUFFIXES
     try:
@@ -61,7 +64,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
 
 
 def picture_stream(container: InputContainer, path: Path) -> VideoStream:
-    """The file's moving picture, which cover art is not."""
+    """Return the file's moving picture, which cover art is not."""
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if not streams:
         raise BadFileError(path, "the file has no picture")
@@ -80,6 +83,6 @@ class PixelAspects:
         self._coded = float(stream.cctx.sample_aspect_ratio or 1)
 
     def latest(self) -> float:
-        """Return that of the packet decoded last. The container's value holds until the codec's changes."""
+        """Return the aspect of the packet decoded last. The container's value holds until the codec's changes."""
         coded = float(self._stream.cctx.sample_aspect_ratio or self._coded)
         return self._declared if coded == self._coded else coded

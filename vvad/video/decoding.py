@@ -14,7 +14,7 @@ from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
 from vvad.video.container import PixelAspects, open_container, picture_stream
-from vvad.video.filters import deinterlaced, fitted
+from vvad.video.filters import deinterlaced, letterboxed
 from vvad.video.hanging import may_hang
 from vvad.video.source import Entry, Source, decode_packet
 
@@ -23,7 +23,7 @@ _SAME_SHAPE = 0.03
 
 
 def decode_chunk(source: Source, chunk: int) -> Iterator[av.VideoFrame]:
-    """The chunk's frames in display order, deinterlaced, and all in the shape of the video's first.
+    """Yield the chunk's frames in display order, deinterlaced, and all in the shape of the video's first.
 
     Each `pts` is the file's own stamp, which may be None.
     """
@@ -38,7 +38,7 @@ def decode_framings(source: Source, chunk: int) -> Iterator[tuple[float | None, 
         if source.stretches or abs(shape * size[1] / size[0] - 1) <= _SAME_SHAPE:
             yield from zip(repeat(None), frames)
         else:
-            yield from zip(repeat(round(shape, 1)), fitted(frames, size, shape))
+            yield from zip(repeat(round(shape, 1)), letterboxed(frames, size, shape))
 
 
 def _shaped_frames(source: Source, chunk: int) -> Iterator[tuple[float, av.VideoFrame]]:

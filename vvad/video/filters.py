@@ -44,7 +44,9 @@ def deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
             yield from _filtered(run, _graph(form, ("bwdif", "mode=send_frame")))
 
 
-def fitted(frames: Iterable[av.VideoFrame], size: tuple[int, int], shape: float) -> Iterator[av.VideoFrame]:
+def letterboxed(
+    frames: Iterable[av.VideoFrame], size: tuple[int, int], shape: float
+) -> Iterator[av.VideoFrame]:
     """Centre frames, whose width is shown as `shape` times their height, between black bars on a canvas of `size`."""
     width, height = (side + side % 2 for side in size)
     inner = [max(2 * round(side / 2), 2) for side in (min(width, height * shape), min(height, width / shape))]

@@ -19,7 +19,7 @@ _BLOCK_BYTES = 16 * 1024
 
 
 def fingerprint(path: Path) -> str:
-    """A hash of the file's size and of blocks spread evenly from its first byte to its last."""
+    """Return a hash of the file's size and of blocks spread evenly from its first byte to its last."""
     size = path.stat().st_size
     digest = hashlib.blake2b(str(size).encode(), digest_size=16)
     with path.open("rb") as file:

@@ -26,7 +26,7 @@ class Zero(Enum):
 
 @dataclass(frozen=True)
 class IndexedVideo:
-    """May cover only the first chunks of its source, while the rest are being read."""
+    """A video with its frame clock. It may cover only the first chunks of its source, while the rest are being read."""
 
     source: Source
     clock: FrameClock
@@ -47,7 +47,7 @@ class IndexedVideo:
         return Fraction(0) if start is None else Fraction(round((self.origin - start) * 10**6), 10**6)
 
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Frames `start` to `stop - 1` with their numbers."""
+        """Yield frames `start` to `stop - 1` with their numbers."""
         first = bisect_right(self.chunk_starts, start) - 1
         number = self.chunk_starts[first]
         for chunk in range(first, len(self.chunk_starts)):

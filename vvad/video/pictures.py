@@ -27,6 +27,7 @@ class Picture:
 
     @classmethod
     def of(cls, frame: av.VideoFrame) -> Picture:
+        """Wrap a frame that is in yuv420p, without copying its planes."""
         y, u, v = (
             np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[
                 : plane.height, : plane.width
@@ -37,22 +38,28 @@ class Picture:
 
     @classmethod
     def from_bgr(cls, image: Image) -> Picture:
+        """Make a picture from an array shaped (height, width, 3), in OpenCV's order of colours."""
         return cls.of(av.VideoFrame.from_ndarray(image, format="bgr24").reformat(format="yuv420p"))
 
     def gray_patch(self, box: NDArray[np.floating], size: tuple[int, int]) -> Image:
-        """The box (x, y, width, height), scaled to `size` (width, height). The border repeats outside."""
+        """Cut out the box (x, y, width, height) in grey, scaled to `size` (width, height).
+
+        The border repeats outside.
+        """
         return _patch(self.gray, box, size)
 
     def yuv_patch(self, box: NDArray[np.floating], size: tuple[int, int]) -> Image:
+        """Cut out the box as `gray_patch` does, with Y, U and V along the last axis."""
         planes = [_patch(self.gray, box, size), *(_patch(plane, box / 2, size) for plane in self._chroma)]
         return np.asarray(cv2.merge(planes))
 
     def bgr_patch(self, box: NDArray[np.floating], size: tuple[int, int]) -> Image:
+        """Cut out the box as `gray_patch` does, with blue, green and red along the last axis."""
         return np.asarray(cv2.transform(self.yuv_patch(box, size), _BT601_TO_BGR))
 
     @property
     def whole(self) -> NDArray[np.float32]:
-        """The box of the whole picture."""
+        """Return the box of the whole picture."""
         return np.array([0, 0, self.gray.shape[1], self.gray.shape[0]], np.float32)
 
 
@@ -77,7 +84,7 @@ def _patch(plane: Image, box: NDArray[np.floating], size: tuple[int, int]) -> Im
 
 
 class Display:
-    """Turns a source's frames into pictures of at most `max_pixels`."""
+    """A callable that turns a source's frames into upright pictures of at most `max_pixels`."""
 
     def __init__(self, source: Source, max_pixels: int) -> None:
         shrink = min((max_pixels / (source.width * source.height)) ** 0.5, 1)
@@ -117,7 +124,7 @@ class Display:
 
 
 def full_gray(source: Source, frames: Iterable[av.VideoFrame]) -> Iterator[Image]:
-    """At exactly the displayed size, and by way of BGR, as programs built on OpenCV see a video."""
+    """Yield the frames in grey at exactly the displayed size, by way of BGR, as programs built on OpenCV see them."""
     reformatter = VideoReformatter()
     size = (source.height, source.width) if source.transpose else (source.width, source.height)
     for frame in frames:

@@ -74,7 +74,10 @@ def assemble(video: IndexedVideo, parts: list[Path], path: Path, comment: str = 
 
 
 def waveform_of(playback: Path) -> Path:
-    """A byte for each peak: the square root of the amplitude, from 0 to 255."""
+    """Return the path of the copy's waveform.
+
+    It has a byte for each peak: the amplitude's square root, from 0 to 255.
+    """
     return playback.with_suffix(".peaks")
 
 
@@ -105,7 +108,7 @@ def is_playable(playback: Path, seconds: float, *, has_sound: bool) -> bool:
 
 
 def picture_at(playback: Path, seconds: float) -> Picture:
-    """The copy's frame that is on screen at this time."""
+    """Return the copy's frame that is on screen at this time."""
     with playback.open("rb") as file, av.open(file, "r") as container:
         container.seek(int(seconds * av.time_base))
         frames = container.decode(video=0)

@@ -35,7 +35,10 @@ class Overlay:
 def render_part(
     source: Source, chunk: int, overlays: Sequence[Overlay], colours: Sequence[str], path: Path
 ) -> None:
-    """One chunk, for `playback.assemble`. `colours` are those of silent and of speaking, as #RRGGBB."""
+    """Draw the overlays into one chunk, and write it as a part for `playback.assemble`.
+
+    `colours` are those of silent and of speaking, as #RRGGBB.
+    """
     display = Display(source, _MOST_PIXELS)
     inks = [tuple(bytes.fromhex(colour[1:])[::-1]) for colour in colours]
 
@@ -52,6 +55,7 @@ def render_part(
 
 
 def is_rendering(path: Path) -> bool:
+    """Say whether the file is a video that was rendered here, by the stamp in its metadata."""
     with (
         suppress(av.FFmpegError, OSError),
         path.open("rb") as file,

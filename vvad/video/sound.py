@@ -25,7 +25,10 @@ _RUN_UP_SECONDS = 1
 
 
 def read_sound(video: IndexedVideo, rate: int) -> Iterator[Samples]:
-    """Mono blocks of one second, together exactly as long as the picture. Where the file has none, silence."""
+    """Yield mono blocks of one second, together exactly as long as the picture.
+
+    Where the file has no sound, they are silent.
+    """
     return _mixed(_stereo_blocks(video, rate, 0, round(video.clock.duration * rate)), rate)
 
 

@@ -80,13 +80,14 @@ class Source:
         return replace(self, sound_track=number or self.sound_track)
 
     def to_json(self) -> dict[str, Any]:
-        """Everything but the path, which changes when a folder moves."""
+        """Return the fields as JSON, less the path, which changes when a folder moves."""
         fields = asdict(self) | {"time_base": str(self.time_base), "nominal_rate": str(self.nominal_rate)}
         del fields["path"]
         return fields
 
     @classmethod
     def from_json(cls, path: Path, fields: dict[str, Any]) -> Source:
+        """Rebuild the source of the file at `path` from what `to_json` gave, in this version or an earlier one."""
         parsed: dict[str, Any] = {name: Fraction(fields[name]) for name in ("time_base", "nominal_rate")}
         parsed["entries"] = tuple(Entry(**entry) for entry in fields["entries"])
         parsed["sound_tracks"] = tuple(SoundTrack(**track) for track in fields.get("sound_tracks", ()))
@@ -226,7 +227,7 @@ def _refuse_if_cut_short(
 
 @may_hang
 def decode_packet(stream: VideoStream, packet: av.Packet) -> list[av.VideoFrame]:
-    """A damaged packet gives no picture, as in a player."""
+    """Return the frames that this packet lets the decoder give out. A damaged packet gives none, as in a player."""
     try:
         return stream.decode(packet)
     except av.InvalidDataError:

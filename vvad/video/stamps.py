@@ -14,7 +14,10 @@ RESTART_AHEAD_SECONDS = 10.0
 
 
 def clock_from_stamps(stamps: NDArray[np.float64], source: Source) -> FrameClock:
-    """`stamps` has one value per decoded frame, in the source's time base; NaN where the file gives none."""
+    """Build a clock that rises strictly, from stamps that may be missing, repeated or out of order.
+
+    `stamps` has one value per decoded frame, in the source's time base; NaN where the file gives none.
+    """
     fine = math.ceil(source.time_base * 10_000)  # Room for frames that share one stamp.
     base = source.time_base / fine
     frames = np.flatnonzero(~np.isnan(stamps))
@@ -41,7 +44,7 @@ def clock_from_stamps(stamps: NDArray[np.float64], source: Source) -> FrameClock
 
 
 def first_stamp(stamps: NDArray[np.float64], source: Source) -> float:
-    """The time of the first frame on the file's own clock, in seconds. Sound is placed against it."""
+    """Return the time of the first frame on the file's own clock, in seconds. Sound is placed against it."""
     frames = np.flatnonzero(~np.isnan(stamps))
     if not len(frames):
         return 0.0

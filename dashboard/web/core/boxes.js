@@ -24,13 +24,13 @@ export class Boxes {
   /** By track, as far as they are known. @param {number} frame */
   at(frame) {
     /** @type {Map<number, Box>} */
-    const found = new Map();
+    const byTrack = new Map();
     for (const { track, start, boxes } of this.#block(frame)) {
-      if (boxes[frame - start]) found.set(track, boxes[frame - start]);
+      if (boxes[frame - start]) byTrack.set(track, boxes[frame - start]);
     }
     this.#block(frame + BLOCK / 4);
     this.#block(Math.max(frame - BLOCK / 4, 0));
-    return found;
+    return byTrack;
   }
 
   /** @param {number} frame */

@@ -38,13 +38,13 @@ export function walk(session, way) {
   const { lane, player, marked } = session;
   if (!lane) return;
   const all = lane.segments.concat(session.suggestions.openOn(lane)).sort((a, b) => a[0] - b[0]);
-  const found =
+  const neighbour =
     way > 0
       ? all.find(([start]) => (marked?.picked ? start > marked.start : start >= player.position))
       : all.findLast(([start]) => start < (marked?.picked ? marked.start : player.position));
-  if (!found) return session.say(`There is no ${way > 0 ? "later" : "earlier"} segment on this lane.`);
-  session.select([found[0], found[1]], true);
-  player.seek(found[0]);
+  if (!neighbour) return session.say(`There is no ${way > 0 ? "later" : "earlier"} segment on this lane.`);
+  session.select([neighbour[0], neighbour[1]], true);
+  player.seek(neighbour[0]);
 }
 
 /** On this face from here on, then on the other faces, then on this face from the start. @param {Session} session */

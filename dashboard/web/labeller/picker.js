@@ -7,7 +7,7 @@ import { find, make } from "../core/dom.js";
 /** @param {ParentNode} root @param {(video: number) => void} open @param {AbortSignal} signal */
 export function attachPicker(root, open, signal) {
   const field = find(root, "search", HTMLInputElement);
-  const list = find(root, "found", HTMLElement);
+  const list = find(root, "matches", HTMLElement);
   /** @type {{id: number, name: string}[]} */
   let videos = [];
   let current = 0;
@@ -37,12 +37,12 @@ export function attachPicker(root, open, signal) {
   async function search() {
     const text = field.value;
     nothing = "No video matches.";
-    const found = await get(`videos?text=${encodeURIComponent(text)}`).catch((error) => {
+    const matches = await get(`videos?text=${encodeURIComponent(text)}`).catch((error) => {
       nothing = explain(error);
       return [];
     });
     if (text !== field.value) return;
-    [videos, current] = [found, 0];
+    [videos, current] = [matches, 0];
     show();
   }
 

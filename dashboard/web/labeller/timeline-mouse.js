@@ -35,8 +35,8 @@ export function attachMouse(timeline, session) {
   }
 
   /** Edges snap to the playhead and to other edges, of labels and of suggestions, unless Alt is held.
-   * @param {number} [own] */
-  function snapper(own) {
+   * @param {number} [draggedEdge] */
+  function snapper(draggedEdge) {
     const lists = timeline.rows.flatMap((lane) => [
       lane.segments,
       session.suggestions.openOn(lane),
@@ -45,7 +45,7 @@ export function attachMouse(timeline, session) {
     const edges = lists.flatMap((list) =>
       overlapping(/** @type {Range[]} */ (list), ...view.frames).flatMap(([start, stop]) => [start, stop]),
     );
-    const targets = [...edges, player.position].filter((edge) => edge !== own);
+    const targets = [...edges, player.position].filter((edge) => edge !== draggedEdge);
     return (/** @type {MouseEvent} */ event) =>
       (event.altKey ? undefined : nearest(targets, event.offsetX, SNAP_PIXELS)) ??
       player.clock.edgeNear(timeline.seconds(event.offsetX));
@@ -140,16 +140,16 @@ export function attachMouse(timeline, session) {
     "wheel",
     (event) => {
       event.preventDefault();
-      const unit = event.deltaMode ? 30 : 1;
+      const pixelsPerDelta = event.deltaMode ? 30 : 1;
       const sideways = event.shiftKey
         ? event.deltaX + event.deltaY
         : Math.abs(event.deltaX) > Math.abs(event.deltaY)
           ? event.deltaX
           : 0;
-      if (sideways) view.panTo(view.start + ((sideways * unit) / timeline.width) * view.span);
+      if (sideways) view.panTo(view.start + ((sideways * pixelsPerDelta) / timeline.width) * view.span);
       else
         view.zoom(
-          Math.exp(-event.deltaY * unit * (event.ctrlKey ? 0.01 : 0.003)),
+          Math.exp(-event.deltaY * pixelsPerDelta * (event.ctrlKey ? 0.01 : 0.003)),
           timeline.seconds(event.offsetX),
         );
       session.changed();

@@ -19,7 +19,7 @@ from db.models import Change, Track, Video, VideoState
 from db.queries.lanes import lanes, spans
 from db.queries.user_work import IMPORTER
 from vvad.errors import BadFileError, printable
-from vvad.faces.matching import subjects
+from vvad.faces.matching import dominant_tracks
 from vvad.formats import grid
 from vvad.timeline import Label, Origin, Segment, crop
 from vvad.video.indexed import Zero
@@ -130,7 +130,7 @@ class Sidecars:
         return printable(folder.name) if is_theirs or _GRID_SPEAKER.fullmatch(folder.name) else ""
 
     def _alignment(self, video: Path) -> Path | None:
-        for folder in grid.alignment_places(video):
+        for folder in grid.alignment_folders(video):
             if folder not in self._listings:
                 files = sorted(folder.glob("*.[aA][lL][iI][gG][nN]"))
                 self._listings[folder] = {file.stem.casefold(): file for file in files} | {
@@ -151,7 +151,7 @@ def _lay(
     session: Session, video: Video, labels: list[Segment], speaker: str, source: Path
 ) -> Iterator[Operation]:
     """The file's subject may be several tracks in turn; between them they take all of its labels."""
-    parts = subjects(spans(session, Video.id == video.id, ~Track.removed), video.frame_count)
+    parts = dominant_tracks(spans(session, Video.id == video.id, ~Track.removed), video.frame_count)
     if parts is None and labels:
         raise BadFileError(
             source,

@@ -18,7 +18,7 @@ from vvad.atomic import replacing
 from vvad.formats.clips import cut_clips
 from vvad.formats.records import Target, WriteOptions
 from vvad.formats.registry import FORMATS
-from vvad.formats.writing.clip_plan import Clip, plan_clips
+from vvad.formats.writing.clip_plan import PlannedClip, plan_clips
 from vvad.formats.writing.splits import SHARES, split_videos
 from vvad.tasks import Stage
 from vvad.timeline import Label
@@ -119,7 +119,7 @@ def preview_job(
         draft.write_text(preview.model_dump_json(), encoding="utf-8")
 
 
-def _spread(clips: list[Clip]) -> list[Clip]:
+def _spread(clips: list[PlannedClip]) -> list[PlannedClip]:
     """A few from all over the list: speaking ones, and then a silent one."""
     speaking = [clip for clip in clips if clip.core.label == Label.SPEAKING]
     silent = [clip for clip in clips if clip.core.label == Label.SILENT]
@@ -128,13 +128,13 @@ def _spread(clips: list[Clip]) -> list[Clip]:
     return [pool[(2 * n + 1) * len(pool) // (2 * count)] for pool, count in wanted for n in range(count)]
 
 
-def _opening(clip: Clip) -> Clip:
+def _opening(clip: PlannedClip) -> PlannedClip:
     clock = clip.video.clock
     (last,) = clock.frames_at(clock.edges[[clip.start]] + _SAMPLE_SECONDS).tolist()
     return replace(clip, stop=min(clip.stop, last + 1))
 
 
-def _counts(split: str, clips: list[Clip]) -> SplitCounts:
+def _counts(split: str, clips: list[PlannedClip]) -> SplitCounts:
     speaking = [clip for clip in clips if clip.core.label == Label.SPEAKING]
     return SplitCounts(
         split=split,

@@ -12,7 +12,8 @@ from db.queries.lanes import lanes, segments_near, spans
 from db.queries.user_work import IMPORTER
 from db.store import layer_of
 from vvad import timeline
-from vvad.faces.matching import share_out
+from vvad.faces.matching import match_to_tracks
+from vvad.formats.parsing.incoming import VideoFacts
 from vvad.timeline import Label, Segment
 from vvad.tracks import Curve, Span, join, rasterise, spans_of
 
@@ -70,7 +71,7 @@ class Draft:
     def __init__(self, session: Session, video: Video) -> None:
         self.video = video
         self.given: list[Given] = []
-        self.facts: dict = {}
+        self.facts: VideoFacts = {}
         self._session = session
         stored = spans(session, Video.id == video.id, ~Track.removed)
         self.faces = [
@@ -130,7 +131,7 @@ class Draft:
         for own in boxed:
             near = np.flatnonzero((extents[:, 0] < own[-1].stop) & (extents[:, 1] > own[0].start))
             free = {known[n]: known[n].spans for n in near if not _meet(taken[known[n]], own)}
-            parts = share_out(own, free)
+            parts = match_to_tracks(own, free)
             for start, stop, face in parts:
                 taken[face] += spans_of(rasterise(own, start, stop), start)
             yield parts

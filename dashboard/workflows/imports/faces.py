@@ -4,7 +4,7 @@ from dashboard.workflows.imports.choices import SKIP, Asking, face_key
 from dashboard.workflows.imports.draft import Draft, Face
 from db.models import TrackKind
 from vvad.errors import BadFileError, printable
-from vvad.faces.matching import subjects
+from vvad.faces.matching import dominant_tracks
 from vvad.formats.naming import same_person
 from vvad.formats.parsing.document import quoted
 from vvad.formats.parsing.incoming import Recording, Tier
@@ -42,7 +42,7 @@ def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, 
         if (face := _hinted(tier, draft)) and fits_names(tier, [(0, frames, face)]):
             return [(0, frames, face)]
         if alone and not face and tier.hint.face in (None, 1):
-            parts = subjects({face: face.spans for face in draft.faces}, frames)
+            parts = dominant_tracks({face: face.spans for face in draft.faces}, frames)
             if parts is not None and fits_names(tier, parts):
                 return parts or [(0, frames, draft.lane(TrackKind.WHOLE_FRAME))]
         choice = _ask(tier, recording, draft, asking, alone=alone)

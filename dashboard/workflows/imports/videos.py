@@ -14,7 +14,7 @@ from dashboard.workflows.imports.choices import SKIP, Asking, video_key
 from db.models import Video, VideoState
 from db.queries.catalogue import OPENABLE
 from vvad.errors import BadFileError, WorkbenchError, printable
-from vvad.formats.naming import file_names, plain, portable, short_id, stem_of
+from vvad.formats.naming import file_names, one_word, portable, short_id, stem_of
 from vvad.formats.parsing.document import quoted
 from vvad.formats.parsing.incoming import Link, Recording
 
@@ -40,7 +40,7 @@ class Videos:
         for number, name, fingerprint, path in session.execute(rows.order_by(Video.name)):
             video = self._by_name[name] = Known(number, name, fingerprint, _parts(str(path))[1:])
             file = _parts(name)[0]
-            words = {_fold(plain(name)), _fold(plain(stem_of(name))), short_id(name)}
+            words = {_fold(one_word(name)), _fold(one_word(stem_of(name))), short_id(name)}
             words |= {word.replace(".", "_") for word in words}  # As in RTTM.
             # As an export names its file for this video.
             whole = _fold(name.rpartition("/")[2])

@@ -11,12 +11,12 @@ from dashboard.workflows.work import Work
 from dashboard.workflows.workers import SUBJECT
 from db.models import Layer, Video
 from db.queries.catalogue import chosen_datasets
-from vvad.archives import is_intact
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
 from vvad.methods.registry import SOUND
 from vvad.methods.voice import attribute_voice, voice_activity
+from vvad.npz_files import is_intact
 from vvad.tracks import Curve
 
 SOURCES = {

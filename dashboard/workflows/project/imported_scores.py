@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from db.models import GivenScores
 from db.queries import imported_scores
-from vvad.faces.matching import SAME_FACE, agreement
+from vvad.faces.matching import SAME_FACE, intersection_over_union
 from vvad.samples import LabelledStretch
 from vvad.tracks import Curve, Span, rasterise
 
@@ -38,7 +38,9 @@ def scores_on(
         if row.boxes is None:
             fit = np.full(len(best), float(row.track_id == track))
         else:
-            fit = agreement(span.boxes, rasterise([Span(row.start, row.boxes)], span.start, span.stop))
+            fit = intersection_over_union(
+                span.boxes, rasterise([Span(row.start, row.boxes)], span.start, span.stop)
+            )
         better = (fit > best) & ~np.isnan(theirs)
         scores[better], best[better] = theirs[better], fit[better]
     if not len(known := np.flatnonzero(~np.isnan(scores))):

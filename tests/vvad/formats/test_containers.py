@@ -64,7 +64,7 @@ def test_a_zip_is_read_as_a_folder_and_its_faults_name_the_file_inside(tmp_path)
 
 def test_a_zip_or_workbook_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
     for limit in ("_MOST_MEGABYTES", "_MOST_WORKBOOK_MEGABYTES"):
-        monkeypatch.setattr(f"vvad.formats.parsing.archives.{limit}", 1)
+        monkeypatch.setattr(f"vvad.formats.parsing.zip_files.{limit}", 1)
     for name in ("a.zip", "a.xlsx"):
         with pytest.raises(BadFileError, match="unpacks to over the limit"):
             read_paths([archive(tmp_path / name, {"a.txt": " " * (2 << 20)})])

@@ -22,7 +22,7 @@ _BEFORE_COLON = re.compile(r"([^\W_][^:\uff1a!?\"“”]{0,79}?)\s?(?::(?:\s+|$)
 
 
 def cues_of(video: VideoRecord) -> list[tuple[float, float, str, str]]:
-    """Start, end, whose it is, and the label, in order of time. A video's only face goes unnamed."""
+    """List each segment's start, end, face and label, in order of time. A video's only face goes unnamed."""
     alone = len(video.faces) == 1 and video.faces[0].present
     return sorted(
         (start, end, "" if alone else face.title, s.label)
@@ -32,6 +32,7 @@ def cues_of(video: VideoRecord) -> list[tuple[float, float, str, str]]:
 
 
 def spoken_line(whose: str, text: str) -> str:
+    """Return a cue's text, which opens with the name of its face and a colon if there is a name."""
     return f"{whose}: {text}" if whose else text
 
 
@@ -42,7 +43,8 @@ def by_face(text: str) -> tuple[str, str]:
 
 
 def read_subtitles(document: Document) -> list[Recording]:
-    tiers = tiers_by_speaker(found for cue in _cues(document) for found in _voices(cue))
+    """Read SubRip or WebVTT cues as one recording, with a tier for each speaker that they name."""
+    tiers = tiers_by_speaker(voiced for cue in _cues(document) for voiced in _voices(cue))
     return [Recording(document.path, None, tiers, zero=Zero.PLAYER)]
 
 
@@ -58,7 +60,7 @@ def tiers_by_speaker(cues: Iterable[tuple[str, Interval]]) -> list[Tier]:
 def _names(texts: list[str]) -> set[str]:
     """Which of the words before a colon are speakers. A sentence may have a colon too, but rarely twice alike."""
     openings = (_BEFORE_COLON.match(_without_dash(line)) for text in texts for line in text.split("\n"))
-    counts = Counter(found[1] for found in openings if found and not found[1].isdigit())
+    counts = Counter(opening[1] for opening in openings if opening and not opening[1].isdigit())
     share = counts.total() / max(len(texts), 1)
 
     def is_name(words: str) -> bool:
@@ -85,8 +87,8 @@ def _turns(cue: Interval, names: set[str]) -> Iterator[tuple[str, Interval]]:
         elif bare != line:
             whose = ""
         lines.setdefault(whose, []).append(line)
-    for whose, own in lines.items():
-        yield whose.strip(), replace(cue, text="\n".join(own).strip() or f"{whose}:")
+    for whose, said in lines.items():
+        yield whose.strip(), replace(cue, text="\n".join(said).strip() or f"{whose}:")
 
 
 def _voices(cue: Interval) -> Iterator[tuple[str, Interval]]:
@@ -102,8 +104,8 @@ def _cues(document: Document) -> Iterator[Interval]:
     for index, line in enumerate(lines):
         if "-->" not in line and _NO_ARROW.fullmatch(line):
             raise document.fault(f"the times of {quoted(line)} are not parted by -->", index + 1)
-    places = [index for index, line in enumerate(lines) if "-->" in line]
-    for index, following in zip(places, [*places[1:], len(lines)], strict=False):
+    time_lines = [index for index, line in enumerate(lines) if "-->" in line]
+    for index, following in zip(time_lines, [*time_lines[1:], len(lines)], strict=False):
         first, _, rest = lines[index].partition("-->")
         start, end = parse_seconds(first), parse_seconds((rest.split() or [""])[0])
         if start is None or end is None:

@@ -19,6 +19,8 @@ _MOST_NESTING = 100
 
 
 class Document:
+    """A file that readers look into. It is refused if it is larger than `megabytes`, and is decoded only once."""
+
     is_parquet = is_zip = False
 
     def __init__(self, path: Path, megabytes: int) -> None:
@@ -40,25 +42,27 @@ class Document:
         return document
 
     def check_size(self, megabytes: int) -> None:
+        """Raise `BadFileError` if the file is larger than this."""
         if self.path.stat().st_size > megabytes << 20:
             raise self.fault(f"it is over the limit of {megabytes} MB")
 
     @cached_property
     def text(self) -> str:
-        """With every line ending in a line feed."""
+        """Return the file's text, with every line ending in a line feed. A Parquet file has none."""
         text = "" if self.is_parquet else read_text(self.path, self._megabytes << 20)
         return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
     def head(self) -> str:
-        """Enough to recognise a format by."""
+        """Return the opening of the text, which is enough to recognise a format by."""
         return self.text[:_HEAD].lstrip()
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Those that hold something, stripped, with their numbers."""
+        """Yield each line that holds something, stripped, after its number from 1."""
         return ((n, bare) for n, line in enumerate(self.text.split("\n"), 1) if (bare := line.strip()))
 
     def xml(self) -> Element:
+        """Parse the text as XML and return its root. DTDs, entities and deep nesting are refused."""
         try:
             root = fromstring(self.text.lstrip(), forbid_dtd=True)
         except DefusedXmlException:
@@ -74,6 +78,7 @@ class Document:
 
     @cached_property
     def json(self) -> Any:
+        """Return the text parsed as JSON, whose shape is still to be checked."""
         try:
             return json.loads(self.text)
         except ValueError as error:
@@ -82,22 +87,27 @@ class Document:
             raise self.fault("it is nested too deeply") from None
 
     def fault(self, reason: str, line: int | None = None) -> BadFileError:
+        """Return an error to raise, which names this file and any line."""
         return fault_in(self.path, reason, line)
 
 
 def fault_in(path: Path, reason: str, line: int | None = None) -> BadFileError:
+    """Return an error to raise, which names the file and any line."""
     return BadFileError(path, f"line {line}: {reason}" if line else reason)
 
 
 def quoted(text: object) -> str:
-    """Some of a file's text, fit for a message of one line."""
+    """Return some of a file's text in quotation marks, cut to fit a message of one line."""
     words = " ".join(str(text).split())
     return f"“{words if len(words) <= 50 else words[:49] + '…'}”"
 
 
 @contextmanager
 def expecting(path: Path, what: str) -> Iterator[None]:
-    """For walking a tree of XML or JSON: any part that is missing, or of the wrong kind, is the file's fault."""
+    """Turn any part that is missing, or of the wrong kind, into the file's fault while XML or JSON is walked.
+
+    `what` names the format in the message.
+    """
     try:
         yield
     except KeyError as error:

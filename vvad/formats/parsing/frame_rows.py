@@ -26,6 +26,8 @@ _LONGEST_STEP = 1.75
 
 @dataclass(frozen=True)
 class Rows:
+    """A table's columns as arrays, with a value for each row. A row has a frame number or else a time in seconds."""
+
     lines: NDArray[np.int64]
     frames: NDArray[np.int64] | None
     times: NDArray[np.float64] | None
@@ -37,6 +39,7 @@ class Rows:
 
     @classmethod
     def of(cls, table: Table) -> Self:
+        """Read and check the table's frames or times, and its boxes if it has any."""
         boxes, relative = None, False
         if all(name in table for name in BOX):
             boxes = np.column_stack([table.numbers(name, optional=True) for name in BOX])
@@ -58,10 +61,12 @@ class Rows:
 
 
 def with_labels(table: Table) -> list[Recording]:
+    """Read a table of frame labels as a recording for each video, with a tier for each face."""
     return _recordings(table, replace(Rows.of(table), texts=table.text("label").to_numpy(object)))
 
 
 def with_scores(table: Table, options: ReadOptions) -> list[Recording]:
+    """Read a table of scores as a recording for each video. Logits become scores if the options say so."""
     column = column_name(options.score_column)
     scores = table.numbers(column, optional=True)
     if options.logits:
@@ -73,10 +78,13 @@ def with_scores(table: Table, options: ReadOptions) -> list[Recording]:
 
 
 def face_hint(face: str, speaker: str, kind: str) -> Hint:
-    """From a table's cells. The face may be a number, a name such as `Face 2`, or a speaker's."""
+    """Return whose a row is, from a table's cells.
+
+    The face may be a number, a name such as `Face 2`, or a speaker's.
+    """
     number = face.removesuffix(".0")
-    found = Hint(int(number)) if number.isdecimal() and len(number) < 10 else hint_in(face) or Hint()
-    return Hint(found.face, speaker or found.speaker, kind.casefold() or found.kind)
+    hint = Hint(int(number)) if number.isdecimal() and len(number) < 10 else hint_in(face) or Hint()
+    return Hint(hint.face, speaker or hint.speaker, kind.casefold() or hint.kind)
 
 
 def _recordings(table: Table, rows: Rows) -> list[Recording]:
@@ -85,12 +93,15 @@ def _recordings(table: Table, rows: Rows) -> list[Recording]:
     kinds = table.text("kind").to_numpy(object)
     tiers = defaultdict(list)
     for video, name, face, speaker, chosen in table.people():
-        own = rows[chosen]
-        boxed = own.boxes is not None and not np.isnan(own.boxes).all()
+        of_face = rows[chosen]
+        boxed = of_face.boxes is not None and not np.isnan(of_face.boxes).all()
         hint = face_hint(face, speaker, kinds[chosen[0]])
-        tiers[video].append(Tier(name, partial(_place, own), hint, has_boxes=boxed, wording=Wording.LABELS))
+        tiers[video].append(
+            Tier(name, partial(_place, of_face), hint, has_boxes=boxed, wording=Wording.LABELS)
+        )
     return [
-        Recording(table.path, v or None, own, is_scores=rows.scores is not None) for v, own in tiers.items()
+        Recording(table.path, v or None, of_video, is_scores=rows.scores is not None)
+        for v, of_video in tiers.items()
     ]
 
 
@@ -154,10 +165,10 @@ def _by_time(rows: Rows, canvas: Canvas) -> tuple[NDArray[np.int64], NDArray[np.
     return frames[kept], order[closest[kept]]
 
 
-def _in_order(rows: Rows, places: NDArray[Any], canvas: Canvas) -> NDArray[np.intp]:
-    """Row numbers by place, each place once. Rows that repeat a place must repeat what they say."""
-    order = np.argsort(places, kind="stable")
-    again = np.flatnonzero(np.diff(places[order]) == 0)
+def _in_order(rows: Rows, moments: NDArray[Any], canvas: Canvas) -> NDArray[np.intp]:
+    """Row numbers in order of frame or time, each moment once. Rows that repeat one must repeat what they say."""
+    order = np.argsort(moments, kind="stable")
+    again = np.flatnonzero(np.diff(moments[order]) == 0)
     for said in (rows.texts, rows.scores, rows.boxes):
         if said is not None and len(again):
             a, b = said[order[again]], said[order[again + 1]]

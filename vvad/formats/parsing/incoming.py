@@ -8,7 +8,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from vvad.formats.naming import Hint, hint_in, is_numbered_voice
 from vvad.formats.parsing.document import fault_in
@@ -22,6 +22,8 @@ _OVERRUN_SECONDS = 2
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """What the user says about the files to read: a frame rate, the column of scores, and whether they are logits."""
+
     frame_rate: Fraction | None = None
     """The rate that Label Studio was configured with, where its export does not tell."""
     score_column: str = "score"
@@ -47,15 +49,16 @@ class Canvas:
 
     @property
     def first_frame(self) -> Fraction:
-        """The file's time at the video's first frame."""
+        """Return the file's time at the video's first frame."""
         return self.offset + self.lead
 
     @property
     def is_part(self) -> bool:
-        """Whether the video is known to show only a part of the file's time, which may run past both its ends."""
+        """Say whether the video is known to show only a part of the file's time, which may run past both its ends."""
         return bool(self.offset) or self.one_of_several
 
     def frames(self, start: Fraction, end: Fraction, line: int | None = None) -> tuple[int, int]:
+        """Return the range of frames between two of the file's times. Times that cannot be this video's are refused."""
         if end < start:
             raise fault_in(
                 self.path, f"it ends at {float(end):g} s, before it starts at {float(start):g} s", line
@@ -64,7 +67,7 @@ class Canvas:
         return self.within(start, end)
 
     def within(self, start: Fraction, end: Fraction) -> tuple[int, int]:
-        """The part of this time that the video has."""
+        """Return the range of frames in the part of this time that the video has, which may be empty."""
         longest = Fraction(int(self.clock.duration) + 1)
         start, end = (min(max(time - self.first_frame, Fraction(0)), longest) for time in (start, end))
         return self.clock.frames_between(start, end)
@@ -83,7 +86,7 @@ class Canvas:
             )
 
     def check_frames(self, first: int, last: int, line: int | None = None) -> None:
-        """Decoders differ by a frame or two at a video's end."""
+        """Refuse frame numbers that lie outside the video. Decoders differ by a frame or two at a video's end."""
         if first < 0 or last > len(self.clock) + 2:
             raise fault_in(
                 self.path,
@@ -107,6 +110,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Content:
+    """What a tier says once it is laid on a video's frames: marks, boxes and scores."""
+
     marks: list[Mark] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     scores: Curve | None = None
@@ -145,6 +150,15 @@ class Link:
     """The video's own time at the start of that timeline, in seconds."""
 
 
+class VideoFacts(TypedDict, total=False):
+    """What `dataset.json` says of a video itself. It has all of these, and other formats have none."""
+
+    fingerprint: str
+    frames: int
+    split: str | None
+    assisted_by: list[str]
+
+
 @dataclass(frozen=True)
 class Recording:
     """All that a file says of one video."""
@@ -156,8 +170,8 @@ class Recording:
     foreign: bool = False
     """Whether the name is a path on another machine, whose folders may mean nothing here."""
     is_scores: bool = False
-    facts: dict[str, Any] | None = None
-    """From our own JSON: `fingerprint`, `frames`, `split` and `assisted_by`. Such a recording is restored exactly."""
+    facts: VideoFacts | None = None
+    """Only our own JSON has these. Such a recording is restored exactly."""
     unread: Sequence[str] = ()
     """The kinds of content that the file has and that are passed over, such as “point events”."""
     zero: Zero = Zero.FIRST_FRAME
@@ -180,6 +194,7 @@ class Interval:
 
 
 def timed_tier(name: str, intervals: Sequence[Interval], hint: Hint | None = None) -> Tier:
+    """Return a tier of intervals in seconds. Without a `hint`, its name says whose they are."""
     return Tier(name, partial(place_intervals, intervals), hint or hint_in(name) or Hint())
 
 
@@ -189,7 +204,7 @@ def voice_tiers(intervals: Iterable[tuple[str, Interval]]) -> list[Tier]:
     for whose, interval in intervals:
         tiers[whose].append(interval)
     unnamed = "unnamed" if len(tiers) > 1 else ""
-    return [timed_tier(whose or unnamed, own, voice_hint(whose)) for whose, own in tiers.items()]
+    return [timed_tier(whose or unnamed, spoken, voice_hint(whose)) for whose, spoken in tiers.items()]
 
 
 def voice_hint(whose: str) -> Hint:
@@ -198,7 +213,7 @@ def voice_hint(whose: str) -> Hint:
 
 
 def place_intervals(intervals: Sequence[Interval], canvas: Canvas) -> Content:
-    """A point, or an interval that holds no frame's middle, marks nothing."""
+    """Lay intervals in seconds on the video's frames. A point, or one that holds no frame's middle, marks nothing."""
     placed = [(canvas.frames(i.start, i.end, i.line), i) for i in intervals]
     return Content(
         [Mark(a, b, i.text, i.line, *i.source) for (a, b), i in placed if a < b],

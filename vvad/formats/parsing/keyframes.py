@@ -12,6 +12,8 @@ from vvad.tracks import spans_of
 
 @dataclass(frozen=True)
 class Keyframe:
+    """A box that was set by hand, with its label's text, and whether the track carries on after it."""
+
     start: int
     stop: int
     """The frames that this one box is shown on, were nothing to follow it."""
@@ -21,7 +23,10 @@ class Keyframe:
 
 
 def interpolate(keyframes: Sequence[Keyframe], end: int, canvas: Canvas) -> Content:
-    """A box that carries on moves to the next keyframe's, or if there is none, stays until frame `end`."""
+    """Fill in the boxes and marks between a track's keyframes.
+
+    A box that carries on moves to the next keyframe's, or if there is none, stays until frame `end`.
+    """
     keys = sorted(keyframes, key=lambda key: key.start)
     if not keys or (first := keys[0].start) >= (end := min(end, len(canvas.clock))):
         return Content()
@@ -35,11 +40,11 @@ def interpolate(keyframes: Sequence[Keyframe], end: int, canvas: Canvas) -> Cont
             raise BadFileError(
                 canvas.path, f"the box at frame {key.start} has no area, or lies far outside the picture"
             )
-        own = boxes[key.start - first : stop - first]
-        own[:] = key.box
-        if following and key.carries_on and len(own) > 1:
-            own += np.outer(
-                np.arange(len(own)) / (following.start - key.start), np.subtract(following.box, key.box)
+        between = boxes[key.start - first : stop - first]
+        between[:] = key.box
+        if following and key.carries_on and len(between) > 1:
+            between += np.outer(
+                np.arange(len(between)) / (following.start - key.start), np.subtract(following.box, key.box)
             )
         if marks and (marks[-1].stop, marks[-1].text) == (key.start, key.text):
             marks[-1] = Mark(marks[-1].start, stop, key.text)

@@ -22,7 +22,7 @@ _LEAST_MILLISECONDS = 100
 
 @dataclass(frozen=True)
 class Table:
-    """Stripped text, by `column_name`. The index holds line numbers."""
+    """A table's cells as stripped text, with columns by `column_name` and line numbers as the index."""
 
     path: Path
     cells: pd.DataFrame
@@ -31,13 +31,18 @@ class Table:
 
     @classmethod
     def of_rows(
-        cls, path: Path, rows: Mapping[int, list[str]], places: Mapping[str, int], width: int
+        cls, path: Path, rows: Mapping[int, list[str]], column_indices: Mapping[str, int], width: int
     ) -> Self:
-        """Return the table of these rows, by line, in which each named column is at its place."""
+        """Return the table of these rows, which are by line.
+
+        `column_indices` says which cell each named column takes.
+        """
         for line, cells in rows.items():
             if any(cells[width:]):
                 raise fault_in(path, f"it has {len(cells)} cells, but the table has {width} columns", line)
-        columns = {name: ["".join(row[n : n + 1]) for row in rows.values()] for name, n in places.items()}
+        columns = {
+            name: ["".join(row[n : n + 1]) for row in rows.values()] for name, n in column_indices.items()
+        }
         return cls(path, pd.DataFrame(columns, pd.Index(list(rows), int), dtype="string[pyarrow]"))
 
     def __contains__(self, column: str) -> bool:
@@ -45,10 +50,14 @@ class Table:
 
     @property
     def lines(self) -> NDArray[np.int64]:
+        """Return the line of the file on which each row stands."""
         return self.cells.index.to_numpy()
 
     def text(self, column: str, *, required: bool = False) -> pd.Series:
-        """Without the apostrophe that keeps a spreadsheet from running a cell."""
+        """Return a column without the apostrophe that keeps a spreadsheet from running a cell.
+
+        A missing column is all empty. If the text is `required`, an empty cell in a column that is there is refused.
+        """
         if column not in self:
             return pd.Series("", self.cells.index, "string[pyarrow]")
         if required:
@@ -56,7 +65,10 @@ class Table:
         return self.cells[column].str.replace(r"^'([=+\-@'\t\r])", r"\1", regex=True)
 
     def numbers(self, column: str, *, optional: bool = False, whole: bool = False) -> NDArray[np.float64]:
-        """With a decimal point or comma. An empty cell is NaN if that is `optional`."""
+        """Read a column of numbers, with a decimal point or comma. An empty cell is NaN if that is `optional`.
+
+        If they are usually `whole`, a lone mark before three digits parts thousands.
+        """
         cells = self._ungrouped([column], whole=whole)[0].str.replace(",", ".", regex=False)
         good = cells.str.fullmatch(r"[-+]?([0-9]{1,15}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?").to_numpy(
             bool
@@ -68,6 +80,7 @@ class Table:
         )
 
     def whole_numbers(self, column: str) -> NDArray[np.int64]:
+        """Read a column of whole numbers from 0, such as frames."""
         values = self.numbers(column, whole=True)
         self.refuse(
             column, (values % 1 != 0) | (values < 0) | (values >= 2**31), "is not a whole number from 0"
@@ -135,22 +148,23 @@ class Table:
             firsts, people = pd.factorize(np.array([names[name.casefold()] for name in spellings], object))
             order = np.argsort(firsts[codes], kind="stable")
             shares = np.split(rows[order], np.cumsum(np.bincount(firsts[codes]))[:-1])
-            for speaker, own in zip(people, shares, strict=True):
+            for speaker, of_speaker in zip(people, shares, strict=True):
                 name = speaker or "unnamed" * (len(people) > 1)
-                yield video, f"{face} ({name})" if face else name, face, speaker, own
+                yield video, f"{face} ({name})" if face else name, face, speaker, of_speaker
 
     def groups(self, *columns: str) -> dict[tuple[str, ...], NDArray[np.intp]]:
-        """Row numbers by the text of these columns, in order of appearance."""
+        """Return row numbers by the text of these columns, in order of appearance."""
         keys = pd.DataFrame({column: self.text(column) for column in (*columns, "")})
-        found = keys.groupby(list(keys), sort=False).indices.items()
-        return {key[:-1]: np.asarray(rows) for key, rows in sorted(found, key=lambda pair: pair[1][0])}  # type: ignore[index]
+        grouped = keys.groupby(list(keys), sort=False).indices.items()
+        return {key[:-1]: np.asarray(rows) for key, rows in sorted(grouped, key=lambda pair: pair[1][0])}  # type: ignore[index]
 
     def refuse(self, column: str, bad: NDArray[np.bool_] | np.bool_, reason: str) -> None:
-        """Name the first bad row, if there is one."""
+        """Raise an error that names the first `bad` row and its cell in this column, if there is one."""
         if bad.any():
             raise self.fault(int(bad.argmax()), column, reason)
 
     def fault(self, row: int, column: str, reason: str) -> BadFileError:
+        """Return an error to raise, which quotes this cell and gives its line. `row` counts from 0."""
         cell, title = self.cells[column].iloc[row], self.titles.get(column, column)
         what = f"the {title} {quoted(cell)} {reason}" if cell else f"the {title} is empty"
         return fault_in(self.path, what, int(self.lines[row]))

@@ -41,7 +41,7 @@ _COLUMNS = {spelling: name for name, others in _SPELLINGS.items() for spelling i
 
 
 def column_name(title: str) -> str:
-    """Lower case and letters alone, less a unit of seconds or pixels, and in our own spelling."""
+    """Return a title in lower case and letters alone, less a unit of seconds or pixels, and in our own spelling."""
     bare = re.sub(
         r"[\s_(\[](s|secs?|seconds|px)[)\]]?$",
         "",
@@ -62,11 +62,12 @@ class Layout:
 
     @property
     def columns(self) -> set[str]:
+        """Return the `column_name` of each title."""
         return set(map(column_name, self.titles))
 
 
 def candidate_headers(document: Document) -> Iterator[Layout]:
-    """Each of the first lines, read with each separator."""
+    """Yield each of the first lines, read with each separator."""
     if document.is_parquet:
         from pyarrow import ArrowException, parquet
 
@@ -81,26 +82,30 @@ def candidate_headers(document: Document) -> Iterator[Layout]:
 
 
 def header_with(document: Document, *choices: set[str]) -> Layout | None:
-    """The first header that has all the columns of one of the choices."""
+    """Return the first header that has all the columns of one of the choices, or None."""
     headers = candidate_headers(document)
-    return next((found for found in headers if any(wanted <= found.columns for wanted in choices)), None)
+    return next((header for header in headers if any(wanted <= header.columns for wanted in choices)), None)
 
 
 def read_table(document: Document, layout: Layout | None, used: Sequence[str], needs: str) -> Table:
-    """Only the `used` columns are kept. `needs` says what the header must have, for when none was found."""
+    """Read the `used` columns of the table. `needs` says what the header must have, for when none was found."""
     if layout is None:
         raise document.fault(f"no header with {needs} was found")
-    places: dict[str, int] = {}
+    column_indices: dict[str, int] = {}
     for name in used:
-        found = [index for index, title in enumerate(layout.titles) if column_name(title) == name]
-        exact = [index for index in found if layout.titles[index].strip().casefold() == name]
-        if len(found := exact or found) > 1:
-            both = " and ".join(quoted(layout.titles[index]) for index in found[:2])
+        matching = [index for index, title in enumerate(layout.titles) if column_name(title) == name]
+        exact = [index for index in matching if layout.titles[index].strip().casefold() == name]
+        if len(matching := exact or matching) > 1:
+            both = " and ".join(quoted(layout.titles[index]) for index in matching[:2])
             raise document.fault(f"the columns {both} could each be the {name}; rename one", layout.skipped)
-        if found:
-            places[name] = found[0]
-    cells = _parquet(document, layout, places) if document.is_parquet else _text(document, layout, places)
-    titles = {name: printable(layout.titles[index].strip().lower()) for name, index in places.items()}
+        if matching:
+            column_indices[name] = matching[0]
+    cells = (
+        _parquet(document, layout, column_indices)
+        if document.is_parquet
+        else _text(document, layout, column_indices)
+    )
+    titles = {name: printable(layout.titles[index].strip().lower()) for name, index in column_indices.items()}
     return Table(
         document.path, cells.apply(lambda column: column.str.strip()) if len(cells) else cells, titles
     )
@@ -129,10 +134,10 @@ def _reader(
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _text(document: Document, layout: Layout, places: dict[str, int]) -> pd.DataFrame:
+def _text(document: Document, layout: Layout, column_indices: dict[str, int]) -> pd.DataFrame:
     rows, blocks = _rows(document, layout), list[pd.DataFrame]()
     while (block := list(islice(rows, _BLOCK))) or not blocks:
-        columns = {name: [row[index] for _, row in block] for name, index in places.items()}
+        columns = {name: [row[index] for _, row in block] for name, index in column_indices.items()}
         blocks.append(
             pd.DataFrame(columns, pd.Index([line for line, _ in block], int), dtype="string[pyarrow]")
         )
@@ -162,16 +167,16 @@ def _rows(document: Document, layout: Layout) -> Iterator[tuple[int, list[str]]]
         raise document.fault(f"a quotation mark is not closed, or is out of place ({error})", line) from None
 
 
-def _parquet(document: Document, layout: Layout, places: dict[str, int]) -> pd.DataFrame:
+def _parquet(document: Document, layout: Layout, column_indices: dict[str, int]) -> pd.DataFrame:
     from pyarrow import ArrowException, parquet, string
 
     try:
         if parquet.read_metadata(document.path).num_rows > MOST_ROWS:
             raise document.fault(f"it has over {MOST_ROWS:,} rows, which is the limit")
         stored = parquet.read_table(
-            document.path, columns=[layout.titles[index] for index in places.values()]
+            document.path, columns=[layout.titles[index] for index in column_indices.values()]
         )
-        columns = {name: stored[n].cast(string()).fill_null("") for n, name in enumerate(places)}
+        columns = {name: stored[n].cast(string()).fill_null("") for n, name in enumerate(column_indices)}
     except (ArrowException, OSError):
         raise document.fault("a damaged Parquet file") from None
     arrays = {name: pd.array(column, "string[pyarrow]") for name, column in columns.items()}

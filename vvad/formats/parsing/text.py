@@ -21,6 +21,6 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise BadFileError(path, "not a text file, or in an unknown encoding; save it as UTF-8") from None
 
 
-def inert(cell: str) -> str:
-    """A cell that a spreadsheet shows and does not run. Dropping one leading apostrophe gives the text back."""
+def spreadsheet_safe(cell: str) -> str:
+    """Return a cell that a spreadsheet shows and does not run. Dropping one leading apostrophe gives the text back."""
     return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "'", "\t", "\r")) else cell

@@ -29,11 +29,13 @@ _SHARE_OF_LABELS = 0.1
 
 
 def folded(word: str) -> str:
+    """Return the word as it is compared: in lower case, and with single spaces."""
     return " ".join(word.casefold().split())
 
 
 @lru_cache(1024)
 def known_meaning(word: str) -> str | None:
+    """Return the one of `MEANINGS` that a usual word such as “speech” or “sil” has, or None."""
     bare = re.sub(r"(?<=\w)[\s_-]|\.0$", "", folded(word))
     return _KNOWN.get(bare)
 
@@ -46,11 +48,13 @@ def has_labels(counts: Mapping[str, int], *, answers: bool = True) -> bool:
 
 
 def meanings(
-    counts: Mapping[str, int], given: Mapping[str, str], *, speech_text: bool
+    counts: Mapping[str, int], chosen: Mapping[str, str], *, speech_text: bool
 ) -> dict[str, str | None]:
-    """For each of a tier's words one of `MEANINGS`, or None if the user must say. `given` is by `folded` word.
+    """Return, for each of a tier's words, one of `MEANINGS`, or None if the user must say.
 
     In a transcript, “no” and a rare “silence” are things that somebody said.
+
+    `chosen` holds the user's own meanings, by `folded` word. With `speech_text`, the words are a transcript.
     """
     labelled = has_labels(counts, answers=False)
 
@@ -61,4 +65,4 @@ def meanings(
             return Label.SILENT
         return UNLABELLED if word != NO_TEXT and _SOUND.fullmatch(word) else Label.SPEAKING
 
-    return {word: given.get(folded(word)) or usual(word) for word in counts}
+    return {word: chosen.get(folded(word)) or usual(word) for word in counts}

@@ -17,7 +17,7 @@ _ROUNDING_SECONDS = 1e-6
 
 
 @dataclass(frozen=True)
-class Clip:
+class PlannedClip:
     """Frames `start` to `stop - 1` of one face, which are those of `core` and any padding."""
 
     video: VideoRecord
@@ -33,10 +33,11 @@ class Clip:
 
     @property
     def seconds(self) -> float:
+        """Return the clip's length in seconds, with its padding."""
         return _seconds(self.video.clock, self.start, self.stop)
 
 
-def plan_clips(video: VideoRecord, options: WriteOptions, left_out: Counter[str]) -> Iterator[Clip]:
+def plan_clips(video: VideoRecord, options: WriteOptions, left_out: Counter[str]) -> Iterator[PlannedClip]:
     """Yield the video's clips, and count in `left_out` the labelled frames that are in none."""
     voices = np.zeros(len(video.clock), np.int32)
     # A label on the whole frame is about the faces in it, and not about one more person.
@@ -64,7 +65,7 @@ def _clips_of(
     others: NDArray[np.int32],
     options: WriteOptions,
     left_out: Counter[str],
-) -> Iterator[Clip]:
+) -> Iterator[PlannedClip]:
     """`others` counts, for each frame, the other people who are heard."""
     # Padding stays where the face is in view, and is silent or unlabelled.
     taken = [(s.start, s.stop) for s in (*face.segments, *face.unchosen) if s.label != Label.SILENT]
@@ -84,7 +85,7 @@ def _clips_of(
                 start, stop = next(part for part in _alone(others, start, stop) if part[1] >= core.stop)
         near = face.segments[bisect_right(stops, core.start) : bisect_left(starts, core.stop)]
         overlap = float(np.mean(others[start:stop] > 0))
-        yield Clip(video, face, start, stop, core, crop(near, core.start, core.stop), overlap)
+        yield PlannedClip(video, face, start, stop, core, crop(near, core.start, core.stop), overlap)
 
 
 def _alone(others: NDArray[np.int32], start: int, stop: int) -> list[tuple[int, int]]:

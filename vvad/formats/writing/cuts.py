@@ -29,6 +29,8 @@ Writer = Callable[[IndexedVideo, "Cut", NDArray[np.int16]], Sink]
 
 @dataclass(frozen=True, eq=False)
 class Cut:
+    """The region to take from each of some consecutive frames, and the paths that its writer fills."""
+
     regions: Span
     """In the source's pixels."""
     paths: tuple[Path, ...]
@@ -60,7 +62,7 @@ def aimed_at_lips(
 
 
 def write_cuts(jobs: Sequence[VideoCuts], writer: Writer, target: Target, *, done_before: float = 0) -> None:
-    """`writer` gets each cut's sound, which is silence where the video has none.
+    """Run a `writer` for each cut, on the target's workers. It gets the cut's sound, or silence if there is none.
 
     Progress runs on from `done_before`.
     """
@@ -82,7 +84,8 @@ def write_cuts(jobs: Sequence[VideoCuts], writer: Writer, target: Target, *, don
 def _by_chunk(video: IndexedVideo, cuts: list[Cut]) -> Iterator[list[Cut]]:
     ordered = sorted(cuts, key=lambda cut: cut.regions.start)
     return (
-        list(own) for _, own in groupby(ordered, lambda c: bisect_right(video.chunk_starts, c.regions.start))
+        list(in_chunk)
+        for _, in_chunk in groupby(ordered, lambda c: bisect_right(video.chunk_starts, c.regions.start))
     )
 
 

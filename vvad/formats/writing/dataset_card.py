@@ -15,19 +15,20 @@ def dataset_card(
     """Return the card's Markdown. `what` says what kind of clips these are."""
     counts = ["| split | speaking | silent | seconds | videos | named speakers |", "| --- " * 6 + "|"]
     for split in SHARES:
-        own = [row for row in rows if row.split == split]
-        labels, seconds = Counter(row.label for row in own), sum(row.end - row.start for row in own)
-        sources, speakers = {row.source_video for row in own}, {row.speaker for row in own} - {""}
+        in_split = [row for row in rows if row.split == split]
+        labels, seconds = Counter(row.label for row in in_split), sum(row.end - row.start for row in in_split)
+        sources, speakers = {row.source_video for row in in_split}, {row.speaker for row in in_split} - {""}
         cells = (split, labels["speaking"], labels["silent"], f"{seconds:.1f}", len(sources), len(speakers))
         counts.append(f"| {' | '.join(map(str, cells))} |")
     origins = [
-        f"| {_literal(origin)} | {count} |" for origin, count in Counter(r.origin for r in rows).most_common()
+        f"| {_escape_markdown(origin)} | {count} |"
+        for origin, count in Counter(r.origin for r in rows).most_common()
     ]
     unnamed, assisted = (
         sum(not row.speaker for row in rows),
         sum(bool(video.assisted_by) for video in videos),
     )
-    datasets = ", ".join(map(_literal, sorted({row.dataset for row in rows})))
+    datasets = ", ".join(map(_escape_markdown, sorted({row.dataset for row in rows})))
     paragraphs = [
         "---\ntask_categories:\n- video-classification\n---",
         "# Speaking and silent faces",
@@ -65,5 +66,5 @@ def _how_cut(rows: Sequence[ManifestRow], options: WriteOptions) -> str:
     return " ".join(sentence for sentence in sentences if sentence)
 
 
-def _literal(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     return re.sub(r"([\\`*_{}\[\]<>()#+!|&~])", r"\\\1", " ".join(text.split()))

@@ -11,6 +11,7 @@ _to_json = TypeAdapter(Any).dump_json
 
 
 def write_list(path: Path, items: Iterable[Any], *, before: str = "", after: str = "") -> None:
+    """Write the items as a JSON list, one to a line, between the texts `before` and `after`."""
     with path.open("wb") as file:
         file.write(f"{before}[".encode())
         for index, item in enumerate(items):

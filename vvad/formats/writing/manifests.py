@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from vvad.formats.parsing.text import inert
+from vvad.formats.parsing.text import spreadsheet_safe
 from vvad.formats.records import Target
 
 UNNAMED = "(unnamed)"
@@ -43,10 +43,16 @@ class ManifestRow(NamedTuple):
 
 def write_manifests(rows: Sequence[ManifestRow], target: Target) -> None:
     """Write `manifest.csv`, and each split's `metadata.csv` with paths from that split's folder."""
-    _write(target, "manifest.csv", ([inert(v) if isinstance(v, str) else v for v in row] for row in rows))
+    _write(
+        target,
+        "manifest.csv",
+        ([spreadsheet_safe(v) if isinstance(v, str) else v for v in row] for row in rows),
+    )
     for split in {row.split for row in rows}:
-        own = (row._replace(file_name=row.file_name.partition("/")[2]) for row in rows if row.split == split)
-        cells = ([_surely_text(v) if isinstance(v, str) else v for v in row] for row in own)
+        in_split = (
+            row._replace(file_name=row.file_name.partition("/")[2]) for row in rows if row.split == split
+        )
+        cells = ([_surely_text(v) if isinstance(v, str) else v for v in row] for row in in_split)
         _write(target, f"{split}/metadata.csv", cells)
 
 
@@ -54,7 +60,7 @@ def _surely_text(cell: str) -> str:
     """The loader guesses each file's types apart, and refuses splits whose guesses differ."""
     if not cell.strip():
         return UNNAMED
-    return f"'{cell}" if _NOT_TAKEN_FOR_TEXT.fullmatch(cell) else inert(cell)
+    return f"'{cell}" if _NOT_TAKEN_FOR_TEXT.fullmatch(cell) else spreadsheet_safe(cell)
 
 
 def _write(target: Target, name: str, rows: Iterable[Sequence[object]]) -> None:

@@ -13,7 +13,10 @@ SHARES = {"train": 0.8, "validation": 0.1, "test": 0.1}
 
 
 def split_videos(videos: Sequence[VideoRecord], seed: int) -> dict[str, str]:
-    """By name. A split that a video came with is kept, unless its speaker is also in a more held-out one."""
+    """Return each video's split, by name.
+
+    One that it came with is kept, unless its speaker is in a more held-out one.
+    """
     faces = [(video, face) for video in videos for face in video.faces if face.segments]
     if not faces:
         return {}
@@ -22,9 +25,9 @@ def split_videos(videos: Sequence[VideoRecord], seed: int) -> dict[str, str]:
     for number, (video, _) in zip(numbers.tolist(), faces, strict=True):
         members[number].append(video)
     chosen = {
-        group: max(given, key=list(SHARES).index)
-        for group, own in members.items()
-        if (given := {video.split for video in own if video.split})
+        group: max(stated, key=list(SHARES).index)
+        for group, in_group in members.items()
+        if (stated := {video.split for video in in_group if video.split})
     }
     held = {split: sum(sizes[group] for group in chosen if chosen[group] == split) for split in SHARES}
     order = np.random.default_rng(seed).permutation(len(sizes))
@@ -37,4 +40,4 @@ def split_videos(videos: Sequence[VideoRecord], seed: int) -> dict[str, str]:
         wanting = max(SHARES, key=lambda split: SHARES[split] * sizes.sum() - held[split])
         chosen[group] = empty[0] if len(free) - index <= len(empty) else wanting
         held[chosen[group]] += sizes[group]
-    return {video.name: chosen[group] for group, own in members.items() for video in own}
+    return {video.name: chosen[group] for group, in_group in members.items() for video in in_group}

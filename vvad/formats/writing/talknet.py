@@ -1,6 +1,6 @@
 """The layout that TalkNet and LR-ASD train from: a folder of crops and a WAV file for each entity.
 
-An entity is an unbroken labelled stretch of one track, of ten seconds at most.
+An entity is an unbroken labelled run of one track, of ten seconds at most.
 """
 
 import csv
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vvad.formats.naming import short_id
-from vvad.formats.parsing.text import inert
+from vvad.formats.parsing.text import spreadsheet_safe
 from vvad.formats.records import Target, VideoRecord
 from vvad.formats.writing import ava_rows
 from vvad.formats.writing.clip_files import write_wav
@@ -33,6 +33,7 @@ _MOST_FRAMES = 600
 
 
 def write_layout(videos: Sequence[VideoRecord], target: Target) -> None:
+    """Write the tables, crops and sound of each split, as TalkNet's loaders expect them."""
     splits, jobs = split_videos(videos, target.options.seed), []
     with ExitStack() as files:
         tables = {
@@ -51,7 +52,7 @@ def write_layout(videos: Sequence[VideoRecord], target: Target) -> None:
             tables[split, "orig"].writerow([*ava_rows.TITLES, "label_id", "instance_id"])
         for video in videos:
             split, video_id, cuts = _FOLDERS[splits[video.name]], short_id(video.name), []
-            names.writerow((video_id, inert(video.name), split))
+            names.writerow((video_id, spreadsheet_safe(video.name), split))
             for face in video.faces:
                 for run in _entities(ava_rows.writable(face), video.clock):
                     start, stop = run[0].start, run[-1].stop
@@ -76,7 +77,7 @@ def write_layout(videos: Sequence[VideoRecord], target: Target) -> None:
 
 
 def _entities(segments: list[Segment], clock: FrameClock) -> Iterator[list[Segment]]:
-    """Long stretches are cut into equal parts. A short remainder would shorten its whole batch in training."""
+    """Long runs are cut into equal parts. A short remainder would shorten its whole batch in training."""
     breaks = [n for n in range(1, len(segments)) if segments[n].start > segments[n - 1].stop]
     for a, b in pairwise([0, *breaks, len(segments)] if segments else []):
         start, stop = segments[a].start, segments[b - 1].stop

@@ -23,6 +23,8 @@ _MOST_WORKBOOK_MEGABYTES = 128
 
 @dataclass(frozen=True)
 class Sheet:
+    """One sheet of a workbook, as text that the readers of tables take."""
+
     title: str
     text: str
     """A line for each row, with tabs between its cells."""
