@@ -2,14 +2,14 @@
 
 import { readFileSync } from "node:fs";
 
-import { after, saved } from "../../dashboard/web/labeller/preview.js";
+import { afterEdit, savedPreview } from "../../dashboard/web/labeller/preview.js";
 import { spells } from "../../dashboard/web/core/ranges.js";
 
 const { state, edits } = JSON.parse(readFileSync(0, "utf8"));
 const lanes = state.lanes.map((lane) => ({ ...lane, segments: spells(lane.pieces) }));
-let preview = saved(lanes, state.history);
+let preview = savedPreview(lanes, state.history);
 const shown = edits.map((edit) => {
-  preview = after(preview, edit);
+  preview = afterEdit(preview, edit);
   return preview.lanes.map(({ speaker, pieces, segments }) => [
     speaker,
     pieces,

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { Clock } from "../../dashboard/web/core/clock.js";
-import { after, saved } from "../../dashboard/web/labeller/preview.js";
+import { afterEdit, savedPreview } from "../../dashboard/web/labeller/preview.js";
 import { crop, gaps, replaced, spells } from "../../dashboard/web/core/ranges.js";
 
 const VECTORS = JSON.parse(readFileSync(new URL("segments.json", import.meta.url), "utf8"));
@@ -29,7 +29,7 @@ const withoutProvenance = (list) => list.map((segment) => segment.slice(0, 3));
 function painted(pieces, { strokes }, keep) {
   const lanes = [{ id: 1, present: [[0, 10]], pieces, segments: spells(pieces) }];
   const edit = { type: "paint", key: "k", track: 1, strokes: withoutProvenance(segments(strokes)), keep };
-  return after(saved(lanes, { undo: [], redo: [] }), edit).lanes[0].pieces;
+  return afterEdit(savedPreview(lanes, { undo: [], redo: [] }), edit).lanes[0].pieces;
 }
 
 const OPERATIONS = {

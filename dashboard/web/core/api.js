@@ -12,7 +12,10 @@ export class Refusal extends Error {
   }
 }
 
-/** @param {string} path @param {RequestInit} [options] */
+/**
+ * Call the API at this path, and return its response. One that is not OK throws a `Refusal`.
+ * @param {string} path @param {RequestInit} [options]
+ */
 export async function request(path, options) {
   const response = await fetch(`/api/${path}`, { signal: AbortSignal.timeout(TIMEOUT_MS), ...options });
   if (response.ok) return response;
@@ -20,33 +23,36 @@ export async function request(path, options) {
   throw new Refusal(answer.error ?? `The server answered ${response.status}.`, response.status);
 }
 
-/** @param {string} path @returns {Promise<any>} */
+/** Fetch JSON from the API. @param {string} path @returns {Promise<any>} */
 export async function get(path) {
   return (await request(path)).json();
 }
 
-/** @param {string} path @param {unknown} [body] @returns {Promise<any>} */
+/**
+ * Send JSON to the API, and return its answer.
+ * @param {string} path @param {unknown} [body] @returns {Promise<any>}
+ */
 export async function post(path, body = {}) {
   return (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
 }
 
-/** @param {string} path */
+/** Fetch binary data from the API. @param {string} path */
 export async function getBytes(path) {
   return (await request(path)).arrayBuffer();
 }
 
-/** @param {number} milliseconds */
+/** Wait for this long. @param {number} milliseconds */
 export function pause(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-/** @param {unknown} error */
+/** Return what to tell the person about a call that failed. @param {unknown} error */
 export function explain(error) {
   return error instanceof Refusal ? error.message : "The server cannot be reached.";
 }
 
 /**
- * How a background job stands. While the server is away it counts as running, since a restart resumes it.
+ * Return how a background job stands. While the server is away it counts as running, since a restart resumes it.
  * @param {number} job
  * @returns {Promise<{state: string, message: string, share?: number}>}
  */
@@ -65,7 +71,7 @@ export function jobState(job) {
  * @param {AbortSignal} signal
  * @returns {Promise<string>} What it had to say. A job that failed or was cancelled throws.
  */
-export async function finished(job, report, signal) {
+export async function waitForJob(job, report, signal) {
   for (; !signal.aborted; await pause(JOB_POLL_MS)) {
     const answer = await jobState(job);
     if (answer.state === "done") return answer.message;

@@ -8,6 +8,7 @@ import { get } from "./api.js";
 const BLOCK = 1024;
 const MOST_BLOCKS = 24;
 
+/** One video's face boxes. It calls `arrived` whenever more of them have come. */
 export class Boxes {
   /** @type {Map<number, {revision: number, spans: Span[]}>} */
   #blocks = new Map();
@@ -21,7 +22,10 @@ export class Boxes {
     this.#arrived = arrived;
   }
 
-  /** By track, as far as they are known. @param {number} frame */
+  /**
+   * Return the frame's boxes by track, as far as they are known, and fetch those around it.
+   * @param {number} frame
+   */
   at(frame) {
     /** @type {Map<number, Box>} */
     const byTrack = new Map();

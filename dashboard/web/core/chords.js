@@ -4,7 +4,8 @@
 const SIGNS = { BracketLeft: "[", BracketRight: "]", Minus: "-", Equal: "=", Slash: "/" };
 
 /**
- * Such as "s", "Ctrl+Shift+z", "[" or "Shift+Tab". It is empty for a press that belongs to the browser.
+ * Name a key press, such as "s", "Ctrl+Shift+z", "[" or "Shift+Tab". The name is empty for a press that belongs to
+ * the browser.
  * @param {Pick<KeyboardEvent, "key" | "code" | "shiftKey" | "ctrlKey" | "metaKey" | "altKey">} event
  */
 export function chord(event) {

@@ -1,12 +1,17 @@
 // The frame clock: when each frame is shown. Nothing here computes a frame as time × rate.
 
-/** @param {number} value @param {number} least @param {number} most */
+/**
+ * Return the value, or the nearer bound if it lies outside them.
+ * @param {number} value @param {number} least @param {number} most
+ */
 export function clamp(value, least, most) {
   return Math.min(Math.max(value, least), most);
 }
 
-/** The first index below `length` that passes a test which, once passed, stays passed.
- * @param {number} length @param {(index: number) => boolean} passes */
+/**
+ * Return the first index below `length` that passes a test which, once passed, stays passed.
+ * @param {number} length @param {(index: number) => boolean} passes
+ */
 export function bisect(length, passes) {
   let low = 0;
   for (let high = length; low < high;) {
@@ -17,6 +22,7 @@ export function bisect(length, passes) {
   return low;
 }
 
+/** The times of one video's frames. */
 export class Clock {
   /** @param {Float64Array} edges Each frame's start and then the last one's end, in seconds. */
   constructor(edges) {
@@ -25,14 +31,14 @@ export class Clock {
     this.duration = edges[this.frames];
   }
 
-  /** The frame on screen at a time. @param {number} seconds */
+  /** Return the frame on screen at a time. @param {number} seconds */
   frameAt(seconds) {
     return Math.max(bisect(this.frames, (frame) => this.edges[frame] > seconds) - 1, 0);
   }
 
   /**
-   * The frame that a browser means by a picture's time stamp. Chromium gives the frame's start, which rounding
-   * may put a little early. After a seek, Firefox gives the time that was asked for.
+   * Return the frame that a browser means by a picture's time stamp. Chromium gives the frame's start, which
+   * rounding may put a little early. After a seek, Firefox gives the time that was asked for.
    * @param {number} seconds
    */
   frameStamped(seconds) {
@@ -41,18 +47,18 @@ export class Clock {
     return Math.min(frame, this.frames - 1);
   }
 
-  /** The boundary between frames that is nearest to a time, from 0 to `frames`. @param {number} seconds */
+  /** Return the boundary between frames that is nearest to a time, from 0 to `frames`. @param {number} seconds */
   edgeNear(seconds) {
     return bisect(this.frames, (frame) => this.middle(frame) > seconds);
   }
 
-  /** @param {number} frame */
+  /** Return the middle of a frame's interval, in seconds. @param {number} frame */
   middle(frame) {
     return (this.edges[frame] + this.edges[frame + 1]) / 2;
   }
 }
 
-/** Such as 1:02.50. @param {number} seconds @param {number} decimals */
+/** Write a time as a clock does, such as 1:02.50. @param {number} seconds @param {number} decimals */
 export function timeText(seconds, decimals) {
   const rounded = Number(seconds.toFixed(decimals));
   const minutes = Math.floor(rounded / 60);

@@ -2,6 +2,7 @@
 
 const AWAY = '[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])';
 
+/** Say whether Streamlit has lost its connection to the server. */
 export function serverIsAway() {
   return Boolean(document.querySelector(AWAY));
 }
@@ -11,7 +12,7 @@ const dialogs = new MutationObserver(() => {
   if (serverIsAway() && close instanceof HTMLElement) close.click();
 });
 
-/** Our own pages say it in their own words. */
+/** From now on, close Streamlit's dialog whenever it opens. Our own pages say it in their own words. */
 export function closeConnectionDialogs() {
   dialogs.observe(document.body, { childList: true });
 }

@@ -1,6 +1,7 @@
 // Making and finding elements. Text always goes in as text.
 
 /**
+ * Make an element with these properties and children.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag @param {Record<string, unknown>} [properties] @param {(Node | string)[]} children
  * @returns {HTMLElementTagNameMap[Tag]}
@@ -11,28 +12,40 @@ export function make(tag, properties, ...children) {
   return element;
 }
 
-/** @template {Element} T @param {ParentNode} root @param {string} id @param {new () => T} kind */
+/**
+ * Return the element with this id, or throw if there is none of that kind.
+ * @template {Element} T @param {ParentNode} root @param {string} id @param {new () => T} kind
+ */
 export function find(root, id, kind) {
   const element = root.querySelector(`#${id}`);
   if (!(element instanceof kind)) throw new Error(`The page has no #${id}.`);
   return element;
 }
 
-/** Writing the same text again would cost a layout. @param {Element} element @param {string} text */
+/**
+ * Set the element's text if it differs. Writing the same text again would cost a layout.
+ * @param {Element} element @param {string} text
+ */
 export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** @param {HTMLSelectElement} select @param {[value: string, text: string][]} options */
-export function offer(select, options) {
+/**
+ * Give a select these options, unless it has just these already.
+ * @param {HTMLSelectElement} select @param {[value: string, text: string][]} options
+ */
+export function setOptions(select, options) {
   const listed = JSON.stringify(options);
   if (select.dataset.listed === listed) return;
   select.dataset.listed = listed;
   select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
 }
 
-/** A cleared context that measures in CSS pixels. @param {HTMLCanvasElement} canvas */
-export function blank(canvas) {
+/**
+ * Clear the canvas, and return its size and a pen that both measure in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function clearedCanvas(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
   const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
   if (canvas.width !== across || canvas.height !== down)
@@ -44,7 +57,7 @@ export function blank(canvas) {
 }
 
 /**
- * A canvas keeps its pixels when the window or the theme changes, so it must be drawn again.
+ * Call `redraw` when the canvas is resized or the theme changes, since it keeps its old pixels until then.
  * @param {HTMLElement} canvas @param {() => void} redraw @param {AbortSignal} signal
  */
 export function whenRestyled(canvas, redraw, signal) {
@@ -86,8 +99,8 @@ export function drag(down, move, end, tidy) {
   );
 }
 
-/** A function that says whether any of its arguments differs from the last call's. */
-export function watcher() {
+/** Return a function that says whether any of its arguments differs from the last call's. */
+export function changeDetector() {
   /** @type {unknown[] | null} */
   let last = null;
   return (/** @type {unknown[]} */ ...values) => {

@@ -4,6 +4,7 @@ const PATIENCE_MS = 1500;
 
 let timer = 0;
 
+/** From now on, click a page's link again if it has led nowhere and the person has done nothing since. */
 export function repeatLostClicks() {
   for (const type of ["pointerdown", "keydown", "popstate"])
     addEventListener(type, giveUp, { capture: true });

@@ -13,14 +13,17 @@ const BATCH = 200;
 /** @type {Map<string, Outbox>} */
 const outboxes = new Map();
 
-/** @param {string} project */
+/** Return this tab's one outbox for the project. @param {string} project */
 export function outboxOf(project) {
   const outbox = outboxes.get(project) ?? new Outbox(project);
   outboxes.set(project, outbox);
   return outbox;
 }
 
-/** Fires "change", and "answer" with the server's word on each edit. */
+/**
+ * One project's waiting edits, which it keeps sending. It fires "change", and "answer" with the server's word on
+ * each edit.
+ */
 export class Outbox extends EventTarget {
   /** Why the last attempt failed. @type {{offline: boolean, reason: string} | null} */
   trouble = null;
@@ -47,7 +50,10 @@ export class Outbox extends EventTarget {
     void this.#send();
   }
 
-  /** @param {number} video @param {Intent} intent @returns {string} The edit's key. */
+  /**
+   * Store an edit of this video, and start sending it.
+   * @param {number} video @param {Intent} intent @returns {string} The edit's key.
+   */
   add(video, intent) {
     // Keys sort in the order the edits were made, even if the computer's clock is set back.
     this.#latest = Math.max(Date.now(), this.#latest + 1, parseInt(this.keys().at(-1) ?? "0") + 1);
@@ -65,18 +71,21 @@ export class Outbox extends EventTarget {
     return edit.key;
   }
 
-  /** Of all waiting edits, from every tab, in order. */
+  /** Return the keys of all waiting edits, from every tab, in order. */
   keys() {
     const stored = Object.keys(localStorage).filter((name) => name.startsWith(this.#prefix));
     return [...stored.map((name) => name.slice(this.#prefix.length)), ...this.unstored.keys()].sort();
   }
 
-  /** Whether an edit has waited longer than a server takes to answer. */
+  /** Say whether an edit has waited longer than a server takes to answer. */
   get overdue() {
     return Date.now() - parseInt(this.keys()[0]) > OVERDUE_MS;
   }
 
-  /** @param {string} key @returns {Edit | null} Null if another tab has just sent it. */
+  /**
+   * Return the waiting edit with this key.
+   * @param {string} key @returns {Edit | null} Null if another tab has just sent it.
+   */
   edit(key) {
     return this.unstored.get(key) ?? JSON.parse(localStorage.getItem(this.#prefix + key) ?? "null");
   }

@@ -12,8 +12,9 @@ const SILENT_SEEK_MS = 120;
 const OVERDUE_MS = 700;
 
 /**
- * Fires "frame" when the picture changes, "jump" before a seek, "change" when its state does, "loaded" when it
- * holds more of the video, and "refused" when the playhead cannot go where it was sent.
+ * A video element that is driven by frame numbers. It fires "frame" when the picture changes, "jump" before a
+ * seek, "change" when its state does, "loaded" when it holds more of the video, and "refused" when the playhead
+ * cannot go where it was sent.
  */
 export class Player extends EventTarget {
   clock = new Clock(Float64Array.of(0, 1));
@@ -67,7 +68,10 @@ export class Player extends EventTarget {
     });
   }
 
-  /** Also swaps in a longer copy of the same video, keeping the place. @param {Blob | string} source @param {Clock} clock */
+  /**
+   * Load a playback copy. This also swaps in a longer copy of the same video, keeping the place.
+   * @param {Blob | string} source @param {Clock} clock
+   */
   load(source, clock) {
     const resume = this.playing && !this.element.error;
     this.clock = clock;
@@ -79,11 +83,14 @@ export class Player extends EventTarget {
     if (resume) this.#start();
   }
 
+  /** Say whether the video is playing. */
   get playing() {
     return !this.element.paused;
   }
 
-  /** Whether the picture at the playhead is neither on screen nor about to be. Keys must then label nothing. */
+  /**
+   * Return whether the picture at the playhead is neither on screen nor about to be. Keys must then label nothing.
+   */
   get stuck() {
     const doubtful = this.#offline || this.element.error !== null;
     return this.broken || this.shown < 0 || (this.#behind && (doubtful || this.#outOfReach));
@@ -97,13 +104,16 @@ export class Player extends EventTarget {
     return this.overdue || !this.holds(this.position);
   }
 
-  /** Whether it must be loaded again to show any other frame. Firefox goes on after a network error; Chromium does not. */
+  /**
+   * Return whether it must be loaded again to show any other frame. Firefox goes on after a network error;
+   * Chromium does not.
+   */
   get broken() {
     const { error } = this.element;
     return error !== null && (error.code !== MediaError.MEDIA_ERR_NETWORK || this.overdue);
   }
 
-  /** The stretches that can be shown without the server, in seconds. @returns {Range[]} */
+  /** Return the ranges that can be shown without the server, in seconds. @returns {Range[]} */
   get loaded() {
     const { buffered } = this.element;
     if (this.broken) return [];
@@ -114,13 +124,16 @@ export class Player extends EventTarget {
     ]);
   }
 
-  /** @param {number} frame */
+  /** Say whether this frame can be shown without the server. @param {number} frame */
   holds(frame) {
     const seconds = this.clock.middle(frame);
     return this.loaded.some(([start, end]) => start <= seconds && seconds <= end);
   }
 
-  /** While the server is away, the playhead stays within what is loaded. @param {boolean} offline */
+  /**
+   * Note whether the server is away. While it is, the playhead stays within what is loaded.
+   * @param {boolean} offline
+   */
   setOffline(offline) {
     this.#offline = offline;
     if (!offline || this.shown < 0 || !this.#behind || !this.#outOfReach) return;
@@ -130,7 +143,7 @@ export class Player extends EventTarget {
     for (const type of ["refused", "change"]) this.dispatchEvent(new Event(type));
   }
 
-  /** Whether drawing the element gives the picture of `shown`. */
+  /** Return whether drawing the element gives the picture of `shown`. */
   get settled() {
     const { seeking, readyState, currentTime, HAVE_CURRENT_DATA } = this.element;
     return (
@@ -140,6 +153,7 @@ export class Player extends EventTarget {
     );
   }
 
+  /** Return the speed of playing, where 1 is real time. */
   get speed() {
     return this.element.playbackRate;
   }
@@ -148,12 +162,12 @@ export class Player extends EventTarget {
     this.element.defaultPlaybackRate = this.element.playbackRate = rate;
   }
 
-  /** @param {number} notches */
+  /** Go this many places up the list of `SPEEDS`, or down if it is negative. @param {number} notches */
   changeSpeed(notches) {
     this.speed = SPEEDS[clamp(SPEEDS.indexOf(this.speed) + notches, 0, SPEEDS.length - 1)];
   }
 
-  /** @param {number} frame */
+  /** Move the playhead to a frame. The picture follows once the browser has it. @param {number} frame */
   seek(frame) {
     const wanted = clamp(frame, 0, this.clock.frames - 1);
     if (this.#offline && !this.holds(wanted)) return void this.dispatchEvent(new Event("refused"));
@@ -166,25 +180,27 @@ export class Player extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** @param {number} frames */
+  /** Pause, and move the playhead by this many frames. @param {number} frames */
   step(frames) {
     const from = this.position;
     this.pause();
     this.seek(from + frames);
   }
 
-  /** @param {number} seconds */
+  /** Move the playhead by this many seconds, and by at least one frame. @param {number} seconds */
   skip(seconds) {
     const frame = this.clock.frameAt(this.clock.middle(this.position) + seconds);
     this.seek(frame === this.position ? frame + Math.sign(seconds) : frame);
   }
 
+  /** Play from the playhead, or from the start of the loop or the video if it is at the end or outside. */
   play() {
     const [start, stop] = this.loop ?? [0, this.clock.frames];
     if (this.position < start || this.position >= stop - 1) this.seek(start);
     this.#start();
   }
 
+  /** Pause on the frame at the playhead. */
   pause() {
     if (!this.playing) return;
     this.element.pause();

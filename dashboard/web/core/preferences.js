@@ -1,11 +1,17 @@
 // What this browser remembers between visits.
 
-/** @template T @param {string} name @param {T} otherwise @returns {T} */
+/**
+ * Return what was remembered under this name, or `otherwise` if nothing was.
+ * @template T @param {string} name @param {T} otherwise @returns {T}
+ */
 export function recall(name, otherwise) {
   return JSON.parse(localStorage.getItem(`vvad/${name}`) ?? "null") ?? otherwise;
 }
 
-/** @param {string} name @param {unknown} value */
+/**
+ * Keep a value for later visits, if the browser's storage has room.
+ * @param {string} name @param {unknown} value
+ */
 export function remember(name, value) {
   try {
     localStorage.setItem(`vvad/${name}`, JSON.stringify(value));

@@ -4,8 +4,10 @@ import { bisect } from "./clock.js";
 
 /** @import { Range, Segment } from "./types.js" */
 
-/** Those that overlap a range, whole.
- * @template {Range | Segment} T @param {T[]} list @param {number} start @param {number} stop */
+/**
+ * Return those of the list that overlap a range, whole.
+ * @template {Range | Segment} T @param {T[]} list @param {number} start @param {number} stop
+ */
 export function overlapping(list, start, stop) {
   const first = bisect(list.length, (index) => list[index][1] > start);
   return list.slice(
@@ -14,12 +16,18 @@ export function overlapping(list, start, stop) {
   );
 }
 
-/** @template {Range | Segment} T @param {T[]} list @param {number} frame @returns {T | undefined} */
+/**
+ * Return the one of the list that holds this frame, if any does.
+ * @template {Range | Segment} T @param {T[]} list @param {number} frame @returns {T | undefined}
+ */
 export function at(list, frame) {
   return overlapping(list, frame, frame + 1)[0];
 }
 
-/** The parts within a range. @param {Segment[]} segments @param {number} start @param {number} stop @returns {Segment[]} */
+/**
+ * Return the parts within a range.
+ * @param {Segment[]} segments @param {number} start @param {number} stop @returns {Segment[]}
+ */
 export function crop(segments, start, stop) {
   if (start >= stop) return [];
   return overlapping(segments, start, stop).map((whole) => {
@@ -28,7 +36,10 @@ export function crop(segments, start, stop) {
   });
 }
 
-/** The ranges that the list leaves free. @param {(Range | Segment)[]} list @param {number} start @param {number} stop */
+/**
+ * Return the ranges that the list leaves free.
+ * @param {(Range | Segment)[]} list @param {number} start @param {number} stop
+ */
 export function gaps(list, start, stop) {
   /** @type {Range[]} */
   const free = [];
@@ -41,16 +52,20 @@ export function gaps(list, start, stop) {
   return free;
 }
 
-/** The parts of `segments` that `covers` leaves free.
- * @param {Segment[]} segments @param {(Range | Segment)[]} covers @returns {Segment[]} */
+/**
+ * Return the parts of `segments` that `covers` leaves free.
+ * @param {Segment[]} segments @param {(Range | Segment)[]} covers @returns {Segment[]}
+ */
 export function uncovered(segments, covers) {
   return segments.flatMap(([start, stop, ...rest]) =>
     gaps(covers, start, stop).map(([a, b]) => /** @type {Segment} */ ([a, b, ...rest])),
   );
 }
 
-/** Neighbours with one label are joined where only their provenance parts them, as `vvad.timeline.spells` does.
- * @param {Segment[]} pieces */
+/**
+ * Join neighbours with one label where only their provenance parts them, as `vvad.timeline.spells` does.
+ * @param {Segment[]} pieces
+ */
 export function spells(pieces) {
   /** @type {Segment[]} */
   const joined = [];
@@ -63,8 +78,10 @@ export function spells(pieces) {
   return joined;
 }
 
-/** The list with what lies in a range replaced.
- * @param {Segment[]} segments @param {number} start @param {number} stop @param {Segment[]} inside */
+/**
+ * Return the list with what lies in a range replaced.
+ * @param {Segment[]} segments @param {number} start @param {number} stop @param {Segment[]} inside
+ */
 export function replaced(segments, start, stop, inside) {
   const first = bisect(segments.length, (index) => segments[index][1] > start);
   const last = bisect(segments.length, (index) => segments[index][0] >= stop);
@@ -74,8 +91,10 @@ export function replaced(segments, start, stop, inside) {
     .concat(crop(cut, 0, start), inside, crop(cut, stop, Infinity), segments.slice(last));
 }
 
-/** For drawing from afar: segments too small to see are drawn as one with the one before them.
- * @param {Segment[]} segments @param {(edge: number) => number} pixel */
+/**
+ * Return the segments for drawing from afar: those too small to see are made one with the one before them.
+ * @param {Segment[]} segments @param {(edge: number) => number} pixel
+ */
 export function thinned(segments, pixel) {
   /** @type {Segment[]} */
   const shown = [];

@@ -5,6 +5,7 @@ import { Refusal } from "./api.js";
 /** @import { Outbox } from "./outbox.js" */
 
 /**
+ * Return the state of saving, and the words that the page shows for it.
  * @param {Outbox} outbox
  * @param {unknown} [failure] Of the latest attempt to read from the server.
  * @returns {{state: "saved" | "saving" | "offline" | "failed", text: string}}

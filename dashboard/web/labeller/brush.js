@@ -1,8 +1,10 @@
 // Painting by holding a key while the video plays or steps.
 
 /** @import { Session } from "./session.js" */
-/** @import { Label, Stroke } from "../core/types.js" */
-
+/**
+ * The stroke that grows for as long as a label's key is held.
+ * @import { Label, Stroke } from "../core/types.js"
+ */
 export class Brush {
   /** How late a person's hand is, in seconds. Both ends of a stroke made while playing move back by it. */
   reaction = 0.2;
@@ -21,7 +23,10 @@ export class Brush {
     for (const type of ["blur", "pagehide"]) addEventListener(type, () => this.lift(), { signal });
   }
 
-  /** Rolling from one key to another joins the two strokes exactly. @param {string} key @param {Label | null} label */
+  /**
+   * Start a stroke on the chosen lane. Rolling from one key to another joins the two strokes exactly.
+   * @param {string} key @param {Label | null} label
+   */
   press(key, label) {
     const rolled = this.lift();
     const { lane, player } = this.#session;
@@ -31,7 +36,7 @@ export class Brush {
     this.#show();
   }
 
-  /** @param {string} key */
+  /** Commit the stroke in hand, if it is this key's. @param {string} key */
   release(key) {
     if (this.#held?.key === key) this.lift();
   }

@@ -2,7 +2,7 @@
 
 import { post } from "../core/api.js";
 import { timeText } from "../core/clock.js";
-import { find, offer, write } from "../core/dom.js";
+import { find, setOptions, write } from "../core/dom.js";
 import { eraseOutOfView } from "./labelling.js";
 import { SPEEDS } from "../core/player.js";
 import { remember } from "../core/preferences.js";
@@ -14,7 +14,10 @@ import { OFF_SCREEN } from "../core/types.js";
 /** @import { Brush } from "./brush.js" */
 /** @import { Session } from "./session.js" */
 
-/** @param {HTMLElement} root @param {Session} session @param {Brush} brush */
+/**
+ * Make the controls act on the session, and keep them showing its state until it ends.
+ * @param {HTMLElement} root @param {Session} session @param {Brush} brush
+ */
 export function attachControls(root, session, brush) {
   const { player, labels, suggestions, outbox, signal } = session;
   const part = (/** @type {string} */ id) => find(root, id, HTMLElement);
@@ -24,11 +27,11 @@ export function attachControls(root, session, brush) {
   /** @param {HTMLElement} element @param {string} type @param {() => void} listener */
   const on = (element, type, listener) => element.addEventListener(type, listener, { signal });
 
-  offer(
+  setOptions(
     select("speed"),
     SPEEDS.map((rate) => [String(rate), `${rate}×`]),
   );
-  offer(select("source"), [
+  setOptions(select("source"), [
     ["", "No suggestions"],
     ...session.settings.sources.map(({ name, title }) => /** @type {[string, string]} */ ([name, title])),
   ]);
@@ -219,7 +222,7 @@ export function attachControls(root, session, brush) {
     part("done").dataset.key = labels.done ? "Shift+Enter" : "Enter";
     write(part("done-key"), labels.done ? "✓" : "Enter");
     if (!speaker.matches(":focus")) speaker.value = lane?.speaker ?? "";
-    offer(select("face-menu"), faceMenu());
+    setOptions(select("face-menu"), faceMenu());
     select("speed").value = String(player.speed);
     if (session.ready && !select("source").matches(":focus")) select("source").value = suggestions.source;
     write(part("suggesting"), suggestions.status);

@@ -1,11 +1,14 @@
 // Commands that change tracks.
 
-import { explain, finished, post } from "../core/api.js";
+import { explain, waitForJob, post } from "../core/api.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Box } from "../core/types.js" */
 
-/** @param {Session} session @param {"draw" | "correct"} tool */
+/**
+ * Pause, and pick up or put down the tool that draws a face or corrects its box.
+ * @param {Session} session @param {"draw" | "correct"} tool
+ */
 export function toggleTool(session, tool) {
   if (tool === "correct" && !session.lane?.present.length) return session.say("Choose a face first.", true);
   session.player.pause();
@@ -24,14 +27,20 @@ function selectionHere(session) {
   return selection && selection[0] <= player.position && player.position < selection[1] ? selection : null;
 }
 
-/** @param {Session} session @param {Box} box */
+/**
+ * Give the chosen face this box at the playhead, or throughout the selection if the playhead is in it.
+ * @param {Session} session @param {Box} box
+ */
 export function correctBox(session, box) {
   const frame = session.player.position;
   const [start, stop] = selectionHere(session) ?? [frame, frame + 1];
   if (session.lane) session.edit({ type: "box", track: session.lane.id, frame, start, stop, box });
 }
 
-/** @param {Session} session @param {Box} box */
+/**
+ * Have the server follow a drawn box from the playhead on, and choose the track that results.
+ * @param {Session} session @param {Box} box
+ */
 export async function followBox(session, box) {
   const { player, labels } = session;
   const known = new Set(session.lanes.map((lane) => lane.id));
@@ -39,7 +48,7 @@ export async function followBox(session, box) {
   try {
     const job = await post(`videos/${session.id}/follow`, { box, ...range });
     session.job = job;
-    session.say(await finished(job, (progress) => session.say(progress), session.signal));
+    session.say(await waitForJob(job, (progress) => session.say(progress), session.signal));
     await labels.refresh();
     const added = session.lanes.findLast((lane) => !known.has(lane.id));
     if (added) session.choose(added.id);

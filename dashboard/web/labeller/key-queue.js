@@ -4,6 +4,7 @@
 
 const PATIENCE_MS = 5000;
 
+/** The commands that wait for the picture at the playhead. */
 export class KeyQueue {
   /** @type {{run: () => void, needsPicture: boolean}[]} */
   #waiting = [];
@@ -20,7 +21,10 @@ export class KeyQueue {
     session.signal.addEventListener("abort", () => this.#drop());
   }
 
-  /** @param {() => void} run @param {boolean} [needsPicture] Whether it acts on the frame at the playhead. */
+  /**
+   * Run a command once those before it have run.
+   * @param {() => void} run @param {boolean} [needsPicture] Whether it acts on the frame at the playhead.
+   */
   add(run, needsPicture = false) {
     this.#waiting.push({ run, needsPicture });
     this.#work();

@@ -35,7 +35,10 @@ closeConnectionDialogs();
 /** Streamlit calls `mount` again at each rerun, and the video must play on. @type {WeakMap<ShadowRoot, Labeller>} */
 const mounted = new WeakMap();
 
-/** @param {Component<Settings>} component */
+/**
+ * Show the labeller, unless it shows this project already, and return a function that removes it.
+ * @param {Component<Settings>} component
+ */
 export function mount({ data, parentElement }) {
   if (mounted.get(parentElement)?.project !== data.project) {
     mounted.get(parentElement)?.close();

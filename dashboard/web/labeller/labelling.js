@@ -22,13 +22,13 @@ export function mark(session, brush, label, key) {
   else session.say("Select some frames first, with I and O or by dragging.", true);
 }
 
-/** @param {Session} session */
+/** Label as silent every frame of the chosen lane that has no label yet. @param {Session} session */
 export function restSilent(session) {
   const { lane, player } = session;
   if (lane) session.paint(lane.id, [[0, player.clock.frames, "silent"]], { keep: true });
 }
 
-/** @param {Session} session */
+/** Erase the chosen lane's labels on the frames in which its face is not in view. @param {Session} session */
 export function eraseOutOfView(session) {
   const { lane } = session;
   if (lane)
@@ -120,9 +120,12 @@ export function nudge(session, side, frames) {
   player.seek(edge - side);
 }
 
-/** Where a boundary can go, and the stroke over the frames that change hands. No other frame is touched, so the
- * rest keep their provenance. Segments that share the boundary both follow; none vanishes or runs over another.
- * @param {Lane} lane @param {number} from @param {number} to @param {number} frames */
+/**
+ * Return where a boundary can go, and the stroke over the frames that change hands. No other frame is touched, so
+ * the rest keep their provenance. Segments that share the boundary both follow; none vanishes or runs over
+ * another.
+ * @param {Lane} lane @param {number} from @param {number} to @param {number} frames
+ */
 export function movedEdge(lane, from, to, frames) {
   const before = overlapping(lane.segments, 0, from).at(-1);
   /** @type {Segment | undefined} */
@@ -150,7 +153,10 @@ function reach(lane, edge) {
   return at(lane.segments, edge) ? [start, Infinity] : [0, stop];
 }
 
-/** @param {Session} session @param {Lane} lane @param {number} from @param {ReturnType<typeof movedEdge>} moved */
+/**
+ * Store the move of a boundary that `movedEdge` worked out.
+ * @param {Session} session @param {Lane} lane @param {number} from @param {ReturnType<typeof movedEdge>} moved
+ */
 export function commitEdge(session, lane, from, { edge, stroke, isCut }) {
   if (edge === from) return;
   if (isCut) session.edit({ type: "split-segment", track: lane.id, frame: edge, instead_of: from });

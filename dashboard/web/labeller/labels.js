@@ -1,7 +1,7 @@
 // One video's lanes: the server's last answer, with this browser's unconfirmed edits drawn over it.
 
 import { Refusal, get } from "../core/api.js";
-import { after, patched, saved } from "./preview.js";
+import { afterEdit, patched, savedPreview } from "./preview.js";
 import { spells } from "../core/ranges.js";
 import { OFF_SCREEN } from "../core/types.js";
 
@@ -22,10 +22,13 @@ const EMPTY_OFF_SCREEN = {
   segments: [],
 };
 
-/** Fires "change" when the lanes do, and "contact" after each attempt to reach the server. */
+/**
+ * One video's lanes, kept up to date. It fires "change" when they do, and "contact" after each attempt to reach
+ * the server.
+ */
 export class Labels extends EventTarget {
   /** The lanes and the history, as they will be once every waiting edit has arrived. */
-  preview = saved([], { undo: [], redo: [] });
+  preview = savedPreview([], { undo: [], redo: [] });
   /** @type {VideoFacts | null} */
   video = null;
   playable = false;
@@ -64,21 +67,22 @@ export class Labels extends EventTarget {
     void this.refresh();
   }
 
-  /** In order, with the off-screen lane last. */
+  /** Return the lanes in order, with the off-screen one last. */
   get lanes() {
     return this.preview.lanes;
   }
 
-  /** Whether this annotator has marked the video done. */
+  /** Return whether this annotator has marked the video done. */
   get done() {
     return [...this.#unconfirmed.values()].findLast((edit) => edit.type === "done")?.done ?? this.#done;
   }
 
-  /** Whether the server was away at the last attempt to read or to save. */
+  /** Return whether the server was away at the last attempt to read or to save. */
   get offline() {
     return Boolean(this.#outbox.trouble?.offline || (this.failure && !(this.failure instanceof Refusal)));
   }
 
+  /** Ask the server what has changed. A call during another makes that one ask once more. */
   async refresh() {
     this.#again = true;
     if (this.#refreshing) return;
@@ -112,7 +116,7 @@ export class Labels extends EventTarget {
     if (state.history) {
       const lanes =
         "lanes" in state ? withOffScreenLast(state.lanes) : patched(this.#confirmed.lanes, state.patches);
-      this.#confirmed = saved(lanes, state.history);
+      this.#confirmed = savedPreview(lanes, state.history);
     }
     ({ revision: this.#revision, playable: this.playable, problem: this.problem, done: this.#done } = state);
     if (sent.length) this.#drawn.count = Infinity;
@@ -144,8 +148,8 @@ export class Labels extends EventTarget {
     // While the server is away edits pile up, so draw only the new ones over the last result.
     const resumes = this.#drawn.base === base && this.#drawn.count <= edits.length;
     this.preview = resumes
-      ? edits.slice(this.#drawn.count).reduce(after, this.preview)
-      : edits.reduce(after, base);
+      ? edits.slice(this.#drawn.count).reduce(afterEdit, this.preview)
+      : edits.reduce(afterEdit, base);
     this.#drawn = { base, count: edits.length };
     this.dispatchEvent(new Event("change"));
   }

@@ -7,7 +7,7 @@ import { OFF_SCREEN } from "../core/types.js";
 /** @import { Session } from "./session.js" */
 /** @import { Lane, Range } from "../core/types.js" */
 
-/** @param {Session} session */
+/** Play if the video is paused, and pause if it plays. @param {Session} session */
 export function togglePlay(session) {
   const { player } = session;
   if (player.playing) return player.pause();
@@ -47,7 +47,11 @@ export function walk(session, way) {
   player.seek(neighbour[0]);
 }
 
-/** On this face from here on, then on the other faces, then on this face from the start. @param {Session} session */
+/**
+ * Go to the next unlabelled frames: on this face from here on, then on the other faces, then on this face from the
+ * start.
+ * @param {Session} session
+ */
 export function nextUnlabelled(session) {
   const { lane, lanes, player } = session;
   const free = (/** @type {Lane} */ some) => some.present.flatMap((range) => gaps(some.segments, ...range));
@@ -80,20 +84,23 @@ export function toggleLoop(session) {
   player.play();
 }
 
-/** @param {Session} session @param {1 | -1} way */
+/** Choose the lane below the chosen one, or with -1 the one above. @param {Session} session @param {1 | -1} way */
 export function nextFace(session, way) {
   const lanes = session.lanesInView;
   const lane = lanes[clamp(lanes.findIndex((some) => some === session.lane) + way, 0, lanes.length - 1)];
   if (lane) session.choose(lane.id);
 }
 
-/** @param {Session} session @param {number} number */
+/** Choose the face with this number, if there is one. @param {Session} session @param {number} number */
 export function faceNumbered(session, number) {
   const lane = session.lanes.find((some) => some.number === number && some.id !== OFF_SCREEN);
   if (lane) session.choose(lane.id);
 }
 
-/** @param {Session} session @param {number} factor */
+/**
+ * Zoom the timeline about the playhead. A factor above 1 zooms in, and 0 shows the whole video.
+ * @param {Session} session @param {number} factor
+ */
 export function zoom(session, factor) {
   session.view.zoom(factor, session.player.clock.middle(session.player.position));
   session.changed();

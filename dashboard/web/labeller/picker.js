@@ -4,7 +4,10 @@ import { explain, get } from "../core/api.js";
 import { clamp } from "../core/clock.js";
 import { find, make } from "../core/dom.js";
 
-/** @param {ParentNode} root @param {(video: number) => void} open @param {AbortSignal} signal */
+/**
+ * Make the search field list the videos that match, and call `open` with the one that is taken.
+ * @param {ParentNode} root @param {(video: number) => void} open @param {AbortSignal} signal
+ */
 export function attachPicker(root, open, signal) {
   const field = find(root, "search", HTMLInputElement);
   const list = find(root, "matches", HTMLElement);

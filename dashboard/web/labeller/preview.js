@@ -14,8 +14,11 @@ import { OFF_SCREEN } from "../core/types.js";
  * @property {boolean} blind Whether an undo or redo is waiting that only the server can show.
  */
 
-/** @param {Lane[]} lanes @param {History} history @returns {Preview} */
-export function saved(lanes, history) {
+/**
+ * Return the preview of what the server has stored, with no edit waiting.
+ * @param {Lane[]} lanes @param {History} history @returns {Preview}
+ */
+export function savedPreview(lanes, history) {
   /** @param {SavedStep} step @returns {Step} */
   const shown = ({ key, summary, patches }) => ({
     key,
@@ -26,8 +29,11 @@ export function saved(lanes, history) {
   return { lanes, undo: history.undo.map(shown), redo: history.redo.map(shown), blind: false };
 }
 
-/** @param {Preview} before @param {Edit} edit @returns {Preview} */
-export function after(before, edit) {
+/**
+ * Return the preview once one more edit has been made.
+ * @param {Preview} before @param {Edit} edit @returns {Preview}
+ */
+export function afterEdit(before, edit) {
   if (edit.type === "done") return before;
   if (edit.type === "undo" || edit.type === "redo") {
     const [step, ...rest] = before[edit.type];
@@ -43,7 +49,7 @@ export function after(before, edit) {
   return { lanes, blind: before.blind, undo: [step, ...before.undo], redo: [] };
 }
 
-/** @param {Lane[]} lanes @param {Patch[]} patches */
+/** Return the lanes with the server's patches applied in order. @param {Lane[]} lanes @param {Patch[]} patches */
 export function patched(lanes, patches) {
   return patches.reduce(
     (some, patch) =>
@@ -56,12 +62,15 @@ export function patched(lanes, patches) {
   );
 }
 
-/** The parts of ordered segments in which the lane's face is in view. @param {Lane} lane @param {Segment[]} segments */
+/**
+ * Return the parts of ordered segments in which the lane's face is in view.
+ * @param {Lane} lane @param {Segment[]} segments
+ */
 export function inView(lane, segments) {
   return lane.id === OFF_SCREEN ? segments : uncovered(segments, gaps(lane.present, 0, Infinity));
 }
 
-/** The lane's labels on frames in which its face is not in view. @param {Lane} lane */
+/** Return the lane's labels on frames in which its face is not in view. @param {Lane} lane */
 export function outOfView(lane) {
   const absent = lane.id === OFF_SCREEN ? [] : gaps(lane.present, 0, Infinity);
   return absent.flatMap((range) => crop(lane.segments, ...range));

@@ -17,7 +17,10 @@ import { Viewport } from "./viewport.js";
 /** @import { Intent, Label, Lane, Range, Segment, Settings, Stroke } from "../core/types.js" */
 /** @typedef {{video: number, face?: number, frame?: number}} Place Face 0 is the off-screen lane. */
 
-/** Fires "change" once for each batch of changes, and "frame" when only the picture has moved on. */
+/**
+ * The state of one open video. It fires "change" once for each batch of changes, and "frame" when only the picture
+ * has moved on.
+ */
 export class Session extends EventTarget {
   /** @type {Uint8Array} */
   waveform = new Uint8Array();
@@ -29,7 +32,7 @@ export class Session extends EventTarget {
   inPoint = null;
   /** Strokes being made, not yet committed. @type {{track: number, strokes: Stroke[]} | null} */
   draft = null;
-  /** What a drag on an empty stretch creates. @type {Label} */
+  /** What a drag on unlabelled frames creates. @type {Label} */
   lastLabel = "speaking";
   /** What a drag on the picture does. @type {"draw" | "correct" | null} */
   tool = null;
@@ -81,11 +84,12 @@ export class Session extends EventTarget {
     this.keys = new KeyQueue(this);
   }
 
+  /** Say whether the video's clock and playback copy have been loaded. */
   get ready() {
     return this.#loaded !== "";
   }
 
-  /** The lanes on offer. The off-screen one shows once it has a use. */
+  /** Return the lanes on offer. The off-screen one shows once it has a use. */
   get lanes() {
     return this.labels.lanes.filter(
       (lane) =>
@@ -96,7 +100,7 @@ export class Session extends EventTarget {
     );
   }
 
-  /** Those with something in the stretch of time that is in view, and the chosen one. */
+  /** Return the lanes with something in the time that is in view, and the chosen one. */
   get lanesInView() {
     const frames = this.view.frames;
     const chosen = this.lane;
@@ -109,18 +113,21 @@ export class Session extends EventTarget {
     );
   }
 
-  /** The chosen lane. @returns {Lane | undefined} */
+  /** Return the chosen lane. @returns {Lane | undefined} */
   get lane() {
     return this.lanes.find((lane) => lane.id === this.#track);
   }
 
-  /** @returns {Range | null} */
+  /**
+   * Return the selected frames, if there are any. Between I and O they follow the playhead.
+   * @returns {Range | null}
+   */
   get selection() {
     if (this.inPoint === null) return this.marked && [this.marked.start, this.marked.stop];
     return [Math.min(this.inPoint, this.player.position), Math.max(this.inPoint, this.player.position) + 1];
   }
 
-  /** @returns {Place} */
+  /** Return the video, face and frame at which to open the labeller again. @returns {Place} */
   get place() {
     const { lane } = this;
     return this.ready
@@ -128,7 +135,7 @@ export class Session extends EventTarget {
       : this.#place;
   }
 
-  /** @param {number} track */
+  /** Make this track's lane the one that keys label. @param {number} track */
   choose(track) {
     if (track === this.#track) return;
     this.dispatchEvent(new Event("leaving"));
@@ -138,7 +145,10 @@ export class Session extends EventTarget {
     this.changed();
   }
 
-  /** @param {Range | null} range @param {boolean} [picked] */
+  /**
+   * Select these frames, or none. `picked` marks a whole segment, chosen as such.
+   * @param {Range | null} range @param {boolean} [picked]
+   */
   select(range, picked = false) {
     this.inPoint = null;
     this.marked = range && { start: range[0], stop: range[1], picked };
@@ -146,7 +156,7 @@ export class Session extends EventTarget {
     this.changed();
   }
 
-  /** @param {Intent} intent */
+  /** Put an edit of this video in the outbox. @param {Intent} intent */
   edit(intent) {
     this.say("");
     this.outbox.add(this.id, intent);
@@ -171,19 +181,19 @@ export class Session extends EventTarget {
     });
   }
 
-  /** @param {string} text @param {boolean} [warning] */
+  /** Show a notice, in place of the last. @param {string} text @param {boolean} [warning] */
   say(text, warning = false) {
     this.notice = { text, warning };
     this.changed();
   }
 
-  /** @param {string} source */
+  /** Show this source's suggestions, or with an empty name, none. @param {string} source */
   suggestFrom(source) {
     this.#source = source;
     void this.suggestions.load(source);
   }
 
-  /** Views draw before the event that caused the change is over. */
+  /** Have the views draw again. They do so before the event that caused the change is over. */
   changed() {
     if (this.#scheduled) return;
     this.#scheduled = true;
@@ -289,7 +299,7 @@ export class Session extends EventTarget {
   }
 }
 
-/** @param {Lane} lane */
+/** Return what the page calls a lane, such as "Face 2". @param {Lane} lane */
 export function laneTitle(lane) {
   return { face: `Face ${lane.number}`, "whole-frame": "Whole frame", "off-screen": "Off screen" }[lane.kind];
 }

@@ -1,6 +1,6 @@
 // The picture: face boxes over it, the enlarged mouth beside it, and the mouse on it.
 
-import { blank, drag, find, watcher } from "../core/dom.js";
+import { clearedCanvas, drag, find, changeDetector } from "../core/dom.js";
 import { correctBox, followBox } from "./faces.js";
 import { at } from "../core/ranges.js";
 
@@ -9,13 +9,14 @@ import { at } from "../core/ranges.js";
 
 const SMALLEST_BOX = 8;
 
+/** The boxes and the enlarged mouth, drawn for whichever frame is on screen. */
 export class Stage {
   /** @type {Box | null} */
   #dragged = null;
   #session;
   #overlay;
   #mouth;
-  #mouthChanged = watcher();
+  #mouthChanged = changeDetector();
 
   /** @param {ParentNode} root @param {Session} session */
   constructor(root, session) {
@@ -38,7 +39,7 @@ export class Stage {
   #draw() {
     const session = this.#session;
     const { shown } = session.player;
-    const { pen } = blank(this.#overlay);
+    const { pen } = clearedCanvas(this.#overlay);
     const boxes = shown < 0 ? new Map() : session.boxes.at(shown);
     const chosen = session.lane;
     const { scale, left, top } = this.#fit();
@@ -78,7 +79,7 @@ export class Stage {
     // During a seek the element has no picture to give, so the last one stays.
     if (box && !player.settled) return;
     if (!this.#mouthChanged(player.shown, box, this.#mouth.clientHeight)) return;
-    const { pen, width, height } = blank(this.#mouth);
+    const { pen, width, height } = clearedCanvas(this.#mouth);
     if (!box || !labels.video) return;
     const [x, y, w, h] = box.map((value) => (value * element.videoWidth) / (labels.video?.width ?? 1));
     const tall = 0.56 * h;

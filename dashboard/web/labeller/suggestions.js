@@ -1,13 +1,13 @@
 // A method's scores for one video, and the segments that it offers.
 
-import { Refusal, explain, finished, get, post } from "../core/api.js";
+import { Refusal, explain, waitForJob, get, post } from "../core/api.js";
 import { inView } from "./preview.js";
 import { uncovered } from "../core/ranges.js";
 
 /** @import { Lane, Segment } from "../core/types.js" */
 /** @typedef {{start: number, scores: Uint8Array, segments: Segment[]}} Offer Scores run to 254; 255 is none. */
 
-/** Fires "change". */
+/** What one source suggests for one video. It fires "change" when that, or its status, does. */
 export class Suggestions extends EventTarget {
   source = "";
   /** Progress, or why there are none. */
@@ -34,7 +34,10 @@ export class Suggestions extends EventTarget {
     signal.addEventListener("abort", () => this.cancel());
   }
 
-  /** @param {string} source An empty name turns them off. @param {boolean} [afresh] Train again on today's labels. */
+  /**
+   * Fetch a source's suggestions, and have the server make them first if it has none.
+   * @param {string} source An empty name turns them off. @param {boolean} [afresh] Train again on today's labels.
+   */
   async load(source, afresh = false) {
     this.cancel();
     const signal = AbortSignal.any([this.#signal, this.#attempt.signal]);
@@ -50,7 +53,7 @@ export class Suggestions extends EventTarget {
       while (!lanes && !signal.aborted) {
         const job = await post(`videos/${this.#video}/suggest`, { source });
         if (!signal.aborted) this.job = job;
-        await finished(job, (progress) => this.#tell(progress, true), signal);
+        await waitForJob(job, (progress) => this.#tell(progress, true), signal);
         lanes = await fetchLanes();
       }
       if (signal.aborted || !lanes) return;
@@ -70,7 +73,7 @@ export class Suggestions extends EventTarget {
     }
   }
 
-  /** Nobody will look at the result, so free the processor. */
+  /** Give up loading. Nobody will look at the result, so free the processor. */
   cancel() {
     this.#attempt.abort();
     this.#attempt = new AbortController();
@@ -78,7 +81,7 @@ export class Suggestions extends EventTarget {
     this.job = null;
   }
 
-  /** What is offered where the face is in view and has no label. @param {Lane} lane */
+  /** Return what is offered where the face is in view and has no label. @param {Lane} lane */
   openOn(lane) {
     const offer = this.offers.get(lane.id);
     if (!offer) return [];

@@ -11,7 +11,10 @@ import { at, overlapping } from "../core/ranges.js";
 const GRIP_PIXELS = 5;
 const SNAP_PIXELS = 7;
 
-/** @param {Timeline} timeline @param {Session} session */
+/**
+ * Make the mouse on the timeline and its overview act on the session, until that ends.
+ * @param {Timeline} timeline @param {Session} session
+ */
 export function attachMouse(timeline, session) {
   const { canvas, overview } = timeline;
   const { player, view, signal } = session;
@@ -88,7 +91,7 @@ export function attachMouse(timeline, session) {
     );
   }
 
-  /** On an empty stretch this creates a segment; on a labelled one, or with Shift, it only selects.
+  /** On unlabelled frames this creates a segment; on labelled ones, or with Shift, it only selects.
    * @param {PointerEvent} down @param {Lane} lane */
   function dragRange(down, lane) {
     const snap = snapper();

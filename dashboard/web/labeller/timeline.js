@@ -1,8 +1,8 @@
 // Drawing the timeline's lanes. The work is in proportion to the pixels, and playing moves only the playhead.
 
 import { clamp } from "../core/clock.js";
-import { blank, find, make, write } from "../core/dom.js";
-import { LANE, Layers, RULER, WAVE, dip } from "./layers.js";
+import { clearedCanvas, find, make, write } from "../core/dom.js";
+import { LANE, TimelineBackground, RULER, WAVE, setInk } from "./timeline-background.js";
 import { inView, outOfView } from "./preview.js";
 import { gaps, overlapping, thinned } from "../core/ranges.js";
 import { laneTitle } from "./session.js";
@@ -27,6 +27,7 @@ function hatch(pen, left, top, width, height) {
   pen.restore();
 }
 
+/** The lanes under the picture, drawn again whenever the session changes. */
 export class Timeline {
   /** The lanes drawn, from the top. @type {Lane[]} */
   rows = [];
@@ -35,7 +36,7 @@ export class Timeline {
   #ink = "";
   /** @type {Map<string, HTMLElement>} */
   #heads = new Map();
-  #layers;
+  #background;
   #session;
   #parts;
 
@@ -51,23 +52,26 @@ export class Timeline {
       window: part("window"),
       more: part("more"),
     };
-    this.#layers = new Layers(root, session, this);
+    this.#background = new TimelineBackground(root, session, this);
     session.addEventListener("change", () => this.#draw());
     session.addEventListener("frame", () => this.#movePlayhead());
   }
 
-  /** @param {number} edge A boundary between frames. */
+  /** Return where an edge is drawn, in pixels from the left. @param {number} edge A boundary between frames. */
   x(edge) {
     const { player, view } = this.#session;
     return ((player.clock.edges[Math.min(edge, player.clock.frames)] - view.start) / view.span) * this.width;
   }
 
-  /** @param {number} x */
+  /** Return the time that is drawn this many pixels from the left. @param {number} x */
   seconds(x) {
     return this.#session.view.start + (x / this.width) * this.#session.view.span;
   }
 
-  /** @param {number} y @returns {Lane | undefined} */
+  /**
+   * Return the lane that is drawn this many pixels from the top, if any is.
+   * @param {number} y @returns {Lane | undefined}
+   */
   laneAt(y) {
     return this.rows[Math.floor((y - RULER - WAVE) / LANE)];
   }
@@ -75,7 +79,7 @@ export class Timeline {
   #draw() {
     const session = this.#session;
     this.#chooseRows();
-    const { pen, width, height } = blank(this.canvas);
+    const { pen, width, height } = clearedCanvas(this.canvas);
     this.width = width;
     this.#ink = getComputedStyle(this.canvas).color;
     pen.font = "11px sans-serif";
@@ -83,7 +87,7 @@ export class Timeline {
       this.rows.forEach((lane, row) => this.#drawLane(pen, lane, RULER + WAVE + row * LANE));
       this.#drawSelection(pen, height);
     }
-    this.#layers.draw(this.#ink, height);
+    this.#background.draw(this.#ink, height);
     const share = (/** @type {number} */ seconds) => `${(100 * seconds) / session.player.clock.duration}%`;
     Object.assign(this.#parts.window.style, {
       left: share(session.view.start),
@@ -143,10 +147,10 @@ export class Timeline {
       const wide = Math.min(Math.round(this.x(stop)), this.width + 4) - left;
       return [left, top + inset, Math.max(wide - Number(wide > 4), 1), LANE - 2 * inset];
     };
-    dip(pen, lane === session.lane ? 0.13 : 0.05, this.#ink);
+    setInk(pen, lane === session.lane ? 0.13 : 0.05, this.#ink);
     for (const [start, stop] of lane.id === OFF_SCREEN ? [frames] : overlapping(lane.present, ...frames))
       pen.fillRect(...bar(start, stop, 1));
-    dip(pen, 0.45, this.#ink);
+    setInk(pen, 0.45, this.#ink);
     for (const [start, stop] of lane.id === OFF_SCREEN ? [] : gaps(lane.present, ...frames)) {
       const [left, , wide] = bar(start, stop, 0);
       if (wide > 90) pen.fillText("not in view", left + 8, top + LANE / 2 + 4);
@@ -161,22 +165,22 @@ export class Timeline {
       const [left, y, wide, tall] = bar(start, stop, 5);
       if (!label) pen.clearRect(left, y, wide + 1, tall);
       else {
-        dip(pen, 1, colours[label]);
+        setInk(pen, 1, colours[label]);
         pen.fillRect(left, y, wide, tall);
         if (wide < 62) continue;
-        dip(pen, 0.85, "#000");
+        setInk(pen, 0.85, "#000");
         // Out of the way of a score's curve, which runs high through speech.
         pen.fillText(label, Math.max(left, 0) + 5, label === "silent" ? y + 13 : y + tall - 5);
       }
     }
     pen.lineWidth = 1.5;
-    dip(pen, 0.8, this.#ink);
+    setInk(pen, 0.8, this.#ink);
     for (const [start, stop] of visible(outOfView(lane))) hatch(pen, ...bar(start, stop, 5));
     for (const [start, stop, label] of visible(session.suggestions.openOn(lane))) {
       const [left, y, wide, tall] = bar(start, stop, 6);
-      dip(pen, 1, colours[label]);
+      setInk(pen, 1, colours[label]);
       if (wide > 3) pen.strokeRect(left + 1, y, wide - 2, tall);
-      dip(pen, wide > 3 ? 0.1 : 0.4, colours[label]);
+      setInk(pen, wide > 3 ? 0.1 : 0.4, colours[label]);
       pen.fillRect(left, y, wide, tall);
     }
   }
@@ -186,9 +190,9 @@ export class Timeline {
     const { selection, lane } = this.#session;
     if (!selection) return;
     const [left, right] = selection.map((edge) => clamp(this.x(edge), -4, this.width + 4));
-    dip(pen, 0.12, this.#ink);
+    setInk(pen, 0.12, this.#ink);
     pen.fillRect(left, RULER, Math.max(right - left, 1), height);
-    dip(pen, 0.95, this.#ink);
+    setInk(pen, 0.95, this.#ink);
     pen.lineWidth = 2;
     if (lane)
       pen.strokeRect(

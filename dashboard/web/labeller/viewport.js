@@ -1,4 +1,4 @@
-// The stretch of time that the timeline shows.
+// The range of time that the timeline shows.
 
 import { clamp } from "../core/clock.js";
 
@@ -7,6 +7,7 @@ import { clamp } from "../core/clock.js";
 const FIRST_SECONDS = 30;
 const FEWEST_FRAMES = 8;
 
+/** The seconds from `start` to `start + span`, which the timeline shows. */
 export class Viewport {
   start = 0;
   /** In seconds; it may be more than the video has. */
@@ -18,23 +19,27 @@ export class Viewport {
     this.#player = player;
   }
 
+  /** Return how many seconds are in view. */
   get span() {
     const { duration, frames } = this.#player.clock;
     return Math.min(Math.max(this.#wanted, (FEWEST_FRAMES * duration) / frames), duration);
   }
 
-  /** The frames in view. @returns {[number, number]} */
+  /** Return the frames in view. @returns {[number, number]} */
   get frames() {
     const { clock } = this.#player;
     return [clock.frameAt(this.start), clock.frameAt(this.start + this.span) + 1];
   }
 
-  /** @param {number} start */
+  /** Start the view at this time, or as near to it as the video allows. @param {number} start */
   panTo(start) {
     this.start = clamp(start, 0, this.#player.clock.duration - this.span);
   }
 
-  /** @param {number} factor Above 1 zooms in. @param {number} anchor The time that stays in its place. */
+  /**
+   * Show less of the video, or more.
+   * @param {number} factor Above 1 zooms in. @param {number} anchor The time that stays in its place.
+   */
   zoom(factor, anchor) {
     const place = clamp((anchor - this.start) / this.span, 0, 1);
     this.#wanted = this.span / factor;

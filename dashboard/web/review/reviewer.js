@@ -52,7 +52,10 @@ a { color: var(--st-primary-color); }
 /** @type {WeakMap<ShadowRoot, Reviewer>} */
 const mounted = new WeakMap();
 
-/** A rerun of the page leaves the place in the queue alone. @param {Component<Queue>} component */
+/**
+ * Show the queue, and return a function that removes it. A rerun of the page leaves the place in the queue alone.
+ * @param {Component<Queue>} component
+ */
 export function mount({ data, parentElement }) {
   const shown = mounted.get(parentElement);
   if (shown?.queue.key !== data.key) {

@@ -3,7 +3,7 @@
 import { explain, get, getBytes, pause, post } from "../core/api.js";
 import { Boxes } from "../core/boxes.js";
 import { Clock, bisect } from "../core/clock.js";
-import { blank, drag, find, make, whenRestyled, write } from "../core/dom.js";
+import { clearedCanvas, drag, find, make, whenRestyled, write } from "../core/dom.js";
 import { fetchPlayback } from "../core/playback.js";
 import { Player } from "../core/player.js";
 
@@ -48,7 +48,10 @@ button { height: 28px; min-width: 40px; border: 1px solid var(--st-border-color)
 /** @type {WeakMap<ShadowRoot, Viewer>} */
 const mounted = new WeakMap();
 
-/** @param {Component<Scene>} component */
+/**
+ * Show the scene, in the same player if it is of the same video, and return a function that removes it.
+ * @param {Component<Scene>} component
+ */
 export function mount({ data, parentElement }) {
   const shown = mounted.get(parentElement);
   if (shown?.scene.video === data.video) shown.show(data);
@@ -64,7 +67,7 @@ export function mount({ data, parentElement }) {
   };
 }
 
-/** Fires "change" when the picture does. */
+/** A player that loops one scene. It fires "change" when the picture does. */
 export class Viewer extends EventTarget {
   #over = new AbortController();
   #root = make("div", { id: "viewer", innerHTML: MARKUP });
@@ -101,18 +104,22 @@ export class Viewer extends EventTarget {
     void this.#keepLoaded();
   }
 
-  /** Whether the picture on screen is of this scene. */
+  /** Return whether the picture on screen is of this scene. */
   get showing() {
     const { shown, stuck } = this.#player;
     return !stuck && this.scene.start <= shown && shown < this.scene.stop + 2;
   }
 
+  /** Stop the player, and take it off the page. */
   close() {
     this.#over.abort();
     this.#root.remove();
   }
 
-  /** New lanes or overlays leave the player where it is. @param {Scene} scene */
+  /**
+   * Show another scene of the same video. New lanes or overlays leave the player where it is.
+   * @param {Scene} scene
+   */
   show(scene) {
     const moved = /** @type {const} */ (["track", "start", "stop"]).some(
       (name) => scene[name] !== this.scene[name],
@@ -202,7 +209,7 @@ export class Viewer extends EventTarget {
 
   /** @param {Box | undefined} box */
   #drawFace(box) {
-    const { pen, width } = blank(find(this.#root, "face", HTMLCanvasElement));
+    const { pen, width } = clearedCanvas(find(this.#root, "face", HTMLCanvasElement));
     if (!box) return;
     const { element, shown } = this.#player;
     const [x, y, w, h] = box;
@@ -265,7 +272,7 @@ export class Viewer extends EventTarget {
     const { rows, start } = this.scene;
     const { clock, shown } = this.#player;
     canvas.style.height = `${rows.length * ROW}px`;
-    const { pen, width, height } = blank(canvas);
+    const { pen, width, height } = clearedCanvas(canvas);
     const [from, to] = this.#seconds();
     const x = (/** @type {number} */ seconds) => GUTTER + ((seconds - from) / (to - from)) * (width - GUTTER);
     const ink = getComputedStyle(canvas).color;

@@ -5,6 +5,7 @@
 /** @type {WeakSet<Element>} */
 const watched = new WeakSet();
 
+/** Start watching for clicks on plots, and return a function that stops it. */
 export function mount() {
   addEventListener("pointerdown", watch, { capture: true });
   return () => removeEventListener("pointerdown", watch, { capture: true });

@@ -4,7 +4,10 @@ import { make } from "../core/dom.js";
 
 /** @import { Component } from "../core/types.js" */
 
-/** @param {Component<{address: string, name: string, size: number}>} component */
+/**
+ * Show a link to the file, and follow it unless this tab has done so already.
+ * @param {Component<{address: string, name: string, size: number}>} component
+ */
 export function mount({ data: { address, name, size }, parentElement }) {
   const amount = size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`;
   const link = make("a", { href: address, download: name }, `${name} (${amount})`);

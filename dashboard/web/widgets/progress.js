@@ -23,7 +23,7 @@ button:hover { background: var(--st-secondary-background-color); }`;
 /** Streamlit calls `mount` again at each rerun. @type {WeakMap<ShadowRoot, {jobs: string, stop: () => void}>} */
 const mounted = new WeakMap();
 
-/** @param {Component<Panel>} component */
+/** Show a bar for each job, and return a function that removes them. @param {Component<Panel>} component */
 export function mount({ data, parentElement, setTriggerValue }) {
   const jobs = JSON.stringify(data.jobs);
   if (mounted.get(parentElement)?.jobs !== jobs) {

@@ -12,7 +12,10 @@ label:hover, label:focus-within { border-color: var(--st-primary-color); }
 input { position: absolute; width: 1px; opacity: 0; }`;
 const INVITATION = "Or upload files: click, or drop them here";
 
-/** @param {Component<{accept: string[]}>} component */
+/**
+ * Show the button that takes files, unless it is there already.
+ * @param {Component<{accept: string[]}>} component
+ */
 export function mount({ data, parentElement, setTriggerValue }) {
   if (parentElement.querySelector("label")) return;
   const status = make("span", { role: "status" }, INVITATION);

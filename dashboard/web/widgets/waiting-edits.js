@@ -22,7 +22,10 @@ const mounted = new WeakMap();
 repeatLostClicks();
 closeConnectionDialogs();
 
-/** @param {Component<{project: string}>} component */
+/**
+ * Start sending the waiting edits and showing the warning, and return a function that removes the warning.
+ * @param {Component<{project: string}>} component
+ */
 export function mount({ data, parentElement, setTriggerValue }) {
   mounted.get(parentElement)?.();
   const outbox = outboxOf(data.project);

@@ -1,8 +1,8 @@
-// The timeline's slow layers: ruler, waveform, score curves and overview. Each has a canvas of its own and is
+// The timeline's slow parts: ruler, waveform, score curves and overview. Each has a canvas of its own and is
 // drawn only when what it shows has changed, so that a key press repaints labels alone.
 
 import { timeText } from "../core/clock.js";
-import { blank, find, watcher } from "../core/dom.js";
+import { clearedCanvas, find, changeDetector } from "../core/dom.js";
 import { thinned } from "../core/ranges.js";
 
 /** @import { Session } from "./session.js" */
@@ -15,17 +15,21 @@ export const LANE = 46;
 
 const TICK_SECONDS = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
-/** @param {Pen} pen @param {number} alpha @param {string} colour */
-export function dip(pen, alpha, colour) {
+/**
+ * Set the colour and opacity with which the pen fills and strokes.
+ * @param {Pen} pen @param {number} alpha @param {string} colour
+ */
+export function setInk(pen, alpha, colour) {
   pen.fillStyle = pen.strokeStyle = colour;
   pen.globalAlpha = alpha;
 }
 
-export class Layers {
+/** The parts of the timeline that do not change with each key. */
+export class TimelineBackground {
   #session;
   #timeline;
   #canvases;
-  #changed = { backdrop: watcher(), scores: watcher(), overview: watcher() };
+  #changed = { backdrop: changeDetector(), scores: changeDetector(), overview: changeDetector() };
 
   /** @param {ParentNode} root @param {Session} session @param {Timeline} timeline */
   constructor(root, session, timeline) {
@@ -35,19 +39,22 @@ export class Layers {
     this.#canvases = { backdrop: canvas("backdrop"), scores: canvas("scores") };
   }
 
-  /** @param {string} ink @param {number} height */
+  /**
+   * Draw each part whose content has changed, in the text's colour `ink`.
+   * @param {string} ink @param {number} height
+   */
   draw(ink, height) {
     const { view, player, lane, suggestions, ready } = this.#session;
     const { width, rows } = this.#timeline;
     const frame = [ready, ink, width, devicePixelRatio, player.clock];
-    const stretch = [...frame, height, view.start, view.span];
-    if (this.#changed.backdrop(...stretch)) {
-      const { pen } = blank(this.#canvases.backdrop);
+    const inView = [...frame, height, view.start, view.span];
+    if (this.#changed.backdrop(...inView)) {
+      const { pen } = clearedCanvas(this.#canvases.backdrop);
       pen.font = "11px sans-serif";
       if (ready) this.#drawRuler(pen, ink, height);
       if (ready) this.#drawWaveform(pen, ink);
     }
-    if (this.#changed.scores(...stretch, suggestions.offers, rows.map(({ id }) => id).join()))
+    if (this.#changed.scores(...inView, suggestions.offers, rows.map(({ id }) => id).join()))
       this.#drawScores(ink);
     if (this.#changed.overview(...frame, lane?.segments, lane?.present)) this.#drawOverview(ink);
   }
@@ -57,14 +64,14 @@ export class Layers {
     const { view } = this.#session;
     const { width } = this.#timeline;
     const tick = TICK_SECONDS.find((seconds) => (seconds / view.span) * width > 70) ?? 7200;
-    dip(pen, 0.65, ink);
+    setInk(pen, 0.65, ink);
     for (let count = Math.ceil(view.start / tick); count * tick < view.start + view.span; count++) {
       const x = Math.round(((count * tick - view.start) / view.span) * width);
       pen.fillRect(x, 3, 1, RULER - 3);
       pen.fillText(timeText(count * tick, tick < 0.1 ? 2 : tick < 1 ? 1 : 0), x + 4, 12);
     }
     const [first, stop] = view.frames;
-    dip(pen, 0.1, ink);
+    setInk(pen, 0.1, ink);
     if (stop - first < width / 8) {
       for (let frame = first; frame < stop; frame++)
         pen.fillRect(Math.round(this.#timeline.x(frame)), RULER, 1, height);
@@ -75,7 +82,7 @@ export class Layers {
   #drawWaveform(pen, ink) {
     const { waveform, settings } = this.#session;
     const timeline = this.#timeline;
-    dip(pen, 0.5, ink);
+    setInk(pen, 0.5, ink);
     if (!waveform.length) return pen.fillText("No sound", 6, RULER + WAVE / 2 + 4);
     const peaks = Array.from({ length: timeline.width }, (_, x) => {
       const from = Math.floor(timeline.seconds(x) * settings.waveformRate);
@@ -97,7 +104,7 @@ export class Layers {
   #drawScores(ink) {
     const { suggestions, view } = this.#session;
     const timeline = this.#timeline;
-    const { pen } = blank(this.#canvases.scores);
+    const { pen } = clearedCanvas(this.#canvases.scores);
     const [first, stop] = view.frames;
     const every = Math.ceil((stop - first) / timeline.width);
     pen.beginPath();
@@ -114,7 +121,7 @@ export class Layers {
         joined = scores.length > 0;
       }
     });
-    dip(pen, 0.7, ink);
+    setInk(pen, 0.7, ink);
     pen.stroke();
   }
 
@@ -122,10 +129,10 @@ export class Layers {
   #drawOverview(ink) {
     const { lane, player, settings, ready } = this.#session;
     const { edges, duration, frames } = player.clock;
-    const { pen, width, height } = blank(this.#timeline.overview);
+    const { pen, width, height } = clearedCanvas(this.#timeline.overview);
     if (!ready) return;
     const x = (/** @type {number} */ edge) => Math.round((edges[Math.min(edge, frames)] / duration) * width);
-    dip(pen, 0.12, ink);
+    setInk(pen, 0.12, ink);
     for (const [start, stop] of lane?.present ?? []) pen.fillRect(x(start), 0, x(stop) - x(start), height);
     pen.globalAlpha = 1;
     for (const [start, stop, label] of thinned(lane?.segments ?? [], (edge) => x(edge) / 2)) {
