@@ -26,6 +26,7 @@ from vvad.methods.registry import DETECTORS, create
 
 
 def published() -> dict[str, Method]:
+    """Return the methods that are measured with their published parameters, by title."""
     methods = {name: create(name, "thesis") for name in ("luminance", "stip-kelm", "dt-svm")}
     trajectories = methods["dt-svm"].trajectories
     fast = replace(trajectories, settings=replace(trajectories.settings, flow="fast"))
@@ -33,6 +34,7 @@ def published() -> dict[str, Method]:
 
 
 def with_farneback() -> Method:
+    """Return `dt-svm` with the reference program's flow in place of the fast one."""
     trajectories = create("dt-svm").trajectories
     return replace(
         create("dt-svm"),
@@ -41,6 +43,7 @@ def with_farneback() -> Method:
 
 
 def time_a_comparison(folder: Path) -> None:
+    """Print the times of adding GRID, of a first comparison, and of another after one label changes."""
     methods = [word for name in ("luminance", "dt-svm", "stip-kelm") for word in ("--method", name)]
     adding = seconds(lambda: vvad_process("add", DATA / "grid", "--project", folder).check_returncode())
     first = seconds(lambda: vvad_process("evaluate", *methods, "--project", folder).check_returncode())
@@ -59,6 +62,7 @@ def time_a_comparison(folder: Path) -> None:
 
 
 def main(scratch: Path, names: list[str]) -> None:
+    """Print the table for the named methods, or for all of them."""
     if names == ["yunet"]:
         names, os.environ["VVAD_FACE_MODEL"] = ["lips", "lips-kelm"], str(YUNET)
     sets, thesis = labelled_sets(scratch), names == ["thesis"]
@@ -86,7 +90,7 @@ def main(scratch: Path, names: list[str]) -> None:
                 cells[name][column] = f"{row['ROC AUC']} / {row['Balanced accuracy'][:5]}"
                 cells[name][-1] = cells[name][-1] if column else row["Frames a second"]
     header = ["AUC (95% interval) / balanced accuracy", *sets, "frames a second"]
-    print_table(header, ([name, *own] for name, own in cells.items()))
+    print_table(header, ([name, *method_cells] for name, method_cells in cells.items()))
 
 
 if __name__ == "__main__":

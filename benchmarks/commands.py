@@ -17,6 +17,7 @@ from vvad.video.container import SUFFIXES
 
 
 def bare_decode(folder: Path) -> None:
+    """Decode every video under the folder on one core, and do nothing with the frames."""
     for path in (path for path in folder.rglob("*") if path.suffix in SUFFIXES):
         with av.open(path) as container:
             container.streams.video[0].cctx.thread_count = 1
@@ -25,10 +26,12 @@ def bare_decode(folder: Path) -> None:
 
 
 def command(*arguments: object) -> float:
+    """Run `vvad` with these arguments, and return the seconds that it took."""
     return seconds(lambda: vvad_process(*arguments).check_returncode())
 
 
 def first_page(project: Path) -> float:
+    """Return the seconds from starting the server until the Library's table is on the page."""
     with chromium() as browser:
         page, began = browser.new_page(), time.perf_counter()
         with Server(project, program=VVAD) as server:
@@ -38,6 +41,8 @@ def first_page(project: Path) -> float:
 
 
 def rows(scratch: Path) -> Iterator[list[object]]:
+    """Yield each job's title, its time, and its ratio to the least that it could cost."""
+
     def row(title: str, took: float, floor: str, least: float) -> list[object]:
         return [title, f"{took:.2f} s", f"{took / least:.1f}× {floor}"]
 

@@ -33,6 +33,7 @@ PAGES = {
 
 
 def build(folder: Path, videos: int, segments: int) -> None:
+    """Make a project of this many videos and segments from one GRID clip, with its plots and an annotator."""
     clip = sorted(DATA.glob("grid/s1/*.mpg"))[0]
     (folder / "corpus/s1/align").mkdir(parents=True)
     shutil.copy(clip, folder / "corpus/s1")
@@ -52,6 +53,7 @@ def build(folder: Path, videos: int, segments: int) -> None:
 
 
 def visit(page: Page, title: str) -> float:
+    """Go to a page by its link, and return the seconds until its content shows."""
     page.wait_for_timeout(500)
     began = time.perf_counter()
     page.get_by_role("link", name=title).first.click()
@@ -62,6 +64,7 @@ def visit(page: Page, title: str) -> float:
 
 
 def click_cell(page: Page) -> float:
+    """Click a cell of the first confusion matrix, and return the seconds until the player shows."""
     page.wait_for_timeout(3000)
     matrix = page.locator(".nsewdrag").first
     matrix.scroll_into_view_if_needed()
@@ -73,6 +76,7 @@ def click_cell(page: Page) -> float:
 
 
 def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
+    """Yield the title, the figure and its text for each command and page on this corpus."""
     project = folder / "project"
     commands = {
         "`vvad add` of the unchanged folder": ("add", folder / "corpus"),
@@ -103,6 +107,7 @@ def measure(folder: Path) -> Iterator[tuple[str, float, str]]:
 
 
 def main(scratch: Path) -> None:
+    """Print the table for both sizes of corpus."""
     columns = []
     for videos, segments in ((3400, 50_000), (34_000, 500_000)):
         if not (folder := scratch / str(videos)).exists():

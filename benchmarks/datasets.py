@@ -24,7 +24,7 @@ from vvad.video.source import probe
 
 
 def labelled_sets(scratch: Path) -> dict[str, tuple[Path, str]]:
-    """Each one's folder, and the level at which it is counted.
+    """Return each set's folder, and the level at which it is counted, by its title.
 
     The encoders are told which clip each rolled one was made from, so that it gets the one that never saw its speaker.
     """
@@ -46,6 +46,7 @@ def labelled_sets(scratch: Path) -> dict[str, tuple[Path, str]]:
 
 
 def roll(path: Path, folder: Path, offset: int) -> Path:
+    """Write the clip and its alignment into the folder, rotated in time by `offset` frames, and return the copy."""
     with av.open(path) as container:
         frames = list(container.decode(video=0))
     clock = index_video(probe(path), [np.array([frame.pts for frame in frames], float)]).clock

@@ -27,6 +27,7 @@ SIZE = (195, 315)
 
 
 def face_frames() -> list[Image]:
+    """Return the BGR crops of the face in each frame of ten GRID clips."""
     images = []
     for path in sorted(DATA.glob("grid/*/*.mpg"))[-10:]:
         source = probe(path)
@@ -37,6 +38,7 @@ def face_frames() -> list[Image]:
 
 
 def main(folder: Path, peer: str | None) -> None:
+    """Print the speed of each kind of descriptor, beside that of the `peer` program or its estimate."""
     images = face_frames()
     video = write_clip(folder / "faces.avi", images, steady(len(images)), codec="rawvideo", pixels="bgr24")
     if hasattr(os, "sched_setaffinity"):

@@ -27,7 +27,7 @@ DETECTORS = {"cascades": {}, "YuNet": {"VVAD_FACE_MODEL": str(YUNET)}}
 
 
 def there_and_back(sources: list[Path], path: Path, frames: int) -> Path:
-    """A long video without a cut at each repeat."""
+    """Write a long video that plays the sources forwards and backwards, so that no repeat makes a cut."""
     images = []
     for source in sources:
         with av.open(source) as container:
@@ -42,6 +42,7 @@ def there_and_back(sources: list[Path], path: Path, frames: int) -> Path:
 
 
 def detecting(video: Path, environment: dict[str, str]) -> float:
+    """Return the seconds that `vvad detect` takes on the video, with these environment variables."""
     return seconds(
         lambda: vvad_process(
             "detect", video, "--out", video.with_suffix(".csv"), env=environment
@@ -50,6 +51,7 @@ def detecting(video: Path, environment: dict[str, str]) -> float:
 
 
 def rows(scratch: Path, peer_command: list[str]) -> Iterator[list[str]]:
+    """Yield each measurement's title, its frames a second, and its ratio to real time or to the peer."""
     small = there_and_back(sorted(DATA.glob("grid/s1/*.mpg")), scratch / "small.mp4", 7500)
     large = there_and_back(
         [DATA / "unlabelled/several-faces/visualvoice-interview.mp4"], scratch / "large.mp4", 4500

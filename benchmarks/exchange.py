@@ -18,7 +18,7 @@ VIDEOS, FRAMES, ENTITY_FRAMES, SEGMENT_FRAMES = 20, 25_000, 100, 10
 
 
 def ava_rows() -> Iterator[tuple[object, ...]]:
-    """Two faces at a time throughout, as 10,000 entities."""
+    """Yield AVA rows that have two faces at a time throughout, as 10,000 entities."""
     for video in range(VIDEOS):
         for left in (0.1, 0.6):
             for frame in range(FRAMES):
@@ -38,6 +38,7 @@ def ava_rows() -> Iterator[tuple[object, ...]]:
 
 
 def rows(scratch: Path) -> Iterator[list[str]]:
+    """Yield the title, time, peak memory and ratio of each import and export."""
     project, table = scratch / "project", scratch / "ava.csv"
     blank = np.full((36, 64, 3), 90, np.uint8)
     film = write_clip(

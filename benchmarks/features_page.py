@@ -23,7 +23,7 @@ PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFra
 
 
 def crowded_project(folder: Path, points: int) -> None:
-    """The demo, with each of its stored points repeated and scattered."""
+    """Make the demo project, with its stored points repeated and scattered until each plot has `points`."""
     project = Project(folder)
     with Workers() as workers:
         add_demo(project, Work(workers))
@@ -37,6 +37,7 @@ def crowded_project(folder: Path, points: int) -> None:
 
 
 def timings(folder: Path) -> Iterator[float]:
+    """Yield the seconds for recolouring, for one move of a lasso, and from its release to the list."""
     with Server(folder, program=VVAD) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         server.let_in(page.context)
@@ -67,6 +68,7 @@ def timings(folder: Path) -> Iterator[float]:
 
 
 def main(scratch: Path) -> None:
+    """Print the table for a thousand points and for a hundred thousand."""
     columns = []
     for points in (1000, 100_000):
         crowded_project(scratch / "project", points)

@@ -26,7 +26,10 @@ SIZES = [1, 5, 10, 20, 50]
 
 
 def lapco_on_much_unlabelled(folder: Path) -> float:
-    """Megabytes. The clips stand for unlabelled video too, each read from the cache as if it were new."""
+    """Fit `lapco` with 100,000 unlabelled steps, and return this process's peak megabytes.
+
+    The clips stand for unlabelled video too, each read from the cache as if it were new.
+    """
     project, method = Project(folder), create("lapco")
     with project.store.read() as session:
         stretches = stretches_of(tracked_videos(project, session))
@@ -37,6 +40,7 @@ def lapco_on_much_unlabelled(folder: Path) -> float:
 
 
 def main(scratch: Path, names: list[str]) -> None:
+    """Print the learning curves and the cost of one fit, for the named methods or for all few-label ones."""
     sets, names = labelled_sets(scratch), names or ["lips", "lips-kelm", *PAIRS]
     with Workers() as workers:
         work = Work(workers, on_problem=print)
@@ -45,8 +49,8 @@ def main(scratch: Path, names: list[str]) -> None:
             add(project, work, [folder])
             curve = learning_curve(project, work, names, sizes=SIZES, level=level)
             rows = (
-                [name, *(f"{mean:.3f} ±{mean - low:.3f}" for mean, low, _ in own["roc_auc"])]
-                for name, own in curve["methods"].items()
+                [name, *(f"{mean:.3f} ±{mean - low:.3f}" for mean, low, _ in method_curves["roc_auc"])]
+                for name, method_curves in curve["methods"].items()
             )
             print_table([title, *map(str, curve["sizes"])], rows)
             print()

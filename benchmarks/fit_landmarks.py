@@ -63,6 +63,7 @@ def examples(path: Path, teacher: Teacher) -> Iterator[tuple[Picture, Boxes, lan
 
 
 def main(folders: list[str]) -> None:
+    """Fit the model to the faces in the folders' videos, and write it over the bundled one."""
     teacher = face_mesh()
     paths = [path for folder in folders for path in sorted(Path(folder).rglob("*")) if looks_like_video(path)]
     by_video = [list(examples(path, teacher)) for path in paths]

@@ -24,7 +24,7 @@ RATES = (25, 15, 12, 10, 8, 5)
 
 
 def thinned_scores(path: Path, rate: int, folder: Path) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """The truth and the score of each frame in which the face is tracked."""
+    """Thin the clip to this rate, and return the truth and score of each frame in which the face is tracked."""
     logging.getLogger("vvad").setLevel(logging.ERROR)  # The low rates are meant.
     with av.open(path) as container:
         frames = list(container.decode(video=0))
@@ -48,6 +48,7 @@ def thinned_scores(path: Path, rate: int, folder: Path) -> tuple[NDArray[np.int8
 
 
 def main(scratch: Path) -> None:
+    """Print the recall, false alarms and AUC at each rate."""
     clips, rows = sorted(path for path in DATA.glob("grid/*/*") if path.is_file()), []
     with Workers() as workers:
         for rate in RATES:

@@ -48,6 +48,7 @@ DROPPED = """async video => {
 
 
 def repeated(clip: Path, path: Path, times: int) -> Path:
+    """Write the clip this many times over to `path`, without encoding it again, and return that path."""
     with av.open(clip) as source, av.open(path, "w") as output:
         streams = [output.add_stream_from_template(stream) for stream in source.streams]
         length = source.streams.video[0].duration * source.streams.video[0].time_base
@@ -63,6 +64,7 @@ def repeated(clip: Path, path: Path, times: int) -> Path:
 
 
 def prepare(folder: Path) -> list[list[object]]:
+    """Make the project with its hour of video and its segments, and return rows on how fast adding was."""
     clip, rows = film(demo_scripts()[0], folder), []
     for name, times in (("six-minutes.mp4", 30), ("hour.mp4", 300)):
         path = repeated(clip, folder / name, times)
@@ -89,6 +91,7 @@ def prepare(folder: Path) -> list[list[object]]:
 
 
 def bare_video(page: Page, address: str) -> tuple[list[float], list[int]]:
+    """Return a bare video element's milliseconds for each frame step, and its dropped and total frames."""
     page.goto(address.split("/api/")[0] + "/_stcore/health")
     page.set_content(f'<video src="{address}" style="height: 400px" muted></video>')
     video = page.locator("video")
@@ -112,6 +115,7 @@ def bare_video(page: Page, address: str) -> tuple[list[float], list[int]]:
 
 
 def measure(folder: Path) -> list[list[object]]:
+    """Return rows on the labeller's opening, keys, dropped frames and memory, and on the bare element."""
     rows: list[list[object]] = []
     with Server(folder / "project", program=VVAD) as server, chromium() as browser:
         page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
@@ -185,6 +189,7 @@ def measure(folder: Path) -> list[list[object]]:
 
 
 def main(folder: Path) -> None:
+    """Print the table, after making the project unless the folder has it."""
     folder.mkdir(exist_ok=True)
     rows = [] if (folder / "project").exists() else prepare(folder)
     print_table(["what", "result (times: 95th percentile)", ""], rows + measure(folder))

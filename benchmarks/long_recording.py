@@ -16,7 +16,7 @@ CLIP_SECONDS = 10
 
 
 def full_hd(path: Path) -> Path:
-    """An interview, enlarged, with its sound: 8 Mbit/s, with a keyframe every two seconds."""
+    """Write an interview, enlarged to 1080p, with its sound: 8 Mbit/s, with a keyframe every two seconds."""
     interview = DATA / "unlabelled/several-faces/visualvoice-interview.mp4"
     with av.open(interview) as source, av.open(path, "w") as output:
         picture = output.add_stream("libx264", rate=25, options={"preset": "veryfast", "g": "50"})
@@ -34,6 +34,7 @@ def full_hd(path: Path) -> Path:
 
 
 def measure(video: Path, project: Path) -> list[str]:
+    """Return the video's size, the time to its first label, how busy the cores then are, and the peak memory."""
     with (
         Server(project, program=VVAD) as server,
         chromium() as browser,
@@ -56,6 +57,7 @@ def measure(video: Path, project: Path) -> list[str]:
 
 
 def main(scratch: Path) -> None:
+    """Print the table for both lengths of recording."""
     clip = full_hd(scratch / "clip.mp4")
     rows = (
         [f"{n} min", *measure(repeated(clip, scratch / f"{n}.mp4", 60 * n // CLIP_SECONDS), scratch / str(n))]

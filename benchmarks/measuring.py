@@ -13,6 +13,7 @@ YUNET = DATA.parent / "models" / "face_detection_yunet_2023mar.onnx"
 
 
 def seconds(action: Callable[[], object]) -> float:
+    """Call `action`, and return the seconds that it took by the clock on the wall."""
     began = time.perf_counter()
     action()
     return time.perf_counter() - began
@@ -20,7 +21,10 @@ def seconds(action: Callable[[], object]) -> float:
 
 @contextmanager
 def peak_megabytes(server: int | None = None) -> Iterator[list[float]]:
-    """Of the largest process that this one has started, or of a server's. The one item is final when the block ends."""
+    """Watch the memory of the largest process that this one has started, or of a server and its workers.
+
+    Yields a list whose one item is the peak so far, and is final when the block ends.
+    """
     peak, over = [0.0], Event()
 
     def watch() -> None:
@@ -41,7 +45,7 @@ def peak_megabytes(server: int | None = None) -> Iterator[list[float]]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, a row as soon as it is known."""
+    """Print a table as Markdown, each row as soon as it is known."""
     print("| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
     for row in rows:
         print(

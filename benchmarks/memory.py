@@ -18,6 +18,7 @@ from vvad.methods.registry import create
 
 
 def main(folder: Path) -> None:
+    """Print the time and the peak memory for one hour of labels and for ten."""
     method = create("stip+dt-kelm")
     mouths = np.array(
         [

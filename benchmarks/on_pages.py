@@ -13,20 +13,26 @@ from vvad.methods.registry import title_of
 
 
 class Visitor:
+    """A person at the dashboard, who finds its controls by their titles."""
+
     def __init__(self, page: Page, server: Server) -> None:
         self.page, self._server = page, server
 
     def settle(self) -> None:
+        """Wait for the page's rerun to end."""
         self.page.wait_for_timeout(1500)
 
     def open(self, title: str) -> None:
+        """Go to a page by its link."""
         self.page.get_by_role("link", name=title).first.click()
         self.settle()
 
     def press(self, button: str) -> Callable[[], None]:
+        """Return a function that presses the last button with this title."""
         return self.page.get_by_role("button", name=button).last.click
 
     def choose(self, box: str, option: str, *, alone: bool = False) -> None:
+        """Choose an option in a box. If it is to be `alone`, the box is cleared first."""
         if alone:
             self.page.get_by_role("button", name="Clear all").last.click()
             self.settle()
@@ -37,6 +43,7 @@ class Visitor:
         self.settle()
 
     def time(self, act: Callable[[], None], result: str) -> float:
+        """Return the seconds from `act` until its job is done and the locator `result` is visible."""
         jobs = "SELECT count(*) FROM jobs WHERE state = 'done'"
         before = query(self._server.project, jobs)
 
@@ -52,7 +59,7 @@ class Visitor:
 
 
 def page_times(project: Path, videos: Path, elan: Path) -> Iterator[tuple[str, float]]:
-    """By the titles of `workflows.steps`, and in their order."""
+    """Yield the seconds of each workflow on its page, by the titles of `workflows.steps` and in their order."""
     with Server(project, program=VVAD) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         visitor = Visitor(page, server)

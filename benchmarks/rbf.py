@@ -36,19 +36,23 @@ Disturbance = Callable[[Image, Boxes, int], Image]
 
 
 def noisy(image: Image, box: Boxes, frame: int) -> Image:
-    """Variance 0.025, on intensities from 0 to 1."""
+    """Add Gaussian noise with a variance of 0.025, on intensities from 0 to 1."""
     return np.clip(image + RANDOM.standard_normal(image.shape, np.float32) * 255 * 0.025**0.5, 0, 255).astype(
         np.uint8
     )
 
 
 def blurred(image: Image, box: Boxes, frame: int) -> Image:
+    """Add that noise, and then blur the picture over 10 pixels."""
     kernel = cv2.getGaussianKernel(10, 10)
     return cv2.sepFilter2D(noisy(image, box, frame), -1, kernel, kernel)
 
 
 def barred(share: float) -> Disturbance:
-    """A black bar, this share of the face's width, sweeps across the face in the middle half of the clip."""
+    """Return a disturbance that sweeps a black bar, this share of the face's width, across it in mid-clip.
+
+    The sweep takes the middle half of the clip.
+    """
 
     def disturb(image: Image, box: Boxes, frame: int) -> Image:
         progress, hidden = (frame - FRAMES / 4) / (FRAMES / 2), image.copy()
@@ -61,6 +65,8 @@ def barred(share: float) -> Disturbance:
 
 
 def rbf(adaptive: bool) -> Callable[[list[Image], Boxes], tuple[Boxes, float]]:
+    """Return a function that follows a box with the RBF tracker, and gives its boxes and the seconds taken."""
+
     def follow(images: list[Image], box: Boxes) -> tuple[Boxes, float]:
         pictures = [Picture.from_bgr(image) for image in images]
         began, tracker = time.perf_counter(), RbfTracker(pictures[0], box, adaptive=adaptive)
@@ -70,12 +76,14 @@ def rbf(adaptive: bool) -> Callable[[list[Image], Boxes], tuple[Boxes, float]]:
 
 
 def mil(images: list[Image], box: Boxes) -> tuple[Boxes, float]:
+    """Follow a box with OpenCV's MIL, and return its boxes and the seconds taken."""
     began, tracker = time.perf_counter(), cv2.TrackerMIL.create()
     tracker.init(images[0], np.maximum(box, 1).astype(int).tolist())
     return np.array([tracker.update(image)[1] for image in images], np.float32), time.perf_counter() - began
 
 
 def faces() -> Iterator[tuple[list[Image], Boxes]]:
+    """Yield a clip's pictures and a face's boxes, for each face that is tracked through all of them."""
     for name in CLIPS:
         source = probe(DATA / "unlabelled" / name)
         pictures = list(map(Display(source, 640 * 360), decode_chunk(source, 0)))[:FRAMES]
@@ -89,6 +97,7 @@ def faces() -> Iterator[tuple[list[Image], Boxes]]:
 
 
 def main(trackers: dict[str, Callable[[list[Image], Boxes], tuple[Boxes, float]]]) -> None:
+    """Print how often each tracker stays on the face under each disturbance, and how fast it is."""
     cv2.setNumThreads(1)
     cases = list(faces())
     conditions: dict[str, Disturbance] = {
@@ -108,7 +117,7 @@ def main(trackers: dict[str, Callable[[list[Image], Boxes], tuple[Boxes, float]]
                 boxes, took = follow(shown, truth[0])
                 hits[name] += list(np.linalg.norm(centres(boxes) - centres(truth), axis=1) < truth[:, 3] / 4)
                 spent[name] += took
-        return [condition, *(f"{np.mean(found):.0%}" for found in hits.values())]
+        return [condition, *(f"{np.mean(on_target):.0%}" for on_target in hits.values())]
 
     print_table([f"{len(cases)} faces", *trackers], map(row, conditions))
     print(

@@ -25,7 +25,7 @@ PEOPLE, SECONDS, RATES = 10, 60, (2, 4)
 
 
 def annotate(link: str, seconds: float, rate: int) -> dict[str, float]:
-    """The time that each acknowledged edit took, by its key. Edits come at random moments."""
+    """Edit as an invited person, at random moments, and return the time that each edit took, by its key."""
     draw, waits = random.Random(link), {}
     with httpx.Client(base_url=link.partition("/join")[0], trust_env=False, timeout=30) as client:
         client.get(link)
@@ -52,9 +52,10 @@ def annotate(link: str, seconds: float, rate: int) -> dict[str, float]:
 
 
 def measure(folder: Path, database: str | None) -> Iterator[list[object]]:
+    """Yield, for each rate, how many acknowledged edits were stored and how long they took."""
     video = DATA / "unlabelled/several-faces/visualvoice-interview.mp4"
     vvad_process("add", video, "--project", folder).check_returncode()
-    project, crowds = Project(folder, database=database), {}
+    project, waits_by_rate = Project(folder, database=database), {}
     with Server(folder, "serve", "--public-url", "http://127.0.0.1", program=VVAD) as server:
         project.set_setting("address", server.url)
         links = [invitation(project, f"annotator {n}", blind=True) for n in range(PEOPLE)]
@@ -62,16 +63,17 @@ def measure(folder: Path, database: str | None) -> Iterator[list[object]]:
         with ThreadPoolExecutor(PEOPLE) as threads:
             for rate in RATES:
                 everyone = threads.map(partial(annotate, seconds=SECONDS, rate=rate), links)
-                crowds[rate] = {key: wait for own in everyone for key, wait in own.items()}
+                waits_by_rate[rate] = {key: wait for of_person in everyone for key, wait in of_person.items()}
         server.kill()
     stored = {key for (key,) in query(folder, "SELECT key FROM changes")}
-    for rate, waits in crowds.items():
+    for rate, waits in waits_by_rate.items():
         middle, high = np.percentile(list(waits.values()), [50, 95])
         kept = f"{len(waits.keys() & stored):,} of {len(waits):,}"
         yield [rate, kept, f"{1000 * middle:.0f} ms", f"{1000 * high:.0f} ms", f"{high / alone:.1f}×"]
 
 
 def main(scratch: Path, postgres: list[str]) -> None:
+    """Print the table for SQLite, and for PostgreSQL if its URL is given."""
     databases = zip(("SQLite", "PostgreSQL"), [None, *postgres], strict=False)
     rows = ([name, *row] for name, url in databases for row in measure(scratch / name, url))
     header = [

@@ -31,7 +31,7 @@ Step = tuple[str, Callable[[], object]]
 
 
 def copies(demo: Path, folder: Path, count: int) -> Path:
-    """An empty box of its own size at the end gives each copy another fingerprint."""
+    """Copy the demo `count` times. An empty box of its own size at the end gives each copy another fingerprint."""
     for n in range(count):
         for video in shutil.copytree(demo, folder / str(n)).rglob("*.mp4"):
             with video.open("ab") as file:
@@ -40,6 +40,7 @@ def copies(demo: Path, folder: Path, count: int) -> Path:
 
 
 def steps(project: Project, work: Work, videos: Path, out: Path) -> dict[str, Step]:
+    """Return each workflow by its title, in the order in which they must run."""
     return {
         "add": ("add videos", lambda: add(project, work, [videos])),
         "evaluate `lips`": ("evaluate --method lips", lambda: evaluate(project, work, ["lips"])),
@@ -68,26 +69,29 @@ def steps(project: Project, work: Work, videos: Path, out: Path) -> dict[str, St
 
 
 def main(scratch: Path) -> None:
+    """Print each workflow's seconds through each interface, at both sizes."""
     for script in demo_scripts():
         film(script, scratch / "demo")
-    found: dict[str, list[float]] = {}
+    by_title: dict[str, list[float]] = {}
     for count in (1, 10):
         folder = scratch / str(count)
         videos = copies(scratch / "demo", folder / "videos", count)
         times = {}
         with Workers() as workers:
-            own = steps(Project(folder / "library"), Work(workers, on_problem=print), videos, folder / "out")
-            for title, (words, call) in own.items():
+            workflows = steps(
+                Project(folder / "library"), Work(workers, on_problem=print), videos, folder / "out"
+            )
+            for title, (words, call) in workflows.items():
                 command = words and seconds(
                     lambda w=words, f=folder: vvad_process(*w.split(), cwd=f).check_returncode()
                 )
                 times[title] = [command or 0, seconds(call)]
         on_page = dict(page_times(folder / "page", videos, folder / "out/eaf"))
         for title, both in times.items():
-            found.setdefault(title, []).extend([on_page.get(title, 0), *both])
+            by_title.setdefault(title, []).extend([on_page.get(title, 0), *both])
     rows = (
-        [title, *(f"{took:.1f}" if took else "–" for took in own), f"{own[5] / own[2]:.1f}×"]
-        for title, own in found.items()
+        [title, *(f"{took:.1f}" if took else "–" for took in row), f"{row[5] / row[2]:.1f}×"]
+        for title, row in by_title.items()
     )
     header = ["seconds", "1 min: page", "command", "library", "9 min: page", "command", "library", "growth"]
     print_table(header, rows)

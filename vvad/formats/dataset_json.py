@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -60,15 +60,69 @@ class _Dataset(BaseModel):
     videos: list[_Video]
 
 
+class _SegmentJson(TypedDict):
+    start: float
+    end: float
+    label: str
+    start_frame: int
+    end_frame: int
+    author: str
+    origin: Origin
+    method: str | None
+
+
+class _SpanJson(TypedDict):
+    start_frame: int
+    boxes: list[list[float]]
+
+
+class _FaceJson(TypedDict):
+    """A face as it is written. The models above check only the keys that an import reads."""
+
+    face: int
+    kind: str
+    detector: str | None
+    speaker: str | None
+    segments: list[_SegmentJson]
+    spans: list[_SpanJson]
+
+
+class _ClockJson(TypedDict):
+    tick_seconds: str
+    ticks: list[int]
+
+
+class _VideoJson(TypedDict):
+    name: str
+    dataset: str
+    synthetic: bool
+    split: str | None
+    fingerprint: str
+    width: int
+    height: int
+    assisted_by: list[str]
+    frames: int
+    duration: float
+    faces: list[_FaceJson]
+    clock: _ClockJson
+
+
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
     """Write `dataset.json`, with a line for each video."""
     head = f'{{"format": "vvad-workbench", "version": {VERSION}, "videos": '
     write_list(target.path("dataset.json"), map(_video, videos), before=head, after="}")
 
 
-def _video(video: VideoRecord) -> dict[str, object]:
-    plain = ("name", "dataset", "synthetic", "split", "fingerprint", "width", "height", "assisted_by")
-    return {name: getattr(video, name) for name in plain} | {
+def _video(video: VideoRecord) -> _VideoJson:
+    return {
+        "name": video.name,
+        "dataset": video.dataset,
+        "synthetic": video.synthetic,
+        "split": video.split,
+        "fingerprint": video.fingerprint,
+        "width": video.width,
+        "height": video.height,
+        "assisted_by": video.assisted_by,
         "frames": len(video.clock),
         "duration": video.clock.duration,
         "faces": [_face(face, video) for face in video.faces],
@@ -76,7 +130,7 @@ def _video(video: VideoRecord) -> dict[str, object]:
     }
 
 
-def _face(face: FaceRecord, video: VideoRecord) -> dict[str, object]:
+def _face(face: FaceRecord, video: VideoRecord) -> _FaceJson:
     return {
         "face": face.number,
         "kind": face.kind,

@@ -9,7 +9,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 from xml.etree.ElementTree import Element, SubElement
 
@@ -121,7 +121,20 @@ def _rate(clock: FrameClock, lead: float) -> float:
     return rate if steady else math.ceil(2 / np.diff(clock.edges).min())
 
 
-def _task(video: VideoRecord, root: Path) -> dict[str, object]:
+class _TaskData(TypedDict):
+    video: str
+    fps: float
+    speakers: dict[str, str]
+
+
+class _Task(TypedDict):
+    """A task as it is written. Those that are read may come from anywhere, and have no fixed keys."""
+
+    data: _TaskData
+    annotations: list[dict[str, object]]
+
+
+def _task(video: VideoRecord, root: Path) -> _Task:
     rate, results = _rate(video.clock, video.lead), []
     slots = np.round((video.clock.edges + video.lead).clip(0) * rate).astype(int).tolist()
     times = (np.arange(slots[-1] + 2) / rate).round(6).tolist()

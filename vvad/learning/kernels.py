@@ -49,6 +49,7 @@ class Kernel:
         )
 
     def __call__(self, a: Matrix, b: Matrix) -> Matrix:
+        """Return the kernel of each row of `a` with each row of `b`, shaped (rows of a, rows of b)."""
         match self.name:
             case "linear":
                 return a @ b.T

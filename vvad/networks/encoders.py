@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
-from typing import Self
+from typing import Self, TypedDict
 
 import cv2
 import numpy as np
@@ -23,6 +23,19 @@ VERSION = 1
 
 _TURN = Lock()
 """A network of OpenCV's holds its input, so two threads cannot share it."""
+
+
+class Manifest(TypedDict):
+    """What `MANIFEST` says of the encoders beside it."""
+
+    version: int
+    folds: int
+    context: int
+    """The steps on either side that a step's score looks at."""
+    batches: int
+    seed: int
+    videos: dict[str, int]
+    """By fingerprint, the fold that each training video was held out of."""
 
 
 def file_name(fold: int, part: str) -> str:
@@ -98,7 +111,7 @@ class Encoders:
         )
 
     @cached_property
-    def _manifest(self) -> dict:
+    def _manifest(self) -> Manifest:
         return json.loads(self.files[MANIFEST])
 
     def __repr__(self) -> str:

@@ -61,15 +61,15 @@ def pretrain(
         network.calibrate(*platt([examples[n] for n in others], [logits[n] for n in others]))
         files |= {encoders.file_name(fold, part): data for part, data in network.to_onnx().items()}
     fold_of = {example.group: fold for example, fold in zip(examples, folds.tolist(), strict=True)}
-    manifest = {
+    manifest: encoders.Manifest = {
         "version": encoders.VERSION,
         "folds": FOLDS,
         "context": CONTEXT,
         "batches": batches,
         "seed": seed,
+        "videos": {video: fold_of[group] for video, group in sorted(videos.items())},
     }
-    held = {"videos": {video: fold_of[group] for video, group in sorted(videos.items())}}
-    for name, data in (files | {encoders.MANIFEST: json.dumps(manifest | held, indent=1).encode()}).items():
+    for name, data in (files | {encoders.MANIFEST: json.dumps(manifest, indent=1).encode()}).items():
         with replacing(folder / name) as draft:
             draft.write_bytes(data)
 

@@ -97,6 +97,7 @@ class Display:
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> Picture:
+        """Return the frame as it is displayed: scaled, upright, and in ordinary 8-bit colours."""
         source = self._source
         width, height = (self.height, self.width) if source.transpose else (self.width, self.height)
         frame = tone_mapped(frame, width, height) if is_hdr(frame) else frame
