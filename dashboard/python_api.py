@@ -27,11 +27,12 @@ from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from db.queries import catalogue
-from vvad.errors import BadArgumentError, WorkbenchError, check_choice
+from vvad.errors import BadArgumentError, WorkbenchError, check_choice, check_range
+from vvad.evaluation.cross_validation import MOST_SEED
 from vvad.evaluation.names import LEVELS
 from vvad.formats import segments_csv
 from vvad.formats.records import WriteOptions
-from vvad.formats.registry import FORMATS
+from vvad.formats.registry import FORMATS, WRITABLE
 from vvad.methods import registry
 from vvad.methods.method import Method
 from vvad.methods.model_file import check_savable, save_model
@@ -60,6 +61,8 @@ class Project(foundation.Project):
     """
 
     def __init__(self, folder: PathName, *, database: str | None = None, workers: int | None = None) -> None:
+        if workers is not None:
+            check_range("number of workers", workers, 1, 256, whole=True)
         super().__init__(folder, database=database)
         self._workers = Workers(workers)
         weakref.finalize(self._workers, self._workers.backend.close)
@@ -203,6 +206,7 @@ class Project(foundation.Project):
         Method
             The fitted method, which `vvad.detect` takes.
         """
+        check_range("seed", seed, 0, MOST_SEED, whole=True)
         untrained = registry.resolve(method, preset)
         if out is not None:
             name = method if isinstance(method, str) else registry.name_of(method)
@@ -233,6 +237,12 @@ class Project(foundation.Project):
         Exported
             Its `files` are the paths that were written, and its `notes` say what was left out.
         """
+        check_choice("format", format, WRITABLE)
+        offered = [field.name for field in fields(Selection)] + [
+            option.name for option in FORMATS[format].options
+        ]
+        for name in options:
+            check_choice(f"{format} option", name, [*offered, "seed"])
         selection, settings = _share_out(options, Selection, WriteOptions)
         with self._working() as work:
             return export(
