@@ -3,7 +3,7 @@
 import ast
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
@@ -17,7 +17,7 @@ from tests.support import running
 from vvad.errors import BadArgumentError
 from vvad.evaluation.protocols import divide
 from vvad.formats.grid import read_alignment
-from vvad.methods.registry import create, methods_by_name
+from vvad.methods.registry import METHODS, create, methods_by_name, name_of
 from vvad.timeline import Segment, truth_of
 
 
@@ -119,6 +119,11 @@ def test_objects_are_listed_by_their_class():
         "Luminance",
         "Luminance 2",
     ]
+
+
+def test_a_method_object_is_saved_under_its_own_name():
+    assert [name_of(create(name)) for name in METHODS] == list(METHODS)
+    assert name_of(replace(create("dt-kelm"), words=9)) == "dt-kelm"
 
 
 BLANK = np.zeros((32, 32, 3), np.uint8)

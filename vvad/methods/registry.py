@@ -205,12 +205,15 @@ def resolve_all(methods: MethodChoice, preset: str = DEFAULT_PRESET) -> dict[str
 
 
 def name_of(method: Method) -> str:
-    """Return the name under which a method of this class is registered, or else its `module:Class`."""
-    path = f"{type(method).__module__}:{type(method).__name__}"
-    in_module = (
-        name for name, entry in METHODS.items() if entry.factory.split(":")[0] == type(method).__module__
-    )
-    return next((name for name in in_module if type(create(name)) is type(method)), path)
+    """Return the name of the registered method of its class whose parameters are nearest, or else `module:Class`."""
+    kind, parameters = type(method), vars(method).items()
+    in_module = (name for name, entry in METHODS.items() if entry.factory.startswith(f"{kind.__module__}:"))
+    alike = {name: vars(other) for name in in_module if type(other := create(name)) is kind}
+    matches = {
+        name: sum(field in other and other[field] == value for field, value in parameters)
+        for name, other in alike.items()
+    }
+    return max(matches, key=matches.__getitem__, default=f"{kind.__module__}:{kind.__name__}")
 
 
 def method_behind(source: str) -> str:
