@@ -27,6 +27,7 @@ from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from db.queries import catalogue
+from db.queries.search import VideoSearch
 from vvad.errors import BadArgumentError, WorkbenchError, check_choice, check_range
 from vvad.evaluation.cross_validation import MOST_SEED
 from vvad.evaluation.names import LEVELS
@@ -262,7 +263,7 @@ class Project(foundation.Project):
 
     def __repr__(self) -> str:
         with self.store.read() as session:
-            datasets = catalogue.datasets(session)
+            datasets = catalogue.datasets(session, layer=self.layer)
         videos, labelled = sum(d.videos for d in datasets), sum(d.labelled_videos for d in datasets)
         return f"<Project {self.root}: {many(videos, 'video')}, {labelled:,} with labels>"
 
@@ -279,7 +280,7 @@ class Project(foundation.Project):
         with self.store.read() as session:
             rows = [
                 (v.name, v.dataset, v.duration, v.frame_count, len(v.speakers), v.labelled, v.problem)
-                for v in catalogue.summaries(session, catalogue.matching())
+                for v in catalogue.summaries(session, VideoSearch(), layer=self.layer)
                 if only is None or v.id in only
             ]
         return pd.DataFrame(rows, columns=_VIDEO_COLUMNS)

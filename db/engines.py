@@ -25,6 +25,11 @@ def postgres_url(text: str) -> URL:
     return url.set(drivername="postgresql+psycopg")
 
 
+def without_password(url: URL) -> str:
+    """Return the URL as text that is safe to keep in a folder which may be shared or copied."""
+    return url._replace(password=None).difference_update_query(["password"]).render_as_string()
+
+
 def open_engine(place: Path | URL) -> Engine:
     """A connection whose `writes` option is set holds the writers' lock through each transaction."""
     if isinstance(place, URL):

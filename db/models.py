@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +62,29 @@ class JobState(StrEnum):
     CANCELLED = "cancelled"
 
 
+class VideoLayout(TypedDict, total=False):
+    """How a video's file is laid out: the fields of a `Source`, of which these are read by name, and two more."""
+
+    width: int
+    height: int
+    has_sound: bool
+    cut_short: bool
+    sound_tracks: list[object]
+    """Version 0.1.0 stored neither this nor `sound_track`."""
+    sound_track: int | None
+    chunk_starts: Sequence[int]
+    origin: int
+
+
+class TrackingState(TypedDict):
+    """What the tracker needs to go on with a video's next chunk."""
+
+    linker: Any
+    """A `LinkerState`, which only the tracker reads."""
+    tracks: list[int]
+    """The id of each of the linker's tracks."""
+
+
 class Base(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -73,7 +97,8 @@ class Base(DeclarativeBase):
     )
     type_annotation_map: ClassVar = {
         Path: FilePath,
-        dict[str, Any]: JSON,
+        dict[str, object]: JSON,
+        list[str]: JSON,
         list[Any]: JSON,
         StrEnum: Enum(
             StrEnum, native_enum=False, length=16, values_callable=lambda words: [w.value for w in words]
@@ -121,7 +146,7 @@ class Video(Base):
     problem: Mapped[str | None]
     labels_imported: Mapped[bool] = mapped_column(default=False)
     """Whether labels from beside the file have been read. They are read once, so that erasing them lasts."""
-    assisted_by: Mapped[list[Any]] = mapped_column(default=list)
+    assisted_by: Mapped[list[str]] = mapped_column(default=list)
     """The methods that assisted any change that stands. `db.history.changes` keeps it up to date."""
     revision: Mapped[int] = mapped_column(default=0)
     """Rises with each change to the video's frames, tracks or labels."""
@@ -131,12 +156,11 @@ class Video(Base):
     # All of these describe the part that has been prepared so far.
     frame_count: Mapped[int] = mapped_column(default=0)
     duration: Mapped[float] = mapped_column(default=0)
-    layout: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    layout: Mapped[VideoLayout | None] = mapped_column(JSON, deferred=True)
     ticks: Mapped[NDArray[np.int64] | None] = mapped_column(Array("<i8"), deferred=True)
     tick_seconds: Mapped[str | None]
     """A fraction, as text."""
-    tracking: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
-    """What the tracker needs to go on with the next chunk."""
+    tracking: Mapped[TrackingState | None] = mapped_column(JSON, deferred=True)
 
     dataset: Mapped[Dataset] = relationship()
 
@@ -231,7 +255,7 @@ class Import(Base):
     title: Mapped[str]
     summary: Mapped[str]
     undone: Mapped[bool] = mapped_column(default=False)
-    statement: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    statement: Mapped[dict[str, object] | None] = mapped_column(deferred=True)
     """By video, what the files said, new or not, so that it outlasts the undoing of an earlier import."""
     made: Mapped[datetime] = mapped_column(default=now)
 
@@ -269,7 +293,7 @@ class Change(Base):
     state: Mapped[ChangeState]
     operations: Mapped[list[Any]] = mapped_column(deferred=True)
     inverse: Mapped[list[Any]] = mapped_column(deferred=True)
-    assisted_by: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    assisted_by: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     """The methods whose suggestions, scores or features were in view when it was made."""
     made: Mapped[datetime] = mapped_column(default=now)
 
@@ -282,7 +306,7 @@ class Run(Base):
 
     comparison: Mapped[str] = mapped_column(index=True)
     method: Mapped[str]
-    parameters: Mapped[dict[str, Any]]
+    parameters: Mapped[dict[str, object]]
     seed: Mapped[int]
     protocol: Mapped[ProtocolRecord] = mapped_column(JSON)
     """Which data was used, and how it was divided."""
@@ -312,9 +336,9 @@ class Job(Base):
 
     kind: Mapped[str]
     title: Mapped[str]
-    arguments: Mapped[dict[str, Any]]
+    arguments: Mapped[dict[str, object]]
     state: Mapped[JobState] = mapped_column(default=JobState.QUEUED, index=True)
-    messages: Mapped[list[Any]] = mapped_column(default=list)
+    messages: Mapped[list[str]] = mapped_column(default=list)
     """What went wrong, a line each."""
     outcome: Mapped[str | None]
     """What the job had to say when it ended well."""

@@ -4,10 +4,8 @@ import sqlite3
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import copy
 from pathlib import Path
 from threading import Lock
-from typing import Self
 
 from sqlalchemy import URL, inspect, text
 from sqlalchemy.exc import DatabaseError, OperationalError
@@ -15,15 +13,9 @@ from sqlalchemy.orm import Session
 
 from db.backups import back_up
 from db.engines import close_engine, open_engine
-from db.models import REFERENCE_LAYER
 from vvad.errors import BadFileError, StoreUnavailableError, printable
 
 MIGRATIONS = Path(__file__).parent / "migrations"
-
-
-def layer_of(session: Session) -> int:
-    """The layer whose labels this session reads and writes."""
-    return session.info["layer"]
 
 
 class Store:
@@ -42,11 +34,9 @@ class Store:
             if isinstance(place, Path)
             else f"the database {place.database or place.username}"
         )
-        self.layer = REFERENCE_LAYER
         self._engine = open_engine(place)
         self._writer = self._engine.execution_options(writes=True)
-        # The writer is shared by the views of other layers, which may outlive this one.
-        weakref.finalize(self._writer, close_engine, self._engine)
+        weakref.finalize(self, close_engine, self._engine)
         self._read_only = copy_of is not None
         # SQLite's waiters poll and can starve; this process's writers queue here instead.
         self._turn = Lock()
@@ -57,16 +47,10 @@ class Store:
             advice = f"; restore a copy from {backups}" if self.path and not copy_of else ""
             raise BadFileError(self.name, f"not a usable project ({_first_line(error)}){advice}") from error
 
-    def on_layer(self, layer: int) -> Self:
-        """The same store, for another layer's labels."""
-        view = copy(self)
-        view.layer = layer
-        return view
-
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A consistent view, which never waits for a writer."""
-        with self._reporting(), Session(self._engine, info={"layer": self.layer}) as session:
+        with self._reporting(), Session(self._engine) as session:
             yield session
 
     @contextmanager
@@ -77,7 +61,7 @@ class Store:
         with (
             self._reporting(),
             self._turn,
-            Session(self._writer, expire_on_commit=False, info={"layer": self.layer}) as session,
+            Session(self._writer, expire_on_commit=False) as session,
             session.begin(),
         ):
             yield session

@@ -72,8 +72,8 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     for note in (f"Labels: {layer_title(project.layer_name)}.", *done.notes):
         print(note, file=sys.stderr)
     with project.store.read() as session:
-        left_out = {dataset.name for dataset in datasets(session)} - set(
-            chosen_datasets(session, options.dataset)
+        left_out = {dataset.name for dataset in datasets(session, layer=project.layer)} - set(
+            chosen_datasets(session, options.dataset, layer=project.layer)
         )
     if left_out and not options.dataset:
         print(

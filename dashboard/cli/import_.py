@@ -96,8 +96,6 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     if options.undo:
         print(importing.undo_import(project))
     elif options.dry_run:
-        import pandas as pd
-
         files = importing.read_files(options.paths, choices)
         found = importing.preview(project, files, choices)
         words = [
@@ -106,7 +104,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
         ]
         lines = [
             f"Read as {', '.join(files.formats)}. Nothing is changed. {found.summary}",
-            pd.DataFrame(found.videos).to_string(index=False, max_rows=40) if found.videos else "",
+            found.videos.to_string(index=False, max_rows=40) if len(found.videos) else "",
             *words,
             *(f"{question.text} {question.flags}" for question in found.questions[:100]),
         ]

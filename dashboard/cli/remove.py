@@ -23,10 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.project.removing import remove_videos
-    from db.queries.catalogue import matching
+    from db.queries.search import VideoSearch
 
     if not (options.dataset or options.match.strip()):
         raise WorkbenchError("Say which videos: --dataset NAME, --match TEXT, or both.")
-    chosen = matching(text=options.match, dataset=options.dataset)
+    chosen = VideoSearch(text=options.match, dataset=options.dataset)
     print(remove_videos(open_project(options), chosen, with_labels=options.with_labels))
     return []

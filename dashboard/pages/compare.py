@@ -20,7 +20,7 @@ from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.pages.widgets.one_video import one_video
 from dashboard.pages.widgets.stretch_player import score_row, stretch_browser
 from dashboard.workflows.evaluate.comparison import Comparison
-from dashboard.workflows.evaluate.experiments import Experiment, changed_scores, unrepeatable
+from dashboard.workflows.evaluate.experiments import changed_scores, experiment_of, unrepeatable
 from dashboard.workflows.evaluate.snapshots import split_snapshot
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
@@ -62,7 +62,7 @@ def show(project: Project, jobs: Jobs) -> None:
             persist_state="session",
             label_visibility="collapsed",
         )
-    shown = Experiment.of(comparisons[key]) if key else None
+    shown = experiment_of(comparisons[key]) if key else None
     with top:
         chosen = choose_layer(project, shown.layer if shown else REFERENCE, f"layer-{key}")
     with notices:
@@ -122,7 +122,9 @@ def _changes_since(comparison: Comparison) -> str:
         changes = [
             f"The scores of {name} have changed since this run." for name in changed_scores(session, run)
         ]
-        if run.protocol.get("splits") and run.protocol["splits"] != split_snapshot(session, datasets):
+        if run.protocol.get("splits") and run.protocol["splits"] != split_snapshot(
+            session, datasets, layer=project.layer
+        ):
             changes.append("The videos in train/ and test/ have changed since this run.")
     if run.snapshot != current_snapshot(project, datasets):
         changes.insert(0, "Labels, faces or speakers have changed since this run.")
@@ -139,7 +141,7 @@ def _offer_again(jobs: Jobs, runs: list[Run], stale: str, imported: list[str]) -
                 "Run this again",
                 icon=":material/replay:",
                 on_click=start_comparison,
-                args=(jobs, Experiment.of(runs)),
+                args=(jobs, experiment_of(runs)),
             )
 
 
@@ -256,7 +258,7 @@ def _matrices(comparison: Comparison, threshold: float) -> None:
 
 def _describe(runs: list[Run]) -> str:
     made, protocol = runs[0].made.replace(tzinfo=UTC).astimezone(), runs[0].protocol
-    methods = ", ".join(Experiment.of(runs).methods) or "controls"
+    methods = ", ".join(experiment_of(runs).methods) or "controls"
     return (
         f"Run of {made:%Y-%m-%d %H:%M:%S} · {methods} · {', '.join(tested_on(protocol))} · {protocol['name']}"
     )

@@ -1,8 +1,6 @@
 """The Export page."""
 
 import hashlib
-import json
-from dataclasses import asdict
 
 import pandas as pd
 import streamlit as st
@@ -13,6 +11,7 @@ from dashboard.pages.widgets.export_command import export_command
 from dashboard.pages.widgets.export_options import ask_options
 from dashboard.pages.widgets.job_progress import job_panel
 from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.workflows import job_requests
 from dashboard.workflows.export import download_of
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
@@ -21,6 +20,7 @@ from db.models import JobState
 from db.queries import imported_scores
 from db.queries.catalogue import project_revision
 from db.queries.selected_labels import on_offer
+from vvad.formats.records import WriteOptions
 from vvad.formats.registry import FORMATS, WRITABLE
 from vvad.methods.registry import DEFAULT_METHOD
 from vvad.wording import layer_title
@@ -65,12 +65,13 @@ def show(project: Project, jobs: Jobs) -> None:
         st.subheader("In which format")
         name = st.selectbox("Format", WRITABLE, format_func=lambda name: FORMATS[name].title)
         st.write(FORMATS[name].description)
-        options = ask_options(FORMATS[name].options, [DEFAULT_METHOD, *imported])
-        wish = {"name": name, "selection": asdict(selection), "options": options, "layer": project.layer_name}
-        key = hashlib.sha256(json.dumps([wish, revision]).encode()).hexdigest()[:32]
+        answers = ask_options(FORMATS[name].options, [DEFAULT_METHOD, *imported])
+        options, layer = WriteOptions.from_json(answers), project.layer_name
+        wish = repr((name, selection, options, layer))
+        key = hashlib.sha256(f"{wish} {revision}".encode()).hexdigest()[:32]
         # A second press asks for the same job, and so starts nothing new.
         if st.button("Export", type="primary", icon=":material/download:", disabled=not totals):
-            job = jobs.submit("export", FORMATS[name].title, key=key, **wish)
+            job = jobs.submit(FORMATS[name].title, job_requests.Export(key, name, selection, options, layer))
             st.session_state["export"] = (wish, job, key)
         job_panel(jobs, "export")
         asked_for, job, made_key = st.session_state.get("export", (None, 0, ""))
@@ -80,8 +81,8 @@ def show(project: Project, jobs: Jobs) -> None:
     if FORMATS[name].cuts_video and totals:
         from dashboard.pages.widgets.clip_preview import clip_preview
 
-        clip_preview(project, jobs, key, wish)
-    if totals and (command := export_command(project, name, selection, options)):
+        clip_preview(project, jobs, job_requests.PreviewClips(key, selection, options, layer))
+    if totals and (command := export_command(project, name, selection, answers)):
         st.caption("The same in a terminal:")
         st.code(command, None, wrap_lines=True)
 

@@ -1,5 +1,6 @@
 """The Features page: what methods see, by principal components, with every point leading to its moment."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 from numpy.typing import NDArray
-from sqlalchemy import select
 
 from dashboard.charts import toolbar
 from dashboard.charts.components import component_scatter
@@ -17,11 +17,12 @@ from dashboard.pages.widgets.browser_modules import clickable_points
 from dashboard.pages.widgets.dataset_choice import all_datasets, choose_datasets
 from dashboard.pages.widgets.job_progress import computed_by_job
 from dashboard.pages.widgets.lasso import Lasso, lasso_panel
+from dashboard.workflows import job_requests
 from dashboard.workflows.evaluate import projection
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from db.models import Run
 from db.queries import catalogue
+from db.queries.runs import latest_run
 from vvad.methods.method import DECISION
 from vvad.methods.registry import METHODS, title_of
 from vvad.timeline import Label
@@ -56,16 +57,8 @@ def show(project: Project, jobs: Jobs) -> None:
                 "Features", spaces, spaces.index(first), key=f"space-{side}", label_visibility="collapsed"
             )
             found = projection.stored_projection(project, _SPACES[space], datasets, unlabelled)
-            computed_by_job(
-                jobs,
-                "components",
-                space,
-                done=found is not None,
-                side=side,
-                method=_SPACES[space],
-                datasets=datasets,
-                unlabelled=unlabelled,
-            )
+            request = job_requests.FindComponents(_SPACES[space], datasets, unlabelled)
+            computed_by_job(jobs, space, request, done=found is not None, side=side)
             if found is not None:
                 lassos.append(_plot(project, found, space, colouring, dimensions, side))
     if (
@@ -94,9 +87,7 @@ def _plot(
     if colouring in {"Prediction", "Error"}:
         with project.store.read() as session:
             seeing = [name for name, entry in METHODS.items() if entry.space == space]
-            run = session.execute(
-                select(Run.id, Run.method).where(Run.method.in_(seeing)).order_by(Run.id.desc())
-            ).first()
+            run = latest_run(session, seeing)
     with project.store.read() as session:
         state = found.key, catalogue.project_revision(session)
     points = _annotated(project, found.points, state, run.id if run else None)
@@ -137,7 +128,7 @@ def _markers(
 
 
 def _picked(
-    selection: dict[str, Any], coordinates: NDArray[np.floating], groups: Groups, drawn: Groups
+    selection: Mapping[str, Any], coordinates: NDArray[np.floating], groups: Groups, drawn: Groups
 ) -> NDArray[np.bool_]:
     """The chosen markers, and the points without one that lie among them. A hidden group has no chosen marker."""
     names, picked = list(groups), np.zeros(len(coordinates), bool)

@@ -2,20 +2,19 @@
 
 import hashlib
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from dashboard.pages.widgets.job_progress import job_panel
 from dashboard.pages.widgets.links import thumbnail_address, typed_path
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.server.api.uploads import safe_name
-from dashboard.workflows import importing
+from dashboard.workflows import importing, job_requests
 from dashboard.workflows.importing import Files, Preview
 from dashboard.workflows.imports.choices import Choices, word_key
 from dashboard.workflows.jobs import Jobs
@@ -186,12 +185,9 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     if st.button(
         "Import", type="primary", disabled=waiting, help="Settle what is open first." if waiting else None
     ):
-        st.session_state["import-job"] = jobs.submit(
-            "import", files.title, paths=paths, choices=asdict(choices)
-        )
+        st.session_state["import-job"] = jobs.submit(files.title, job_requests.ImportFiles(paths, choices))
         st.rerun()
-    if found.videos:
-        table = pd.DataFrame(found.videos)
+    if len(table := found.videos):
         st.dataframe(
             table.loc[:, table.astype(bool).any()], hide_index=True, height=min(38 + 35 * len(table), 280)
         )

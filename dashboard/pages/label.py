@@ -1,15 +1,14 @@
 """The Label page. All of it is the labeller component, so nothing here can make a person wait."""
 
 import streamlit as st
-from sqlalchemy import select
 
 from dashboard.pages.widgets.browser_modules import labeller
 from dashboard.pages.widgets.job_progress import job_panel
 from dashboard.pages.widgets.links import next_step
 from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
-from db.models import Video
-from db.queries.catalogue import OPENABLE
+from db.queries.catalogue import has_videos
+from db.queries.filters import OPENABLE
 
 # The labeller works on while the server is away and shows that itself, so Streamlit must not cover or dim it.
 _STYLE = """<style>
@@ -20,7 +19,7 @@ _STYLE = """<style>
 
 def show(project: Project, jobs: Jobs) -> None:
     with project.store.read() as session:
-        ready = session.scalar(select(Video.id).where(OPENABLE).limit(1))
+        ready = has_videos(session, OPENABLE)
     if ready:
         st.html(_STYLE)
         labeller(project)

@@ -1,9 +1,9 @@
 """The Library page: adding videos, and finding the next one to label."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import streamlit as st
-from sqlalchemy import Select, select
 
 from dashboard.pages.widgets.browser_modules import uploader
 from dashboard.pages.widgets.job_progress import job_panel
@@ -11,22 +11,26 @@ from dashboard.pages.widgets.links import typed_path
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.pages.widgets.sound_track_choice import sound_track_choice
 from dashboard.pages.widgets.video_table import video_table
+from dashboard.workflows import job_requests
+from dashboard.workflows.job_requests import JobKind
 from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.cache_limit import cache_limit, cache_use, trim_cache
 from dashboard.workflows.project.file_problems import look_at_files
 from dashboard.workflows.project.removing import remove_videos
-from db.models import Track, Video, VideoState
+from db.models import VideoState
 from db.queries import catalogue
 from db.queries.catalogue import DatasetSummary
+from db.queries.rows import has_tracks_by
+from db.queries.search import Status, VideoSearch, count_matches, matching
 from db.queries.user_work import HOLDS_WORK
 from vvad.errors import StoreUnavailableError, WorkbenchError
 from vvad.wording import many
 
-_KINDS = (*ADDING, "open", "sound")
+_KINDS: tuple[JobKind, ...] = (*ADDING, "open", "sound")
 _PAGE_ROWS = 50
 _REFRESH_SECONDS = 3
-_FILTERS: dict[str, catalogue.Progress | None] = {
+_FILTERS: dict[str, Status | None] = {
     "All": None,
     "To label": "unlabelled",
     "With labels": "labelled",
@@ -42,9 +46,9 @@ def show(project: Project, jobs: Jobs) -> None:
         return
     busy = bool(jobs.active(*_KINDS))
     with project.store.read() as session:
-        datasets = catalogue.datasets(session)
-        unfinished = catalogue.count(session, catalogue.matching(progress="preparing"))
-        offline = session.scalar(select(Track.id).where(Track.detector == "cascades").limit(1)) is not None
+        datasets = catalogue.datasets(session, layer=project.layer)
+        unfinished = count_matches(session, VideoSearch(status="preparing"))
+        offline = has_tracks_by(session, "cascades")
     if not datasets and not busy:
         st.header("Start with some videos")
         st.write(
@@ -58,7 +62,7 @@ def show(project: Project, jobs: Jobs) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"{unfinished:,} not fully prepared.")
             if st.button("Resume"):
-                jobs.submit("prepare", "Resuming")
+                jobs.submit("Resuming", job_requests.Prepare())
                 st.rerun()
     if datasets:
         _browse(project, jobs, datasets, busy=busy)
@@ -71,7 +75,7 @@ def show(project: Project, jobs: Jobs) -> None:
             "No videos at hand? The demo draws a few talking faces, some labelled and some left for you."
         )
         if st.button("Try the demo", icon=":material/auto_awesome:"):
-            jobs.submit("demo", "Making the demo dataset")
+            jobs.submit("Making the demo dataset", job_requests.AddDemo())
             st.rerun()
 
 
@@ -83,7 +87,7 @@ def _adding(jobs: Jobs) -> None:
     with right:
         uploader()
     if pressed and typed.strip() and (path := typed_path(typed)):
-        jobs.submit("add", f"Adding {path.name}", paths=[str(path)])
+        jobs.submit(f"Adding {path.name}", job_requests.Add([str(path)]))
         st.rerun()
 
 
@@ -114,12 +118,12 @@ def _browse(project: Project, jobs: Jobs, datasets: list[DatasetSummary], *, bus
             on_click=st.query_params.update,
             args=({"import": "labels"},),
         )
-    query = catalogue.matching(text=text[:200], dataset=dataset, progress=_FILTERS[shown or "All"])
+    search = VideoSearch(text=text[:200], dataset=dataset, status=_FILTERS[shown or "All"])
     if shown == "Problems":
-        _look_at(project, catalogue.matching(text=text[:200], dataset=dataset))
+        _look_at(project, replace(search, status=None))
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with project.store.read() as session:
-        total = catalogue.count(session, query)
+        total = count_matches(session, search)
         minutes = sum(d.duration for d in datasets) / 60
         footer.caption(
             f"{total:,} of {sum(d.videos for d in datasets):,} videos · {minutes:,.1f} min in all · "
@@ -127,14 +131,14 @@ def _browse(project: Project, jobs: Jobs, datasets: list[DatasetSummary], *, bus
         )
         pages = -(-total // _PAGE_ROWS)
         page = footer.pagination(pages, width=420) if pages > 1 else 1
-    listed = query.offset((page - 1) * _PAGE_ROWS).limit(_PAGE_ROWS)
+    listed = replace(search, rows=range((page - 1) * _PAGE_ROWS, page * _PAGE_ROWS))
     _look_at(project, listed)
     with project.store.read() as session:
-        videos = catalogue.summaries(session, listed)
+        videos = catalogue.summaries(session, listed, layer=project.layer)
     with footer:
         sound_track_choice(project, jobs, listed)
         _cache(project)
-        _removing(project, query, 0 if busy else total)
+        _removing(project, search, 0 if busy else total)
     if any(video.state == VideoState.FAILED for video in videos):
         footer.button("Forget unreadable files", on_click=_forget_unreadable, args=(project,))
     with table:
@@ -144,21 +148,21 @@ def _browse(project: Project, jobs: Jobs, datasets: list[DatasetSummary], *, bus
             st.info("No video matches.")
 
 
-def _look_at(project: Project, chosen: Select[int]) -> None:
+def _look_at(project: Project, chosen: VideoSearch) -> None:
     with project.store.read() as session:
-        videos = catalogue.video_files(session, Video.id.in_(chosen))
+        videos = catalogue.video_files(session, matching(chosen))
     with suppress(StoreUnavailableError):  # The list is still worth showing on a full disk.
         look_at_files(project, videos)
 
 
 def _forget_unreadable(project: Project) -> None:
-    _remove(project, select(Video.id).where(Video.state == VideoState.FAILED), with_labels=False)
+    _remove(project, VideoSearch(status="failed"), with_labels=False)
 
 
-def _remove(project: Project, chosen: Select[int], *, with_labels: bool) -> None:
+def _remove(project: Project, chosen: VideoSearch, *, with_labels: bool) -> None:
     """A second press finds nothing left to remove, and leaves the first one's message."""
     with project.store.read() as session:
-        if not catalogue.count(session, chosen):
+        if not count_matches(session, chosen):
             return
     try:
         st.session_state["removed"] = remove_videos(project, chosen, with_labels=with_labels)
@@ -179,9 +183,9 @@ def _cache(project: Project) -> None:
             st.rerun()
 
 
-def _removing(project: Project, query: Select[int], total: int) -> None:
+def _removing(project: Project, search: VideoSearch, total: int) -> None:
     @st.dialog("Remove videos")
-    def ask(chosen: Select[int], worked_on: int) -> None:
+    def ask(chosen: VideoSearch, worked_on: int) -> None:
         st.write(f"This takes the {many(total, 'listed video')} out of the project. Their files stay.")
         agreed = bool(worked_on) and st.checkbox(
             f"Also delete the labels, names and edits on {worked_on:,} of them. A backup is made first."
@@ -198,6 +202,6 @@ def _removing(project: Project, query: Select[int], total: int) -> None:
     ):
         with project.store.read() as session:
             # Videos that are added while the question is open were not listed.
-            chosen = query.where(Video.id <= catalogue.newest_video(session))
-            worked_on = catalogue.count(session, chosen.where(HOLDS_WORK))
+            chosen = replace(search, up_to_id=catalogue.newest_video(session))
+            worked_on = count_matches(session, chosen, HOLDS_WORK)
         ask(chosen, worked_on)

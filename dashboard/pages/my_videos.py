@@ -7,16 +7,15 @@ from dashboard.pages.widgets.links import go_to
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from db.models import Layer
 from db.queries import team
 
 _MOST_LISTED = 500
 
 
 def show(project: Project, jobs: Jobs) -> None:
-    layer = project.store.layer
+    layer = project.layer
     with project.store.read() as session:
-        (me,) = team.progress(session, Layer.id == layer)
+        me = team.progress_of(session, team.get_layer(session, layer))
         videos = team.own_list(session, layer, _MOST_LISTED)
     st.subheader(escape_markdown(f"{me.name}'s videos"))
     if not videos:

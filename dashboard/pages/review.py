@@ -6,7 +6,8 @@ import streamlit as st
 from dashboard.pages.widgets.browser_modules import reviewer, send_waiting_edits
 from dashboard.pages.widgets.dataset_choice import all_datasets, choose_datasets
 from dashboard.pages.widgets.job_progress import job_panel
-from dashboard.pages.widgets.stretch_player import curve_row
+from dashboard.pages.widgets.viewer_rows import curve_row
+from dashboard.workflows import job_requests
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.label.review_queue import stored_queue
 from dashboard.workflows.project import Project
@@ -40,7 +41,7 @@ def show(project: Project, jobs: Jobs) -> None:
             icon=":material/sort:",
             disabled=not (methods and datasets),
         ):
-            jobs.submit("review", "Ordering the queue", methods=methods, datasets=datasets)
+            jobs.submit("Ordering the queue", job_requests.BuildQueue(methods, datasets))
     job_panel(jobs, "review")
     if queue is None:
         st.info(
@@ -48,9 +49,11 @@ def show(project: Project, jobs: Jobs) -> None:
             "disagree, then those on which they are unsure. One key decides each."
         )
         return
-    for entry in queue["entries"]:
-        entry["rows"] = [
+    rows = [
+        [
             curve_row(title_of(name), entry["from"], np.array(scores), DECISION)
-            for name, scores in zip(queue["methods"], entry.pop("scores"), strict=True)
+            for name, scores in zip(queue["methods"], entry["scores"], strict=True)
         ]
-    reviewer(project, queue)
+        for entry in queue["entries"]
+    ]
+    reviewer(project, queue["key"], queue["methods"], queue["entries"], rows)

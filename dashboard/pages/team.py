@@ -1,16 +1,15 @@
 """The Team page: annotators, their videos, their agreement, and their disputes."""
 
 from functools import partial
-from typing import Any
 from uuid import uuid4
 
 import streamlit as st
 
-from dashboard import colours
 from dashboard.pages.widgets import team_people, team_videos
 from dashboard.pages.widgets.browser_modules import reviewer, send_waiting_edits
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.pages.widgets.team_outcomes import Outcomes
+from dashboard.pages.widgets.viewer_rows import labels_row
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.team.adopting import adopt_undisputed, remove_copies
@@ -85,12 +84,5 @@ def _agreement(project: Project, outcomes: Outcomes) -> None:
 def _disputes(project: Project) -> None:
     findings, key = _current(project)
 
-    def rows(answers: dict[str, list]) -> list[dict[str, Any]]:
-        bands = {
-            name: [(a, b, colours.LABELS[label], label) for a, b, label in own]
-            for name, own in answers.items()
-        }
-        return [{"title": name, "bands": own, "curve": [], "line": None} for name, own in bands.items()]
-
-    entries = [entry | {"rows": rows(entry["answers"])} for entry in findings.disputes]
-    reviewer(project, {"key": key, "methods": [], "entries": entries})
+    rows = [[labels_row(*answer) for answer in dispute["answers"].items()] for dispute in findings.disputes]
+    reviewer(project, key, [], findings.disputes, rows)

@@ -17,6 +17,7 @@ import uvicorn
 
 from dashboard.server.credentials import Credentials, forwarding_page, link
 from dashboard.server.guard import Guard
+from dashboard.workflows import job_requests
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.late_imports import load
 from dashboard.workflows.project import Project
@@ -88,9 +89,9 @@ def serve(
         async def running(_app: st.App) -> AsyncIterator[None]:
             jobs.resume()
             if demo:
-                jobs.submit("demo", "Making the demo dataset")
+                jobs.submit("Making the demo dataset", job_requests.AddDemo())
             if folder is not None:
-                jobs.submit("add", f"Adding {folder}", paths=[str(folder.absolute())])
+                jobs.submit(f"Adding {folder}", job_requests.Add([str(folder.absolute())]))
             if shared:  # Loading them later would hold up everybody's edits.
                 _load_pages(over, 0)
             else:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from dashboard.workflows.project import Project
-from db.models import REFERENCE_LAYER, Layer
+from db.models import REFERENCE_LAYER
 from db.queries import team
 from vvad.errors import WorkbenchError
 from vvad.wording import many
@@ -117,7 +117,7 @@ def revoke(project: Project, name: str) -> str:
     with project.store.write() as session:
         layer = team.annotator_named(session, name)
         layer.secret_hash = None
-        (theirs,) = team.progress(session, Layer.id == layer.id)
+        theirs = team.progress_of(session, layer)
     left = 0 if theirs.offered_all else theirs.assigned - theirs.done
     advice = (
         f" They are still assigned {many(left, 'unfinished video')}, which you can withdraw." if left else ""

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
-from sqlalchemy import select
 
 from dashboard.workflows.imports import storing, undoing
 from dashboard.workflows.imports.choices import Choices, Fault, OpenQuestionsError, Question
 from dashboard.workflows.imports.planning import Plan, make_plan
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
+from db.history import import_log
 from db.models import Import
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.parsing.incoming import Recording
@@ -34,11 +34,22 @@ class Files:
     """A sentence that names what they hold and is not read, if there is any."""
 
 
-@dataclass(frozen=True)
+class _VideoCounts(NamedTuple):
+    """What an import brings to one video. The fields' names become the titles of a table."""
+
+    video: str
+    new_faces: int
+    frames_newly_labelled: int
+    labelled_otherwise: int
+    labelled_so_already: int
+    frames_scored: int
+
+
+@dataclass(frozen=True, eq=False)
 class Preview:
     summary: str
-    videos: list[dict[str, Any]]
-    """A row for each video."""
+    videos: pd.DataFrame
+    """A row for each video, under titles that are ready to read."""
     words: list[tuple[str, str | None, int]]
     """Each of the files' words, with its meaning and how often it occurs."""
     questions: list[Question]
@@ -81,11 +92,12 @@ def read_files(paths: Sequence[str | Path], choices: Choices) -> Files:
 
 def preview(project: Project, files: Files, choices: Choices) -> Preview:
     with project.store.read() as session:
-        plan = make_plan(session, files.recordings, choices, lambda share: None)
+        plan = make_plan(session, files.recordings, choices, lambda share: None, layer=project.layer)
         words = [(word, meaning, count) for (word, meaning), count in plan.words.most_common()]
         questions = list(plan.asking.questions.values())
+        videos = pd.DataFrame(_counts(plan), columns=[*map(_column_title, _VideoCounts._fields)])
         return Preview(
-            _summary(plan) + _passed_over(plan, files), _rows(plan), words, questions, plan.asking.faults
+            _summary(plan) + _passed_over(plan, files), videos, words, questions, plan.asking.faults
         )
 
 
@@ -102,17 +114,17 @@ def run_import(project: Project, work: Work, paths: Sequence[str | Path], choice
     files = read_files(paths, choices)
     stage = work.begin("Importing")
     with project.store.write() as session:
-        plan = make_plan(session, files.recordings, choices, stage.report)
+        plan = make_plan(session, files.recordings, choices, stage.report, layer=project.layer)
         if plan.asking.faults:
             raise plan.asking.faults[0].for_terminal()
         if plan.open_questions:
             raise OpenQuestionsError(plan.open_questions)
-        if not any(row[name] for row in _rows(plan) for name in row if name != "Video") and not any(
+        if not any(any(numbers) for _, *numbers in _counts(plan)) and not any(
             face.spans for draft in plan.drafts.values() for face in draft.faces if _has_boxes(files)
         ):
             reason = "nothing in it falls on a frame of this project's videos."
             raise BadFileError(files.title, reason + _passed_over(plan, files))
-        summary, table = _summary(plan), pd.DataFrame(_rows(plan)).rename(columns=_column_name)
+        summary, table = _summary(plan), pd.DataFrame(_counts(plan))
         if project.for_annotator:
             summary += f" Labels: {layer_title(project.layer_name)}."
         changed = storing.store(session, plan, files.title, summary, work.check)
@@ -121,29 +133,25 @@ def run_import(project: Project, work: Work, paths: Sequence[str | Path], choice
     return Imported(changed, table, summary + passed_over)
 
 
-def import_job(project: Project, work: Work, paths: list[str], choices: dict[str, Any]) -> str:
-    return import_files(project, work, paths, Choices(**choices))
-
-
 def standing_imports(project: Project) -> list[Import]:
     """Those that can be undone, the latest first."""
     with project.store.read() as session:
-        return list(session.scalars(select(Import).where(~Import.undone).order_by(Import.id.desc())))
+        return import_log.standing(session)[::-1]
 
 
 def undo_import(project: Project, number: int | None = None) -> str:
     """Undo the import of this number, or else the latest. What later imports also brought stays."""
     with project.store.write() as session:
-        standing = select(Import).where(~Import.undone).order_by(Import.id.desc())
-        record = session.scalars(standing if number is None else standing.where(Import.id == number)).first()
+        latest_first = reversed(import_log.standing(session))
+        record = next((record for record in latest_first if number in (None, record.id)), None)
         if record is None:
             raise WorkbenchError("There is no import to undo.")
-        undoing.undo(session, record)
+        undoing.undo(session, record, layer=project.layer)
     return f"Undid the import of {record.title}."
 
 
-def _column_name(title: str) -> str:
-    return title.lower().replace(" ", "_")
+def _column_title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def _has_boxes(files: Files) -> bool:
@@ -152,27 +160,27 @@ def _has_boxes(files: Files) -> bool:
     )
 
 
-def _rows(plan: Plan) -> list[dict[str, Any]]:
+def _counts(plan: Plan) -> list[_VideoCounts]:
     rows = []
     for draft in plan.drafts.values():
         outcomes = [plan.outcomes[face] for face in draft.faces]
         rows.append(
-            {
-                "Video": draft.video.name,
-                "New faces": sum(face.track is None for face in draft.faces),
-                "Frames newly labelled": sum(outcome.added for outcome in outcomes),
-                "Labelled otherwise": sum(outcome.differing for outcome in outcomes),
-                "Labelled so already": sum(outcome.agreeing for outcome in outcomes),
-                "Frames scored": sum(int((g.scores.values >= 0).sum()) for g in draft.given),
-            }
+            _VideoCounts(
+                video=draft.video.name,
+                new_faces=sum(face.track is None for face in draft.faces),
+                frames_newly_labelled=sum(outcome.added for outcome in outcomes),
+                labelled_otherwise=sum(outcome.differing for outcome in outcomes),
+                labelled_so_already=sum(outcome.agreeing for outcome in outcomes),
+                frames_scored=sum(int((curve.scores.values >= 0).sum()) for curve in draft.given),
+            )
         )
     return rows
 
 
 def _summary(plan: Plan) -> str:
-    rows, choices = _rows(plan), plan.asking.choices
+    rows, choices = _counts(plan), plan.asking.choices
     faces, added, differing, agreeing, scored = (
-        sum(list(row.values())[column] for row in rows) for column in range(1, 6)
+        sum(getattr(row, name) for row in rows) for name in _VideoCounts._fields[1:]
     )
     kept = (choices.existing or choices.answers.get("existing")) == "keep"
     fate = "with other labels" if plan.open_questions else "kept as they were" if kept else "relabelled"
@@ -185,7 +193,7 @@ def _summary(plan: Plan) -> str:
         scored and f"{many(scored, 'score')} as the method “{methods}”",
     ]
     blank = sum(
-        bool(draft.given) and not row["Frames scored"]
+        bool(draft.given) and not row.frames_scored
         for draft, row in zip(plan.drafts.values(), rows, strict=True)
     )
     return f"{many(len(rows) - blank, 'video')}: {', '.join(str(part) for part in parts if part)}."

@@ -4,39 +4,21 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any
 
-from sqlalchemy import delete, select, update
+from pydantic import ValidationError
 
+from dashboard.workflows.job_requests import REQUESTS, JobKind, JobRequest, stored_request
 from dashboard.workflows.late_imports import load
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Work, explain
 from dashboard.workflows.workers import Workers
 from db.models import Job, JobState
+from db.queries import job_rows
 from db.queries.catalogue import project_revision
-from vvad.errors import StoreUnavailableError
+from vvad.errors import StoreUnavailableError, WorkbenchError
 from vvad.tasks import Stage
 
-KINDS = {
-    "add": "add:add",
-    "demo": "add:add_demo",
-    "prepare": "add:prepare_videos",
-    "open": "add:open_videos",
-    "sound": "add.sound_tracks:choose_sound_track",
-    "evaluate": "evaluate:evaluate",
-    "components": "evaluate.projection:project_features",
-    "measure": "evaluate.inspection:measure_stretch",
-    "suggest": "label.suggestions:suggest",
-    "curve": "evaluate.learning_curve:learning_curve",
-    "review": "label.review_queue:build_queue",
-    "import": "importing:import_job",
-    "export": "export:export_job",
-    "preview": "export.preview:preview_job",
-    "follow": "label.drawn_faces:follow",
-}
-"""Each is a function of the project, a `Work` and the job's arguments. An argument `layer` chooses the labels."""
-
-ADDING = ("add", "demo", "prepare")
+ADDING: tuple[JobKind, ...] = ("add", "demo", "prepare")
 """The kinds that bring in videos."""
 
 _AT_ONCE = {"open": 4, "suggest": 4}
@@ -44,17 +26,22 @@ _AT_ONCE = {"open": 4, "suggest": 4}
 _ON_LABELS_ALONE = ("evaluate", "curve", "review")
 """These can end between the two clicks of a double click, and would only give the same result again."""
 _HASTE_SECONDS = 5
-_UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 _MOST_MESSAGES = 200
 
 
 @dataclass(frozen=True)
-class Active:
+class ActiveJob:
+    """A job that is running or waiting for its turn."""
+
     id: int
-    kind: str
     title: str
-    arguments: dict[str, Any]
+    request: JobRequest
     work: Work
+
+    @property
+    def kind(self) -> JobKind:
+        """Return the kind of its request."""
+        return self.request.kind
 
     @property
     def stage(self) -> Stage:
@@ -63,7 +50,7 @@ class Active:
 
 @dataclass(frozen=True)
 class _JustDone:
-    job: Active
+    job: ActiveJob
     revision: tuple[int, int]
     time: float
 
@@ -73,9 +60,9 @@ class Jobs:
         self._project = project
         self._workers = workers
         self._queues = {
-            kind: ThreadPoolExecutor(_AT_ONCE.get(kind, 1), thread_name_prefix=kind) for kind in KINDS
+            kind: ThreadPoolExecutor(_AT_ONCE.get(kind, 1), thread_name_prefix=kind) for kind in REQUESTS
         }
-        self._active: dict[int, Active] = {}
+        self._active: dict[int, ActiveJob] = {}
         self._unrecorded: dict[int, Job] = {}
         self._just_done: dict[str, _JustDone] = {}
         self._lock = Lock()
@@ -84,48 +71,53 @@ class Jobs:
     def resume(self) -> None:
         """Start again what the last server left unfinished. The workflows skip what is already done."""
         with self._project.store.write() as session:
-            session.execute(delete(Job).where(Job.dismissed))
-            unfinished = session.scalars(select(Job).where(Job.state.in_(_UNFINISHED)).order_by(Job.id)).all()
+            job_rows.delete_dismissed(session)
+            unfinished = job_rows.unfinished_jobs(session)
         for job in unfinished:
-            self._start(job)
+            try:
+                self._start(job, stored_request(job.kind, job.arguments))
+            except (ValidationError, WorkbenchError):  # One such job must not keep the server from starting.
+                job.state, job.messages = (
+                    JobState.FAILED,
+                    [f"{job.title} could not be resumed. Ask for it again."],
+                )
+                with self._project.store.write() as session:
+                    job_rows.record_end(session, job)
 
-    def submit(self, kind: str, title: str, **arguments: Any) -> int:
+    def submit(self, title: str, request: JobRequest) -> int:
         """The job's id. Asking for what is already waiting or running, or has just been done, starts nothing new."""
+        kind = request.kind
         with self._lock:
             for job in self.active(kind):
                 # Files may have arrived since a running `add` looked.
-                if job.arguments == arguments and (kind != "add" or not job.work.started):
+                if job.request == request and (kind != "add" or not job.work.started):
                     return job.id
             last = self._just_done.get(kind)
-            hasty = last and last.job.arguments == arguments and time.monotonic() < last.time + _HASTE_SECONDS
+            hasty = last and last.job.request == request and time.monotonic() < last.time + _HASTE_SECONDS
             if last and hasty and last.revision == self._revision():
                 return last.job.id
-            row = Job(kind=kind, title=title, arguments=arguments)
+            row = Job(kind=kind, title=title, arguments=request.to_json())
             with self._project.store.write() as session:
-                # What went wrong the last time is not news once it is tried again.
-                earlier = (Job.kind == kind, Job.title == title, Job.state.not_in(_UNFINISHED))
-                session.execute(update(Job).where(*earlier, ~Job.dismissed).values(dismissed=True))
-                session.add(row)
-            self._start(row)
+                job_rows.add_job(session, row)
+            self._start(row, request)
             return row.id
 
-    def active(self, *kinds: str) -> list[Active]:
+    def active(self, *kinds: JobKind) -> list[ActiveJob]:
         return [job for job in list(self._active.values()) if job.kind in kinds]
 
-    def running(self, job: int) -> Active | None:
+    def running(self, job: int) -> ActiveJob | None:
         """Or waiting for its turn."""
         return self._active.get(job)
 
     def ended(self, job: int) -> Job | None:
         """The job's row, once it is over."""
         with self._project.store.read() as session:
-            return self._unrecorded.get(job) or session.get(Job, job)
+            return self._unrecorded.get(job) or job_rows.find_job(session, job)
 
-    def troubled(self, *kinds: str) -> list[Job]:
+    def troubled(self, *kinds: JobKind) -> list[Job]:
         """Finished jobs with something to tell that has not been dismissed."""
         with self._project.store.read() as session:
-            rows = select(Job).where(Job.kind.in_(kinds), ~Job.dismissed, Job.state.not_in(_UNFINISHED))
-            stored = list(session.scalars(rows.order_by(Job.id)))
+            stored = job_rows.troubled_jobs(session, kinds)
         return stored + [
             job for job in list(self._unrecorded.values()) if job.kind in kinds and not job.dismissed
         ]
@@ -137,7 +129,8 @@ class Jobs:
     def dismiss(self, *jobs: int) -> None:
         for job in jobs:
             if self._unrecorded.pop(job, None) is None:
-                self._update(job, dismissed=True)
+                with self._project.store.write() as session:
+                    job_rows.dismiss(session, job)
 
     def close(self) -> None:
         """Stop at once, leaving unfinished jobs for the next server."""
@@ -147,20 +140,21 @@ class Jobs:
         for queue in self._queues.values():
             queue.shutdown(cancel_futures=True)
 
-    def _start(self, row: Job) -> None:
-        job = self._active[row.id] = Active(row.id, row.kind, row.title, row.arguments, Work(self._workers))
-        self._queues[row.kind].submit(self._run, job)
+    def _start(self, row: Job, request: JobRequest) -> None:
+        job = self._active[row.id] = ActiveJob(row.id, row.title, request, Work(self._workers))
+        self._queues[request.kind].submit(self._run, job)
 
-    def _run(self, job: Active) -> None:
+    def _run(self, job: ActiveJob) -> None:
         state, said = JobState.DONE, None
         try:
             job.work.check()
             job.work.started, job.work.stage = True, Stage("Starting")
-            self._update(job.id, state=JobState.RUNNING)
-            arguments = dict(job.arguments)
+            with self._project.store.write() as session:
+                job_rows.mark_running(session, job.id)
+            arguments = dict(vars(job.request))
             project = self._project.on_layer(arguments.pop("layer", None))
             revision = self._revision() if job.kind in _ON_LABELS_ALONE else None
-            said = load(f"{__package__}.{KINDS[job.kind]}")(project, job.work, **arguments)
+            said = load(f"{__package__}.{job.request.workflow}")(project, job.work, **arguments)
             if revision:
                 self._just_done[job.kind] = _JustDone(job, revision, time.monotonic())
         except CancelledError:
@@ -169,24 +163,17 @@ class Jobs:
             state = JobState.FAILED
             job.work.problem(explain(error))
         messages = [*job.work.notes, *job.work.problems][-_MOST_MESSAGES:]
-        outcome = {
-            "state": state,
-            "messages": messages,
-            "dismissed": not messages,
-            "outcome": said if isinstance(said, str) else None,
-        }
+        ended = Job(id=job.id, kind=job.kind, title=job.title, state=state, messages=messages)
+        ended.dismissed, ended.outcome = not messages, said if isinstance(said, str) else None
         try:
             if not self._closing:
-                self._update(job.id, **outcome)
+                with self._project.store.write() as session:
+                    job_rows.record_end(session, ended)
         except StoreUnavailableError:
-            self._unrecorded[job.id] = Job(id=job.id, kind=job.kind, title=job.title, **outcome)
+            self._unrecorded[job.id] = ended
         finally:
             del self._active[job.id]
 
     def _revision(self) -> tuple[int, int]:
         with self._project.store.read() as session:
             return project_revision(session)
-
-    def _update(self, job: int, **values: Any) -> None:
-        with self._project.store.write() as session:
-            session.execute(update(Job).where(Job.id == job).values(**values))

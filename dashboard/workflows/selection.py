@@ -29,7 +29,7 @@ class Selection:
 def label_totals(project: Project, selection: Selection) -> list[LabelTotal]:
     """Return a row for each label that the selection holds."""
     with project.store.read() as session:
-        return SelectedLabels(session, asdict(selection)).totals()
+        return SelectedLabels(session, asdict(selection), layer=project.layer).totals()
 
 
 def records(
@@ -39,7 +39,7 @@ def records(
 
     Other speakers' faces stay in the records, without labels or names, so that their time counts as unlabelled.
     """
-    selected, files = SelectedLabels(session, asdict(selection)), video_files(session)
+    selected, files = SelectedLabels(session, asdict(selection), layer=project.layer), video_files(session)
     names = [file.name for file in files]
     # A replaced video has the stem of the one that took its place, which must keep its plain name.
     current = [file.name for file in files if file.state != VideoState.REPLACED]

@@ -13,7 +13,7 @@ def train(
 ) -> Method:
     """Return a copy of the method that is fitted on the datasets' labels."""
     with project.store.read() as session:
-        datasets = chosen_datasets(session, datasets)
+        datasets = chosen_datasets(session, datasets, layer=project.layer)
         videos, pool = (
             labelled_videos(project, session, datasets),
             unlabelled_pool(project, session, datasets),

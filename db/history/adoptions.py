@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from db.history import changes
 from db.history.operations import Operation, SetSegments, from_json
 from db.models import REFERENCE_LAYER, Change, ChangeState, Import, SegmentRow, Track, Video
-from db.queries.catalogue import OPENABLE
+from db.queries.filters import OPENABLE
 from vvad import timeline
 from vvad.timeline import Segment
 

@@ -1,7 +1,8 @@
 """The change log: edits that arrive once, and undo and redo for each author in each video."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import Select, Text, case, cast, exists, func, select, update
@@ -9,8 +10,9 @@ from sqlalchemy.orm import Session, undefer
 
 from db.history.operations import ConflictError, Operation, SetSegments, from_json
 from db.models import Change, ChangeState, SegmentRow, Track, TrackKind, Video
+from db.queries.filters import Filter
 from db.queries.lanes import presence, segments_near
-from db.store import layer_of
+from db.queries.user_work import IMPORTER
 from vvad.errors import WorkbenchError
 from vvad.timeline import intersect, outside
 
@@ -21,6 +23,53 @@ _MOST_STEP_BYTES = 20_000
 
 class RefusedEditError(WorkbenchError):
     """An edit that cannot be made, now or later. Nothing of it was stored."""
+
+
+@contextmanager
+def all_or_nothing(session: Session, *, alone: bool) -> Iterator[None]:
+    """Take back what the block wrote if its edit is refused.
+
+    An edit that is `alone` in its transaction needs no savepoint, which costs two round trips while every other
+    writer waits.
+    """
+    if not alone:
+        with session.begin_nested():
+            yield
+        return
+    try:
+        yield
+    except RefusedEditError:
+        session.rollback()
+        raise
+
+
+def has_changes(session: Session, video: int) -> bool:
+    """Say whether the video's log holds anything, undone or not."""
+    return session.scalar(select(Change.id).where(Change.video_id == video).limit(1)) is not None
+
+
+def has_standing_edits(session: Session, video: int) -> bool:
+    """Say whether a change stands in the video, other than the reading of labels from beside its file."""
+    edits = (Change.video_id == video, Change.author != IMPORTER, Change.state == ChangeState.DONE)
+    return bool(session.scalar(select(exists().where(*edits))))
+
+
+def undoable_changes(session: Session, video: int) -> list[Change]:
+    """Return the video's changes that stand and can be undone, oldest first, with their operations loaded."""
+    done = select(Change).filter_by(video_id=video, state=ChangeState.DONE).order_by(Change.revision)
+    return list(session.scalars(done.options(undefer(Change.operations))))
+
+
+def version_marks(session: Session, *where: Filter) -> list[tuple[int, str]]:
+    """Return the id of each video that passes the filters, in order, with a mark that differs after any change.
+
+    The latest change's key goes with the revision, which comes round again once a backup is restored.
+    """
+    latest = (Change.video_id == Video.id) & (Change.revision == Video.revision)
+    states = select(Video.id, Video.revision, Change.key).outerjoin(Change, latest).where(*where)
+    return [
+        (video, f"{revision} {key}") for video, revision, key in session.execute(states.order_by(Video.id))
+    ]
 
 
 def recorded(session: Session, key: str) -> Change | None:
@@ -51,7 +100,7 @@ def commit(
 
 
 def step(
-    session: Session, video: Video, *, back: bool, key: str, author: str, meant: str | None = None
+    session: Session, video: Video, *, back: bool, key: str, author: str, layer: int, meant: str | None = None
 ) -> Change:
     """Undo the author's latest edit, or redo the one undone last. The step is itself logged."""
     verb, past = ("undo", "Undid") if back else ("redo", "Redid")
@@ -83,7 +132,7 @@ def step(
     in_use = (
         Track.video_id == video.id,
         Track.kind == TrackKind.OFF_SCREEN,
-        exists().where(SegmentRow.track_id == Track.id, SegmentRow.layer_id != layer_of(session)),
+        exists().where(SegmentRow.track_id == Track.id, SegmentRow.layer_id != layer),
     )
     session.execute(update(Track).where(*in_use, Track.removed).values(removed=False))
     target.state = ChangeState.UNDONE if back else ChangeState.DONE
@@ -137,7 +186,7 @@ def latest_batch(session: Session, prefix: str) -> list[tuple[int, str]]:
     return [(video, key) for key, video in session.execute(standing)]
 
 
-def label_patches(session: Session, video: Video, since: int) -> list[SetSegments] | None:
+def label_patches(session: Session, video: Video, since: int, *, layer: int) -> list[SetSegments] | None:
     """What brings a reader from revision `since` up to date, or None if more than a few labels have changed."""
     if not 0 <= video.revision - since <= _MOST_PATCHES:
         return None
@@ -146,7 +195,7 @@ def label_patches(session: Session, video: Video, since: int) -> list[SetSegment
     operations = [from_json(stored) for change in changes for stored in change.operations]
     patches = [operation for operation in operations if isinstance(operation, SetSegments)]
     complete = len(changes) == video.revision - since and len(patches) == len(operations)
-    return [patch for patch in patches if patch.layer == layer_of(session)] if complete else None
+    return [patch for patch in patches if patch.layer == layer] if complete else None
 
 
 def _next_steps(video: Video, author: str, *, back: bool) -> Select[Change]:

@@ -17,9 +17,9 @@ from db.history.operations import (
     add_track,
     speaker_id,
 )
-from db.models import BoxRun, Layer, Review, SegmentRow, Track, TrackKind, Video, VideoState
-from db.queries.lanes import presence, reviewed, segments_near, spans
-from db.store import layer_of
+from db.models import BoxRun, Layer, Review, Track, TrackKind, Video, VideoState
+from db.queries.filters import is_track
+from db.queries.lanes import layers_on, presence, reviewed, segments_near, spans, spans_between
 from vvad import timeline
 from vvad.timeline import Segment
 from vvad.tracks import Boxes, Span, overlap, rasterise
@@ -28,27 +28,27 @@ _FADE_FRAMES = 12
 
 
 def paint(
-    session: Session, track: int, strokes: list[Segment], *, keep: bool = False, layer: int | None = None
+    session: Session, track: int, strokes: list[Segment], *, layer: int, keep: bool = False
 ) -> Iterator[Operation]:
     """Lay ordered strokes on a track. With `keep`, only where it has no label."""
     if strokes:
-        start, stop, layer = strokes[0].start, strokes[-1].stop, layer or layer_of(session)
+        start, stop = strokes[0].start, strokes[-1].stop
         old = segments_near(session, track, layer, start, stop)
         laid = timeline.intersect(strokes, timeline.gaps(old, start, stop)) if keep else strokes
         yield from rewrite(track, layer, old, timeline.paint(old, laid))
 
 
-def erase(session: Session, track: int, start: int, stop: int) -> Iterator[Operation]:
-    old = segments_near(session, track, layer_of(session), start, stop)
-    yield from rewrite(track, layer_of(session), old, timeline.erase(old, start, stop))
+def erase(session: Session, track: int, start: int, stop: int, *, layer: int) -> Iterator[Operation]:
+    old = segments_near(session, track, layer, start, stop)
+    yield from rewrite(track, layer, old, timeline.erase(old, start, stop))
 
 
 def split_segment(
-    session: Session, track: int, frame: int, instead_of: int | None = None
+    session: Session, track: int, frame: int, instead_of: int | None = None, *, layer: int
 ) -> Iterator[Operation]:
     """Cut the segment at `frame`. An earlier cut at `instead_of` is closed, so that the cut moves."""
     edges = (frame, frame if instead_of is None else instead_of)
-    old = segments_near(session, track, layer_of(session), min(edges), max(edges))
+    old = segments_near(session, track, layer, min(edges), max(edges))
     whole: list[Segment] = []
     for s in old:
         alike = s.start == instead_of and whole and whole[-1] == s.over(whole[-1].start, s.start)
@@ -57,7 +57,7 @@ def split_segment(
         (s, a, b) for s in whole for a, b in ((s.start, min(frame, s.stop)), (max(frame, s.start), s.stop))
     )
     halves = [s.over(a, b) for s, a, b in cuts if a < b]
-    yield from rewrite(track, layer_of(session), old, halves)
+    yield from rewrite(track, layer, old, halves)
 
 
 def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]:
@@ -111,7 +111,7 @@ def split_track(session: Session, video: Video, track: Track, frame: int) -> Ite
     session.get_one(Track, other).split_from = track.id
     yield from appearing
     yield from (SetBoxes(track.id, span.start, np.full_like(span.boxes, np.nan)) for span in later)
-    for layer in _layers_on(session, track.id):
+    for layer in layers_on(session, track.id):
         old = segments_near(session, track.id, layer, frame, video.frame_count)
         yield from rewrite(other, layer, [], timeline.crop(old, frame, video.frame_count))
         yield from rewrite(track.id, layer, old, timeline.erase(old, frame, video.frame_count))
@@ -134,7 +134,7 @@ def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> I
         if sum(overlap(own[i], span.boxes[i]) == 0 for i in shared) > _FADE_FRAMES:
             raise RefusedEditError(f"{both} are in view at the same time, in different places.")
         yield SetBoxes(into.id, span.start, np.where(np.isnan(own), span.boxes, own))
-    for layer in _layers_on(session, track.id):
+    for layer in layers_on(session, track.id):
         theirs, ours = (segments_near(session, t.id, layer, 0, video.frame_count) for t in (track, into))
         if clashes := timeline.clashes(theirs, ours):
             place = f"frame {clashes[0].start} in the layer “{session.get_one(Layer, layer).name}”"
@@ -150,7 +150,7 @@ def correct_box(
 ) -> Iterator[Operation]:
     """Move the box at `frame`, and those from `start` to `stop` with it. The change fades out on either side."""
     first, last = max(start - _FADE_FRAMES, 0), min(stop + _FADE_FRAMES, video.frame_count)
-    stored = spans(session, BoxRun.track_id == track, BoxRun.start < last, BoxRun.stop > first)
+    stored = spans_between(session, first, last, is_track(track))
     boxes = rasterise(stored[track], first, last)
     share = np.interp(
         np.arange(first, last), [start - _FADE_FRAMES - 1, start, stop - 1, stop + _FADE_FRAMES], [0, 1, 1, 0]
@@ -167,10 +167,6 @@ def _copy_reviews(session: Session, track: int, to: int) -> Iterator[Operation]:
     for start, stop in reviewed(session, Review.track_id == track)[track]:
         for within in timeline.inside(present, start, stop):
             yield SetReviewed(to, *within, True)
-
-
-def _layers_on(session: Session, track: int) -> list[int]:
-    return sorted(session.scalars(select(SegmentRow.layer_id).where(SegmentRow.track_id == track).distinct()))
 
 
 def rewrite(track: int, layer: int, old: list[Segment], new: list[Segment]) -> Iterator[Operation]:

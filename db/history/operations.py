@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import base64
 from dataclasses import astuple, dataclass
-from typing import Any
+from typing import Any, TypedDict, cast
 
 import numpy as np
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from db.models import BoxRun, Review, SegmentRow, Speaker, Track, TrackKind, Video
 from db.queries.lanes import segments_near, spans
+from db.queries.rows import last_track_number, save
 from vvad.timeline import Label, Origin, Segment
 from vvad.tracks import Boxes, rasterise, spans_of
 
@@ -92,16 +93,26 @@ class SetBoxes:
         ]
 
 
+class TrackFields(TypedDict, total=False):
+    """The columns of a track that an edit can set."""
+
+    speaker_id: int | None
+    kind: TrackKind
+    detector: str | None
+    removed: bool
+    merged_into: int | None
+
+
 @dataclass(frozen=True)
 class SetTrack:
-    """Set some of a track's `speaker_id`, `kind`, `detector`, `removed` and `merged_into`."""
+    """Set some of a track's columns."""
 
     track: int
-    fields: dict[str, Any]
+    fields: TrackFields
 
     def apply(self, session: Session) -> SetTrack:
         track = session.get_one(Track, self.track)
-        old = {name: getattr(track, name) for name in self.fields}
+        old = cast(TrackFields, {name: getattr(track, name) for name in self.fields})
         for name, value in self.fields.items():
             setattr(track, name, value)
         if track.removed != old.get("removed", track.removed) and track.kind != TrackKind.OFF_SCREEN:
@@ -198,10 +209,9 @@ def from_json(stored: list[Any]) -> Operation:
 
 def add_track(session: Session, video: int, kind: TrackKind, detector: str | None, *, removed: bool) -> Track:
     """A track with the video's next number. A change adds it removed and then restores it, which undo reverses."""
-    last = session.scalar(select(func.max(Track.number)).where(Track.video_id == video)) or 0
+    last = last_track_number(session, video)
     track = Track(video_id=video, number=last + 1, kind=kind, detector=detector, removed=removed)
-    session.add(track)
-    session.flush()
+    save(session, track)
     return track
 
 
@@ -214,6 +224,5 @@ def speaker_id(session: Session, name: str) -> int | None:
         if spelling.casefold() == name.casefold():
             return known
     speaker = Speaker(name=name)
-    session.add(speaker)
-    session.flush()
+    save(session, speaker)
     return speaker.id

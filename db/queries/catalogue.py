@@ -1,35 +1,25 @@
 """Lists of videos and datasets, for choosing among them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select
-from sqlalchemy.orm import InstrumentedAttribute, Session, joinedload, undefer
+from sqlalchemy import case, exists, func, select
+from sqlalchemy.orm import Session, joinedload, undefer
 
-from db.models import REFERENCE_LAYER, Dataset, SegmentRow, Speaker, Track, Video, VideoState
+from db.models import Dataset, Video, VideoState
+from db.queries.filters import OPENABLE, Filter, among_videos, has_labels
 from db.queries.lanes import labelled_out_of_view, lanes
-from db.store import layer_of
+from db.queries.search import IS_CUT_SHORT, VideoSearch, ids_in
 from vvad.errors import WorkbenchError
 from vvad.timeline import intersect
 
-Condition = ColumnElement[bool]
-
-Progress = Literal["unlabelled", "labelled", "preparing", "problem"]
-
-OPENABLE = (Video.frame_count > 0) & (Video.state != VideoState.FAILED)
+_MOST_BOUND_IDS = 1000
 
 CUT_SHORT = "it breaks off in mid-stream, so it may be only a part of the recording"
 """Such a video can be labelled like any other, so only the lists call this a problem."""
 OUT_OF_VIEW = "a face has labels where it is not in view; the labeller shows them hatched"
-_IS_CUT_SHORT = Video.layout["cut_short"].as_boolean()
-
-
-def has_labels(layer: int | None) -> ColumnElement[bool]:
-    """A condition on `Video`, for one layer or, with None, for any."""
-    in_layer = [] if layer is None else [SegmentRow.layer_id == layer]
-    in_sight = (Track.video_id == Video.id, ~Track.removed)
-    return exists().where(*in_sight, SegmentRow.track_id == Track.id, *in_layer).correlate(Video)
 
 
 @dataclass(frozen=True)
@@ -48,38 +38,17 @@ class VideoSummary:
     """The share of the frames in which those lanes have a box that also have a label."""
 
 
-def matching(*, text: str = "", dataset: str | None = None, progress: Progress | None = None) -> Select[int]:
-    """Ids in order of name. Each word of `text` must be in the video's name or a speaker's."""
-    query = select(Video.id).order_by(Video.name)
-    for word in text.split():
-        spoken = exists().where(
-            Track.video_id == Video.id,
-            ~Track.removed,
-            Speaker.id == Track.speaker_id,
-            _holds(Speaker.name, word),
-        )
-        query = query.where(or_(_holds(Video.name, word), spoken))
-    if dataset is not None:
-        query = query.where(Video.dataset.has(Dataset.name == dataset))
-    conditions: dict[Progress, ColumnElement[bool]] = {
-        "unlabelled": OPENABLE & ~has_labels(REFERENCE_LAYER),
-        "labelled": has_labels(REFERENCE_LAYER),
-        "preparing": Video.state == VideoState.PREPARING,
-        "problem": Video.problem.is_not(None) | _IS_CUT_SHORT | labelled_out_of_view(),
-    }
-    return query if progress is None else query.where(conditions[progress])
+def has_videos(session: Session, *where: Filter) -> bool:
+    """Say whether any video passes the filters."""
+    return session.scalar(select(Video.id).where(*where).limit(1)) is not None
 
 
-def count(session: Session, query: Select[int]) -> int:
-    return session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
-
-
-def video_ids(session: Session, *where: Condition) -> list[int]:
+def video_ids(session: Session, *where: Filter) -> list[int]:
     """Return the ids of the videos that meet the conditions, in order."""
     return list(session.scalars(select(Video.id).where(*where).order_by(Video.id)))
 
 
-def current_videos(session: Session, *where: Condition) -> list[Video]:
+def current_videos(session: Session, *where: Filter) -> list[Video]:
     """Return the prepared videos that no other file has replaced, in order of name, with their clocks loaded."""
     videos = select(Video).where(OPENABLE, Video.state != VideoState.REPLACED, *where).order_by(Video.name)
     return list(
@@ -94,15 +63,15 @@ def newest_video(session: Session) -> int:
     return session.scalar(select(func.max(Video.id))) or 0
 
 
-def summaries(session: Session, query: Select[int]) -> list[VideoSummary]:
-    ids = session.scalars(query).all()
+def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[VideoSummary]:
+    ids = session.scalars(ids_in(search)).all()
     videos = session.scalars(
         select(Video).where(Video.id.in_(ids)).options(joinedload(Video.dataset)).order_by(Video.name)
     )
-    faces = [lane for lane in lanes(session, Video.id.in_(ids)) if lane.present]
+    faces = [lane for lane in lanes(session, among_videos(ids), layer=layer) if lane.present]
     notices = {
         video: notice
-        for notice, applies in ((OUT_OF_VIEW, labelled_out_of_view()), (CUT_SHORT, _IS_CUT_SHORT))
+        for notice, applies in ((OUT_OF_VIEW, labelled_out_of_view()), (CUT_SHORT, IS_CUT_SHORT))
         for video in session.scalars(select(Video.id).where(Video.id.in_(ids), applies))
     }
     found = []
@@ -143,7 +112,7 @@ class VideoFile:
     fingerprint: str
 
 
-def video_files(session: Session, *where: ColumnElement[bool]) -> list[VideoFile]:
+def video_files(session: Session, *where: Filter) -> list[VideoFile]:
     """List the files of the videos that meet the conditions, oldest video first."""
     columns = select(*(getattr(Video, field.name) for field in fields(VideoFile)))
     return [VideoFile(*row) for row in session.execute(columns.where(*where).order_by(Video.id))]
@@ -158,10 +127,10 @@ class DatasetSummary:
     duration: float
 
 
-def datasets(session: Session) -> list[DatasetSummary]:
+def datasets(session: Session, *, layer: int) -> list[DatasetSummary]:
     totals = (
         func.count(),
-        func.sum(case((has_labels(layer_of(session)), 1), else_=0)),
+        func.sum(case((has_labels(layer), 1), else_=0)),
         func.sum(Video.duration),
     )
     rows = (
@@ -173,14 +142,14 @@ def datasets(session: Session) -> list[DatasetSummary]:
     return [DatasetSummary(*row) for row in session.execute(rows)]
 
 
-def chosen_datasets(session: Session, names: list[str] | None) -> list[str]:
+def chosen_datasets(session: Session, names: list[str] | None, *, layer: int) -> list[str]:
     """The named datasets, or by default all of them, less the synthetic ones as soon as real video has labels."""
     own = exists().where(Video.dataset_id == Dataset.id)
     known = session.scalars(select(Dataset).where(own).order_by(Dataset.name)).all()
     if unknown := set(names or ()) - {dataset.name for dataset in known}:
         listed = ", ".join(dataset.name for dataset in known) or "none"
         raise WorkbenchError(f"There is no dataset “{min(unknown)}”. This project has: {listed}.")
-    labelled = select(Video.id).join(Dataset).where(~Dataset.synthetic, has_labels(layer_of(session)))
+    labelled = select(Video.id).join(Dataset).where(~Dataset.synthetic, has_labels(layer))
     real = any(dataset.synthetic for dataset in known) and session.scalar(labelled.limit(1))
     return (
         sorted(set(names))
@@ -189,15 +158,47 @@ def chosen_datasets(session: Session, names: list[str] | None) -> list[str]:
     )
 
 
-def in_datasets(names: list[str]) -> ColumnElement[bool]:
-    return Video.dataset_id.in_(select(Dataset.id).where(Dataset.name.in_(names)))
-
-
 def project_revision(session: Session) -> tuple[int, int]:
     """Changes whenever any video, track or label does."""
     videos, revisions = session.execute(select(func.count(), func.sum(Video.revision))).one()
     return videos, revisions or 0
 
 
-def _holds(column: InstrumentedAttribute[str], word: str) -> ColumnElement[bool]:
-    return column.icontains(word, autoescape=True)
+class VideoVersion(NamedTuple):
+    """All that tells whether features that were measured on a video still hold."""
+
+    id: int
+    name: str
+    fingerprint: str
+    boxes_revision: int
+
+
+def steady_draw(session: Session, *where: Filter, most: int) -> list[VideoVersion]:
+    """Draw videos that pass the filters. Going by fingerprint, the draw changes little as videos join a corpus."""
+    rows = select(Video.id, Video.name, Video.fingerprint, Video.boxes_revision).where(*where)
+    return [
+        VideoVersion(*row) for row in session.execute(rows.order_by(Video.fingerprint, Video.id).limit(most))
+    ]
+
+
+class Preparation(NamedTuple):
+    """How far a video is in being added. `path` and `root`, which is its dataset's folder, are as stored."""
+
+    id: int
+    name: str
+    size: int
+    state: VideoState
+    path: Path
+    labels_imported: bool
+    root: Path
+
+
+def preparations(session: Session, videos: Collection[int] | None) -> list[Preparation]:
+    """List the videos with these ids, or with None all that are still being prepared, in order of name."""
+    columns = (Video.id, Video.name, Video.size, Video.state, Video.path, Video.labels_imported, Dataset.root)
+    rows, wanted = select(*columns).join(Dataset).order_by(Video.name), set(videos or ())
+    if videos is None:
+        rows = rows.where(Video.state == VideoState.PREPARING)
+    elif len(wanted) < _MOST_BOUND_IDS:
+        rows = rows.where(among_videos(wanted))
+    return [Preparation(*row) for row in session.execute(rows) if videos is None or row.id in wanted]

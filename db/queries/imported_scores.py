@@ -1,10 +1,11 @@
 """Other programs' scores, as imported."""
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from db.models import GivenScores, Import, Video
+from db.queries.filters import Filter
 
 
 def methods(session: Session) -> list[str]:
@@ -21,7 +22,7 @@ def videos_of(session: Session, method: str) -> set[int]:
     return {video for video, scores in own if not np.isnan(scores).all()}
 
 
-def imports_in_use(session: Session, method: str, *where: ColumnElement[bool]) -> list[Import]:
+def imports_in_use(session: Session, method: str, *where: Filter) -> list[Import]:
     """The imports that give this method's scores today, for the videos that meet the conditions."""
     latest = _latest_imports(method).join(Video).where(*where).subquery()
     return list(

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, case, exists, func, select
+from sqlalchemy import case, exists, func, select
 from sqlalchemy.orm import Session
 
 from db.models import REFERENCE_LAYER, BoxRun, Review, SegmentRow, Track, TrackKind, Video
-from db.store import layer_of
+from db.queries.filters import Filter
 from vvad.timeline import Label, Segment
 from vvad.tracks import Span, join
 
@@ -33,16 +33,16 @@ class Lane:
 
 def lanes(
     session: Session,
-    *where: ColumnElement[bool],
-    layer: int | None = None,
-    segments_where: Sequence[ColumnElement[bool]] = (),
+    *where: Filter,
+    layer: int,
+    segments_where: Sequence[Filter] = (),
 ) -> list[Lane]:
     """The tracks in sight that meet the conditions on `Track` and `Video`, by video and number."""
     chosen = select(Track.id).join(Video).where(~Track.removed, *where)
     present = presence(session, Track.id.in_(chosen))
     segments: dict[int, list[Segment]] = defaultdict(list)
     rows = select(SegmentRow.track_id, *_SEGMENT_COLUMNS).where(
-        SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == (layer or layer_of(session)), *segments_where
+        SegmentRow.track_id.in_(chosen), SegmentRow.layer_id == layer, *segments_where
     )
     for track, *fields in session.execute(rows.order_by(SegmentRow.track_id, SegmentRow.start)):
         segments[track].append(Segment(*fields))
@@ -63,7 +63,7 @@ def lanes(
     ]
 
 
-def presence(session: Session, *where: ColumnElement[bool]) -> dict[int, list[tuple[int, int]]]:
+def presence(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]]]:
     """By track id, the ranges of frames in which it has a box, for the conditions on `Track`."""
     present: dict[int, list[tuple[int, int]]] = defaultdict(list)
     runs = select(BoxRun.track_id, BoxRun.start, BoxRun.stop).join(Track).where(*where)
@@ -73,7 +73,7 @@ def presence(session: Session, *where: ColumnElement[bool]) -> dict[int, list[tu
     return present
 
 
-def labelled_out_of_view() -> ColumnElement[bool]:
+def labelled_out_of_view() -> Filter:
     """A condition on `Video`: in the reference layer, some face has a label on a frame in which it has no box."""
     first = case((BoxRun.start > SegmentRow.start, BoxRun.start), else_=SegmentRow.start)
     last = case((BoxRun.stop < SegmentRow.stop, BoxRun.stop), else_=SegmentRow.stop)
@@ -100,7 +100,7 @@ def segments_near(session: Session, track: int, layer: int, start: int, stop: in
     return [Segment(*fields) for fields in session.execute(rows.order_by(SegmentRow.start))]
 
 
-def scorable_frames(session: Session, *where: ColumnElement[bool]) -> dict[int, int]:
+def scorable_frames(session: Session, *where: Filter, layer: int) -> dict[int, int]:
     """By video id, how many frames of its faces are labelled speaking or silent."""
     rows = (
         select(Video.id, func.sum(SegmentRow.stop - SegmentRow.start))
@@ -108,12 +108,12 @@ def scorable_frames(session: Session, *where: ColumnElement[bool]) -> dict[int, 
         .join(Track)
         .join(Video)
     )
-    labels = (SegmentRow.layer_id == layer_of(session), SegmentRow.label != Label.IGNORE)
+    labels = (SegmentRow.layer_id == layer, SegmentRow.label != Label.IGNORE)
     faces = (~Track.removed, Track.kind != TrackKind.OFF_SCREEN)
     return dict(session.execute(rows.where(*labels, *faces, *where).group_by(Video.id)).all())
 
 
-def reviewed(session: Session, *where: ColumnElement[bool]) -> dict[int, list[tuple[int, int]]]:
+def reviewed(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]]]:
     """By track id, the stretches that were looked at in the review queue."""
     found = defaultdict(list)
     for track, start, stop in session.execute(
@@ -123,10 +123,20 @@ def reviewed(session: Session, *where: ColumnElement[bool]) -> dict[int, list[tu
     return found
 
 
-def spans(session: Session, *where: ColumnElement[bool]) -> dict[int, list[Span]]:
+def spans(session: Session, *where: Filter) -> dict[int, list[Span]]:
     """Boxes by track id, for the conditions on `BoxRun`, `Track` and `Video`."""
     found: dict[int, list[Span]] = defaultdict(list)
     rows = select(BoxRun.track_id, BoxRun.start, BoxRun.boxes).join(Track).join(Video).where(*where)
     for track, start, boxes in session.execute(rows.order_by(BoxRun.track_id, BoxRun.start)):
         found[track].append(Span(start, boxes))
     return defaultdict(list, {track: join(parts) for track, parts in found.items()})
+
+
+def spans_between(session: Session, start: int, stop: int, *where: Filter) -> dict[int, list[Span]]:
+    """Return what `spans` does, but only the stored runs of boxes that reach into this range of frames."""
+    return spans(session, *where, BoxRun.start < stop, BoxRun.stop > start)
+
+
+def layers_on(session: Session, track: int) -> list[int]:
+    """Return the ids of the layers that have a label on the track, in order."""
+    return sorted(session.scalars(select(SegmentRow.layer_id).where(SegmentRow.track_id == track).distinct()))

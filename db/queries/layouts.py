@@ -1,10 +1,12 @@
 """Queries on what the videos' layouts say of their sound."""
 
-from sqlalchemy import Select, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db.models import Video, VideoState
+from db.models import Video
 from db.queries.catalogue import VideoFile, video_files
+from db.queries.filters import READY
+from db.queries.search import VideoSearch, matching
 
 
 def without_sound_tracks(session: Session) -> list[VideoFile]:
@@ -12,8 +14,8 @@ def without_sound_tracks(session: Session) -> list[VideoFile]:
     return video_files(session, Video.frame_count > 0, Video.layout["sound_tracks"].as_string().is_(None))
 
 
-def with_several_sound_tracks(session: Session, chosen: Select[int]) -> list[Video]:
+def with_several_sound_tracks(session: Session, search: VideoSearch) -> list[Video]:
     """List those of the chosen videos that are ready and have a second sound track, by name."""
     second = Video.layout[("sound_tracks", 1, "title")].as_string().is_not(None)
-    videos = select(Video).where(Video.id.in_(chosen), Video.state == VideoState.READY, second)
+    videos = select(Video).where(matching(search), READY, second)
     return list(session.scalars(videos.order_by(Video.name)))

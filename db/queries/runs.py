@@ -1,17 +1,16 @@
 """Stored evaluations."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Row, func, insert, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session, defer
 
 from db.models import Run, RunScores, Track, Video
-from db.queries.catalogue import has_labels, in_datasets
-from db.store import layer_of
+from db.queries.filters import Filter, has_labels, in_datasets
 
 
 class HeldOutScores(NamedTuple):
@@ -47,22 +46,39 @@ def runs_of(session: Session, comparison: str) -> list[Run]:
     return list(session.scalars(select(Run).where(Run.comparison == comparison).order_by(Run.id)))
 
 
-def splits(session: Session, datasets: list[str]) -> Sequence[Row]:
-    """The id and the split of each labelled video in the datasets, in order."""
-    rows = select(Video.id, Video.split).where(in_datasets(datasets), has_labels(layer_of(session)))
-    return session.execute(rows.order_by(Video.id)).all()
+def latest_run(session: Session, methods: list[str]) -> Run | None:
+    """Return the newest run of any of these methods. Its results and protocol are loaded when they are first read."""
+    runs = select(Run).where(Run.method.in_(methods)).options(defer(Run.results), defer(Run.protocol))
+    return session.scalar(runs.order_by(Run.id.desc()).limit(1))
 
 
-def scored(session: Session, run: int, *where: ColumnElement[bool]) -> Sequence[Row]:
-    """Rows of `RunScores` with the face's `number`, its `video_id` and the video's `name`, by name, face and frame."""
-    rows = (
-        select(*RunScores.__table__.c, Track.number, Track.video_id, Video.name)
-        .select_from(RunScores)
-        .join(Track)
-        .join(Video)
-    )
-    ordered = rows.where(RunScores.run_id == run, *where).order_by(Video.name, Track.number, RunScores.start)
-    return session.execute(ordered).all()
+def splits(session: Session, datasets: list[str], *, layer: int) -> list[tuple[int, str | None]]:
+    """Return the id and the split of each video in the datasets that has labels in the layer, in order of id."""
+    rows = select(Video.id, Video.split).where(in_datasets(datasets), has_labels(layer))
+    return [(video, split) for video, split in session.execute(rows.order_by(Video.id))]
+
+
+class ScoredPart(NamedTuple):
+    """A row of `RunScores`, with the names of its face and video."""
+
+    video_id: int
+    video: str
+    track: int
+    face: int
+    start: int
+    scores: NDArray[np.float32]
+    truth: NDArray[np.int8]
+    counted: NDArray[np.bool_]
+
+
+def scored(session: Session, run: int, *where: Filter) -> list[ScoredPart]:
+    """Return the run's held-out scores on the videos and tracks that pass the filters, by name, face and frame."""
+    arrays = (RunScores.scores, RunScores.truth, RunScores.counted)
+    rows = select(Video.id, Video.name, Track.id, Track.number, RunScores.start, *arrays)
+    rows = rows.select_from(RunScores).join(Track).join(Video).where(RunScores.run_id == run, *where)
+    return [
+        ScoredPart(*row) for row in session.execute(rows.order_by(Video.name, Track.number, RunScores.start))
+    ]
 
 
 def faces(session: Session, run: int) -> dict[tuple[int, int], tuple[str, int]]:

@@ -8,9 +8,9 @@ from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session, joinedload, undefer
 
 from db.models import SegmentRow, Speaker, Track, Video
-from db.queries.catalogue import OPENABLE, chosen_datasets, in_datasets
+from db.queries.catalogue import chosen_datasets
+from db.queries.filters import OPENABLE, in_datasets
 from db.queries.lanes import Lane, lanes, spans
-from db.store import layer_of
 from vvad.errors import WorkbenchError
 from vvad.timeline import Label, Origin, Segment
 from vvad.tracks import Span
@@ -58,19 +58,20 @@ def boxes_of(session: Session, video: Video) -> dict[int, list[Span]]:
 
 
 class SelectedLabels:
-    """The labels of the session's layer that lists of names select: `datasets`, and those of `on_offer`.
+    """The labels of one layer that lists of names select: `datasets`, and those of `on_offer`.
 
     An empty list takes all. A name that the project does not have is an error.
     """
 
-    def __init__(self, session: Session, names: Mapping[str, list[str]]) -> None:
+    def __init__(self, session: Session, names: Mapping[str, list[str]], *, layer: int) -> None:
         chosen = {kind: values for kind, values in names.items() if values and kind != "datasets"}
         offered = on_offer(session) if chosen else {}
         chosen = {kind: _as_stored(kind, values, offered[kind]) for kind, values in chosen.items()}
         speakers = chosen.pop("speakers", None)
         named = select(Speaker.id).where(Speaker.name.in_(speakers or []))
         self._session = session
-        self._on_videos = in_datasets(chosen_datasets(session, names["datasets"]))
+        self._layer = layer
+        self._on_videos = in_datasets(chosen_datasets(session, names["datasets"], layer=layer))
         self._on_tracks = [Track.speaker_id.in_(named)] if speakers else []
         self._on_segments = [_SEGMENT_COLUMNS[kind].in_(values) for kind, values in chosen.items()]
 
@@ -78,7 +79,7 @@ class SelectedLabels:
         """Return a row for each label that is in use."""
         totals = (func.count(), func.sum(SegmentRow.stop - SegmentRow.start), func.count(Video.id.distinct()))
         rows = select(SegmentRow.label, *totals).select_from(SegmentRow).join(Track).join(Video)
-        rows = rows.where(~Track.removed, SegmentRow.layer_id == layer_of(self._session), self._on_videos)
+        rows = rows.where(~Track.removed, SegmentRow.layer_id == self._layer, self._on_videos)
         rows = rows.where(*self._on_tracks, *self._on_segments).group_by(SegmentRow.label)
         return [LabelTotal(str(label), *rest) for label, *rest in self._session.execute(rows)]
 
@@ -92,9 +93,11 @@ class SelectedLabels:
         ids = session.scalars(videos.where(Video.name.in_(only)) if only else videos).all()
         for start in range(0, len(ids), _BATCH):
             batch = Video.id.in_(ids[start : start + _BATCH])
-            chosen = lanes(session, batch, segments_where=self._on_segments)
+            chosen = lanes(session, batch, layer=self._layer, segments_where=self._on_segments)
             rest = (
-                lanes(session, batch, segments_where=[~and_(*self._on_segments)]) if self._on_segments else []
+                lanes(session, batch, layer=self._layer, segments_where=[~and_(*self._on_segments)])
+                if self._on_segments
+                else []
             )
             unchosen = {lane.id: lane.segments for lane in rest}
             by_video = {

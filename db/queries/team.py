@@ -5,13 +5,13 @@ import secrets
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
-from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
+from sqlalchemy import delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session, undefer
 
 from db.models import REFERENCE_LAYER, Assignment, Layer, SegmentRow, Track, Video, VideoState
-from db.queries.catalogue import OPENABLE, has_labels
+from db.queries.filters import OPENABLE, Filter, has_labels
 from vvad.errors import WorkbenchError
 
 
@@ -55,6 +55,11 @@ def annotators(session: Session) -> list[Layer]:
 def layer_names(session: Session) -> list[str]:
     """The reference first."""
     return list(session.scalars(select(Layer.name).order_by(Layer.id)))
+
+
+def get_layer(session: Session, layer: int) -> Layer:
+    """Return the layer with this id, which must exist."""
+    return session.get_one(Layer, layer)
 
 
 def layer_named(session: Session, name: str) -> Layer:
@@ -102,7 +107,7 @@ def holder_of(session: Session, secret: str) -> int | None:
     return session.scalar(select(Layer.id).where(Layer.secret_hash == _hash(secret)))
 
 
-def usable_videos(session: Session, chosen: ColumnElement[bool]) -> dict[int, str]:
+def usable_videos(session: Session, chosen: Filter) -> dict[int, str]:
     """The names, by id and in their order, of the chosen videos that can be labelled now or once they are prepared."""
     rows = select(Video.id, Video.name).where(chosen, Video.state != VideoState.FAILED).order_by(Video.name)
     return dict(session.execute(rows).all())
@@ -114,7 +119,7 @@ def with_clocks(session: Session, videos: list[int]) -> dict[int, Video]:
     return {video.id: video for video in session.scalars(rows)}
 
 
-def holdings(session: Session, chosen: ColumnElement[bool]) -> list[Holding]:
+def holdings(session: Session, chosen: Filter) -> list[Holding]:
     """Who has each of the chosen videos."""
     begun = exists().where(
         Track.video_id == Assignment.video_id,
@@ -155,7 +160,7 @@ def assign(session: Session, layer: int, videos: set[int]) -> int:
     return len(known) + len(new)
 
 
-def withdraw(session: Session, layer: int, chosen: ColumnElement[bool]) -> int:
+def withdraw(session: Session, layer: int, chosen: Filter) -> int:
     """Returns how many of the chosen videos were theirs. Those that they marked done stay marked."""
     theirs = (
         (Assignment.layer_id == layer)
@@ -183,13 +188,13 @@ def set_done(session: Session, layer: int, video: int, done: bool) -> None:
     session.add(row)
 
 
-def theirs_to_label(session: Session, layer: int) -> ColumnElement[bool]:
+def theirs_to_label(session: Session, layer: int) -> Filter:
     """A condition on `Video`: those assigned to the layer's annotator, or all if none is."""
     assigned = select(Assignment.video_id).where(Assignment.layer_id == layer, Assignment.assigned)
     return OPENABLE & Video.id.in_(assigned) if has_assignments(session, layer) else OPENABLE
 
 
-def done_by(layer: int) -> ColumnElement[bool]:
+def done_by(layer: int) -> Filter:
     return Video.id.in_(select(Assignment.video_id).where(Assignment.layer_id == layer, Assignment.done))
 
 
@@ -200,21 +205,39 @@ def own_list(session: Session, layer: int, most: int) -> list[Listed]:
     return [Listed(*row) for row in session.execute(rows.order_by(done, Video.name).limit(most))]
 
 
-def progress(session: Session, *where: ColumnElement[bool]) -> list[Progress]:
-    """For each annotator, counts of videos."""
+class Neighbours(TypedDict):
+    """The ids of the videos around one in somebody's list. `open` is the next that is not done, going round."""
 
-    def count(*conditions: ColumnElement[bool]) -> int:
-        return session.scalar(select(func.count()).select_from(Video).where(*conditions)) or 0
+    previous: int | None
+    next: int | None
+    open: int | None
 
-    found = []
-    for layer in session.scalars(
-        select(Layer).where(Layer.id != REFERENCE_LAYER, *where).order_by(Layer.name)
-    ):
-        own = theirs_to_label(session, layer.id)
-        counts = count(own), count(own, has_labels(layer.id)), count(own, done_by(layer.id))
-        invited, offered_all = layer.secret_hash is not None, not has_assignments(session, layer.id)
-        found.append(Progress(layer.name, invited, layer.blind, *counts, offered_all))
-    return found
+
+def neighbours(session: Session, video: Video, layer: int) -> Neighbours:
+    """Find the videos around this one among those that are the layer's to label."""
+    others = select(Video.id).where(theirs_to_label(session, layer)).limit(1)
+    open_ones = others.where(~done_by(layer), Video.id != video.id).order_by(Video.name)
+    return {
+        "previous": session.scalar(others.where(Video.name < video.name).order_by(Video.name.desc())),
+        "next": session.scalar(others.where(Video.name > video.name).order_by(Video.name)),
+        "open": session.scalar(open_ones.where(Video.name > video.name)) or session.scalar(open_ones),
+    }
+
+
+def progress(session: Session) -> list[Progress]:
+    """Count every annotator's videos, and list the annotators in order of name."""
+    return [progress_of(session, layer) for layer in annotators(session)]
+
+
+def progress_of(session: Session, layer: Layer) -> Progress:
+    """Count one annotator's videos."""
+    theirs = select(func.count()).select_from(Video).where(theirs_to_label(session, layer.id))
+    assigned, labelled, done = (
+        session.scalar(query) or 0
+        for query in (theirs, theirs.where(has_labels(layer.id)), theirs.where(done_by(layer.id)))
+    )
+    invited, offered_all = layer.secret_hash is not None, not has_assignments(session, layer.id)
+    return Progress(layer.name, invited, layer.blind, assigned, labelled, done, offered_all)
 
 
 def _find(session: Session, name: str) -> Layer | None:

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, delete, exists, or_, select
+from sqlalchemy import delete, exists, or_, select
 from sqlalchemy.orm import Session
 
 from db.models import Assignment, Change, Dataset, GivenScores, Review, SegmentRow, Track, Video
+from db.queries.filters import Filter
 
 IMPORTER = "import"
 """The author of what is read from beside a video's file. No person's undo reaches it."""
 
 _BATCH = 500
 
-WORKED_ON: ColumnElement[bool] = or_(
+WORKED_ON: Filter = or_(
     exists().where(Change.video_id == Video.id, Change.author != IMPORTER).correlate(Video),
     exists().where(GivenScores.video_id == Video.id).correlate(Video),
     exists().where(Assignment.video_id == Video.id).correlate(Video),
@@ -20,7 +21,7 @@ WORKED_ON: ColumnElement[bool] = or_(
 )
 """The videos that hold what adding their files again would not bring back: edits, imports, assignments, reviews."""
 
-HOLDS_WORK: ColumnElement[bool] = or_(
+HOLDS_WORK: Filter = or_(
     exists().where(Track.video_id == Video.id, SegmentRow.track_id == Track.id).correlate(Video), WORKED_ON
 )
 """Those, and the videos that have any label, in any layer and on any face, removed or not."""

@@ -7,7 +7,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from db.queries.catalogue import OUT_OF_VIEW, matching, summaries
+from db.models import REFERENCE_LAYER
+from db.queries.catalogue import OUT_OF_VIEW, summaries
+from db.queries.search import VideoSearch
 from tests.support.editor import Editor
 from tests.support.labeller import Labeller
 from tests.support.running import Server, eventually, video_id
@@ -44,7 +46,10 @@ def test_labels_out_of_view_are_shown_and_erased_only_when_asked(reused_labeller
 
     def problems():
         with editor.project.store.read() as session:
-            return [(v.name, v.problem) for v in summaries(session, matching(progress="problem"))]
+            return [
+                (v.name, v.problem)
+                for v in summaries(session, VideoSearch(status="problem"), layer=REFERENCE_LAYER)
+            ]
 
     assert problems() == [("conversation.mp4", OUT_OF_VIEW)]
     page.locator("#face-menu").select_option(label="Erase the labels where face 1 is not in view")

@@ -170,7 +170,9 @@ def test_a_bad_edit_is_refused_whole_and_the_next_goes_through(editor, fields):
 def test_a_reader_gets_patches_for_labels_and_everything_for_track_edits(editor):
     def state(since):
         with editor.project.store.read() as session:
-            return video_state(session, session.get_one(Video, editor.video), since, "first")
+            return video_state(
+                session, session.get_one(Video, editor.video), since, "first", layer=editor.project.layer
+            )
 
     revision = state(None)["revision"]
     editor.paint(editor.left, (0, 3, "speaking"))

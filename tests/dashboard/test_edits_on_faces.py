@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from dashboard.server.api.video_state import video_state
-from dashboard.workflows.evaluate import projection
 from dashboard.workflows.label.editing import apply_edits
+from dashboard.workflows.label.lasso_edits import labelling_edits, undoing_edits
 from dashboard.workflows.label.review_queue import stored_queue
 from db.models import SegmentRow, Video
 from db.queries.lanes import labelled_out_of_view
@@ -28,7 +28,9 @@ def assisted(editor, video=None):
 
 def facts(editor):
     with editor.project.store.read() as session:
-        return video_state(session, session.get_one(Video, editor.video), None, "first")["video"]
+        return video_state(
+            session, session.get_one(Video, editor.video), None, "first", layer=editor.project.layer
+        )["video"]
 
 
 def test_strokes_stop_where_the_face_leaves_the_picture(editor):
@@ -125,16 +127,14 @@ def test_a_lasso_labels_once_marks_only_what_it_changed_and_is_undone_from_the_l
         columns=["video_id", "track", "start", "stop"],
     )
     for label in (Label.SPEAKING, Label.SILENT):
-        apply_edits(
-            editor.project, projection.labelling_edits(stretches, label, "lips", keep=True, lasso="1f")
-        )
+        apply_edits(editor.project, labelling_edits(stretches, label, "lips", keep=True, lasso="1f"))
     assert (editor.labels()[1], assisted(editor), assisted(editor, full)) == (
         [(0, 9, "speaking")],
         ["lips"],
         [],
     )
-    apply_edits(editor.project, projection.undoing_edits(editor.project))
-    assert (editor.labels()[1], assisted(editor), projection.undoing_edits(editor.project)) == ([], [], [])
+    apply_edits(editor.project, undoing_edits(editor.project))
+    assert (editor.labels()[1], assisted(editor), undoing_edits(editor.project)) == ([], [], [])
 
 
 def review(editor, start, stop, label, **fields):

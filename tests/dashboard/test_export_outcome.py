@@ -4,7 +4,7 @@ import pytest
 from pyannote.database.util import load_rttm
 
 from dashboard.workflows.add import add
-from dashboard.workflows.export import download_of, export, export_job
+from dashboard.workflows.export import download_of, export, export_for_download
 from dashboard.workflows.export.folder import draft_in
 from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
@@ -72,7 +72,7 @@ def test_an_export_without_a_label_is_neither_written_nor_downloaded(project, wo
     assert not (tmp_path / "out").exists()
     edit(project, 1, strokes=[(0, 10, "ignore")])
     with pytest.raises(NotEnoughLabelsError, match="10 labelled frames left out"):
-        export_job(project, work, "key", "ava", {"labels": ["ignore"]}, {})
+        export_for_download(project, work, "key", "ava", Selection(labels=["ignore"]), WriteOptions())
     assert download_of(project, "key") is None
 
 

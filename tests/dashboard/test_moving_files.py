@@ -138,7 +138,7 @@ def library(folder):
 
     project = Project(folder)
     with project.store.read() as session:
-        listed = datasets(session)
+        listed = datasets(session, layer=project.layer)
     library._browse(project, Jobs(project, None), listed, busy=False)
 
 

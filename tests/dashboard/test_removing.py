@@ -7,7 +7,7 @@ import pytest
 from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.removing import remove_videos
-from db.queries.catalogue import matching
+from db.queries.search import VideoSearch
 from tests.support.running import query
 from vvad.errors import WorkbenchError
 
@@ -41,14 +41,16 @@ def test_work_goes_only_when_asked_for_and_after_a_backup(demo, tmp_path, name, 
     work_on(project, name, edit)
     before = contents(demo)
     with pytest.raises(WorkbenchError, match="Nothing was removed"):
-        remove_videos(project, matching(text=name))
+        remove_videos(project, VideoSearch(text=name))
     assert contents(demo) == before
-    remove_videos(project, matching(text=name), with_labels=True)
-    remove_videos(project, matching(text="s2/"), with_labels=True)
+    remove_videos(project, VideoSearch(text=name), with_labels=True)
+    remove_videos(project, VideoSearch(text="s2/"), with_labels=True)
     first, _ = sorted(project.backups.glob("before-removing-*"))
     shutil.copy(first, tmp_path / "workbench.sqlite")
     assert contents(tmp_path) == before
 
 
 def test_a_video_that_nobody_has_worked_on_goes_without_a_question(demo):
-    assert remove_videos(Project(demo), matching(text="s1/unlabelled")) == "1 video taken out of the project."
+    assert (
+        remove_videos(Project(demo), VideoSearch(text="s1/unlabelled")) == "1 video taken out of the project."
+    )

@@ -13,16 +13,16 @@ from dashboard.workflows.detect import detect
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, undo_import
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
-from dashboard.workflows.label.suggestions import SOUND, stored_suggestions, suggest
+from dashboard.workflows.label.suggestions import stored_suggestions, suggest
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
 from dashboard.workflows.work import Work
 from db.models import Video
-from db.queries.catalogue import matching
 from db.queries.lanes import lanes
 from db.queries.layouts import with_several_sound_tracks
+from db.queries.search import VideoSearch
 from tests.support.sound import Sound, clip_with, loudness, sound_of, tone
-from vvad.methods.registry import create
+from vvad.methods.registry import SOUND, create
 from vvad.video.playback import waveform_of
 
 IDS = {"early.mp4": 1, "late.mp4": 2, "opposed.mp4": 3, "plain.mp4": 4, "two.mp4": 5}
@@ -66,7 +66,7 @@ def speech(project):
     with project.store.read() as session:
         return {
             session.get_one(Video, lane.video_id).name: (s.start, s.stop)
-            for lane in lanes(session, Video.id > 0)
+            for lane in lanes(session, Video.id > 0, layer=project.layer)
             for s in lane.segments
             if s.label == "speaking"
         }
@@ -233,7 +233,7 @@ def test_playback_waveform_suggestions_and_clips_follow_the_chosen_track(project
     open_videos(project, work, [IDS["two.mp4"]])
     assert amplitudes("chosen without a copy") == pytest.approx([0.4] * 3, rel=0.1)
     with project.store.read() as session:
-        assert [video.name for video in with_several_sound_tracks(session, matching())] == ["two.mp4"]
+        assert [video.name for video in with_several_sound_tracks(session, VideoSearch())] == ["two.mp4"]
 
 
 @pytest.mark.parametrize(("track", "amplitude"), [(None, 0.4), (1, 0.1)])

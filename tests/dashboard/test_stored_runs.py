@@ -57,8 +57,8 @@ class Asked:
     def __init__(self):
         self.arguments = []
 
-    def submit(self, kind, title, **arguments):
-        self.arguments.append(arguments)
+    def submit(self, title, request):
+        self.arguments.append(vars(request))
 
     def active(self, *kinds):
         return []

@@ -40,7 +40,9 @@ def test_each_person_sees_and_undoes_only_their_own_labels_and_all_follow_a_spli
     ]
     with second.store.read() as session:
         video = session.get_one(Video, video_id(owner.root, TALK))
-        patches = video_state(session, video, video.revision - 4, second.author)["patches"]
+        patches = video_state(session, video, video.revision - 4, second.author, layer=second.layer)[
+            "patches"
+        ]
     assert [patch["pieces"] for patch in patches] == [[(50, 150, "silent", "")]]
 
     assert not any(send(first, type=kind, frame=100) for kind in ("remove", "split-face"))

@@ -50,7 +50,7 @@ def boxes(frames, label, speaker=""):
 
 def faces(project):
     with project.store.read() as session:
-        return {lane.number: lane for lane in lanes(session, Video.name == TALK)}
+        return {lane.number: lane for lane in lanes(session, Video.name == TALK, layer=project.layer)}
 
 
 def labels(project, face):

@@ -6,7 +6,9 @@ import pytest
 from dashboard.workflows.add import add
 from dashboard.workflows.project import Project
 from dashboard.workflows.video_files import find_videos
-from db.queries.catalogue import matching, summaries
+from db.models import REFERENCE_LAYER
+from db.queries.catalogue import summaries
+from db.queries.search import VideoSearch
 from tests.support.clips import numbered, steady, tiny_clip, write_clip
 from tests.support.running import query
 from vvad.video.source import probe
@@ -58,7 +60,7 @@ def test_half_a_transport_stream_is_usable_but_marked(project, work, tmp_path):
     for _ in range(2):
         assert len(add(project, work, [tmp_path / "data"])) == 2
         with project.store.read() as session:
-            (troubled,) = summaries(session, matching(progress="problem"))
+            (troubled,) = summaries(session, VideoSearch(status="problem"), layer=REFERENCE_LAYER)
         assert (troubled.name, troubled.problem[:13]) == ("half.ts", "it breaks off")
     assert [note[:22] for note in work.notes] == ["half.ts: it breaks off"]
 

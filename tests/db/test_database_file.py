@@ -20,7 +20,7 @@ import sys
 from pathlib import Path
 from db.models import Speaker
 from db.store import Store
-store = Store(Path(sys.argv[1], "workbench.sqlite"), Path(sys.argv[1])).on_layer(1)
+store = Store(Path(sys.argv[1], "workbench.sqlite"), Path(sys.argv[1]))
 with store.write() as session:
     session.add(Speaker(name="latest"))
 """

@@ -13,7 +13,7 @@ TALK = "conversation.mp4"
 
 def annotator(owner, name):
     invitation(owner, name, blind=True)
-    return owner.seen_by(owner.on_layer(name).store.layer)
+    return owner.seen_by(owner.on_layer(name).layer)
 
 
 def send(project, face=1, /, **fields):
@@ -25,7 +25,7 @@ def send(project, face=1, /, **fields):
 
 def labels(project):
     with project.store.read() as session:
-        found = lanes(session, Video.name == TALK)
+        found = lanes(session, Video.name == TALK, layer=project.layer)
     return {
         lane.number: [(s.start, s.stop, s.label) for s in lane.segments] for lane in found if lane.segments
     }

@@ -32,7 +32,7 @@ class Editor:
 
     def lanes(self):
         with self.project.store.read() as session:
-            return lanes(session, Video.id == self.video)
+            return lanes(session, Video.id == self.video, layer=self.project.layer)
 
     def labels(self):
         return {lane.number: [(s.start, s.stop, s.label) for s in lane.segments] for lane in self.lanes()}

@@ -34,7 +34,13 @@ def test_waiting_edits_are_drawn_just_as_the_server_then_stores_them(node, demo,
 
     def state():
         with editor.project.store.read() as session:
-            return video_state(session, session.get_one(Video, editor.video), None, editor.project.author)
+            return video_state(
+                session,
+                session.get_one(Video, editor.video),
+                None,
+                editor.project.author,
+                layer=editor.project.layer,
+            )
 
     def next_edit():
         track, start = draw.choice((editor.left, editor.right)), draw.randrange(50)

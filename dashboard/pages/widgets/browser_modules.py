@@ -1,11 +1,13 @@
 """Our browser modules, mounted as Streamlit components."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
 from dashboard import colours
+from dashboard.pages.widgets.viewer_rows import Overlays, Row
 from dashboard.server.api.uploads import ACCEPTED
+from dashboard.workflows.label.queue_entries import QueueEntry
 from dashboard.workflows.label.suggestions import sources_for
 from dashboard.workflows.project import Project
 from vvad.methods.registry import DEFAULT_METHOD
@@ -34,8 +36,16 @@ def labeller(project: Project) -> None:
     )
 
 
-def reviewer(project: Project, queue: dict[str, Any]) -> None:
-    """`web/review/reviewer.js` describes the queue."""
+def reviewer(
+    project: Project, key: str, methods: list[str], entries: Sequence[QueueEntry], rows: Sequence[list[Row]]
+) -> None:
+    """Show a review queue, each entry with its rows. Another `key` tells the browser that the queue is a new one."""
+    shown = [
+        {name: value for name, value in entry.items() if name in QueueEntry.__required_keys__}
+        | {"rows": its_rows}
+        for entry, its_rows in zip(entries, rows, strict=True)
+    ]
+    queue = {"key": key, "methods": methods, "entries": shown}
     _mount("review/reviewer", queue, project=project.key, colours=colours.LABELS)
 
 
@@ -60,14 +70,14 @@ def viewer(
     track: int,
     start: int,
     stop: int,
-    rows: list[dict[str, Any]],
+    rows: list[Row],
     *,
     autoplay: bool = False,
-    **overlays: Any,
+    overlays: Overlays | None = None,
 ) -> None:
     """Loop frames `start` to `stop - 1`. `web/viewer/viewer.js` describes the rows and the overlays."""
     scene = {"video": video, "track": track, "start": start, "stop": stop, "rows": rows, "autoplay": autoplay}
-    _mount("viewer/viewer", scene | {"marks": None, "mouth": None} | overlays, key=key)
+    _mount("viewer/viewer", {**scene, **(overlays or {"marks": None, "mouth": None})}, key=key)
 
 
 def clickable_points() -> None:
@@ -80,10 +90,10 @@ def send_waiting_edits(project: Project) -> None:
     _mount("widgets/waiting-edits", project=project.key)
 
 
-def _mount(module: str, facts: dict[str, Any] | None = None, key: str = "", **data: Any) -> None:
+def _mount(module: str, facts: Mapping[str, object] | None = None, key: str = "", **data: object) -> None:
     component = st.components.v2.component("vvad", js=_LOADER)
     component(
         key=key or module.partition("/")[2],
-        data=(facts or {}) | data | {"module": module},
+        data={**(facts or {}), **data, "module": module},
         on_done_change=lambda: None,
     )

@@ -1,25 +1,23 @@
 """The Export page's preview of clips."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
 from dashboard.pages.widgets.job_progress import computed_by_job
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.workflows.export.preview import preview_folder, stored_preview
+from dashboard.workflows.job_requests import PreviewClips
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 
 _SAMPLE_PIXELS = 150
 
 
-def clip_preview(project: Project, jobs: Jobs, key: str, wish: dict[str, Any]) -> None:
-    """Show the counts and a few of the clips. `key` stands for the wish and for the labels as they are now."""
+def clip_preview(project: Project, jobs: Jobs, request: PreviewClips) -> None:
+    """Show the counts and a few of the clips. The request's key stands for its choices and for today's labels."""
     st.subheader("Preview")
-    preview = stored_preview(project, key)
-    arguments = {name: wish[name] for name in ("selection", "options", "layer")}
-    computed_by_job(jobs, "preview", "Previewing clips", done=preview is not None, key=key, **arguments)
+    preview = stored_preview(project, request.key)
+    computed_by_job(jobs, "Previewing clips", request, done=preview is not None)
     if preview is None:
         return
     counts, samples = st.columns(2, gap="large")
@@ -36,7 +34,7 @@ def clip_preview(project: Project, jobs: Jobs, key: str, wish: dict[str, Any]) -
     with samples.container(horizontal=True):
         for sample in preview.samples:
             with st.container(width=_SAMPLE_PIXELS):
-                clip = (preview_folder(project, key) / sample.file).read_bytes()
+                clip = (preview_folder(project, request.key) / sample.file).read_bytes()
                 st.video(clip, loop=True, autoplay=True, muted=True)
                 st.caption(
                     escape_markdown(f"{sample.label.capitalize()}, {sample.seconds:.1f} s, {sample.video}")

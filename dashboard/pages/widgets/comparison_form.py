@@ -1,12 +1,11 @@
 """The Compare page's form. It starts out as the run that is shown, so running it unchanged repeats that run."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import streamlit as st
 
 from dashboard.pages.widgets.dataset_choice import choose_datasets
-from dashboard.workflows.evaluate.experiments import Experiment
+from dashboard.workflows.job_requests import Experiment
 from dashboard.workflows.jobs import Jobs
 from db.queries.catalogue import DatasetSummary
 from vvad.evaluation.names import PROTOCOLS
@@ -84,7 +83,7 @@ def comparison_form(
 
 def start_comparison(jobs: Jobs, experiment: Experiment) -> None:
     """Nothing more is started if the same experiment is already under way."""
-    jobs.submit("evaluate", "Comparing", **asdict(experiment))
+    jobs.submit("Comparing", experiment)
 
 
 def _among(wanted: Sequence[str], offered: Sequence[str]) -> list[str]:

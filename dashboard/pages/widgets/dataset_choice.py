@@ -16,7 +16,10 @@ def all_datasets(
 ) -> tuple[list[catalogue.DatasetSummary], list[str]]:
     """With the names of those to use by default. If there are none, the page says its purpose and what to do."""
     with project.store.read() as session:
-        known, default = catalogue.datasets(session), catalogue.chosen_datasets(session, None)
+        known, default = (
+            catalogue.datasets(session, layer=project.layer),
+            catalogue.chosen_datasets(session, None, layer=project.layer),
+        )
     if not known:
         next_step(f"{purpose} There are no videos yet.", "library", "Add videos")
         job_panel(jobs, *ADDING)
@@ -65,7 +68,7 @@ def choose_layer(project: Project, default: str = REFERENCE, key: str | None = N
 
 def current_snapshot(project: Project, datasets: list[str]) -> str:
     with project.store.read() as session:
-        return _snapshot(project, project.store.layer, datasets, catalogue.project_revision(session))
+        return _snapshot(project, project.layer, datasets, catalogue.project_revision(session))
 
 
 @st.cache_data(max_entries=32, show_spinner=False)

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sysconfig
+from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -15,7 +16,9 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
 
 
-def export_command(project: Project, name: str, selection: Selection, options: dict[str, Any]) -> str | None:
+def export_command(
+    project: Project, name: str, selection: Selection, options: Mapping[str, Any]
+) -> str | None:
     """Return a command that works from any folder, and writes into a new folder of the project's `exports`.
 
     It is None on Windows if a name has signs in it, since no quoting is safe in both of its shells.

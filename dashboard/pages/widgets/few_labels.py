@@ -2,7 +2,6 @@
 
 import numpy as np
 import streamlit as st
-from sqlalchemy import select
 
 from dashboard import colours
 from dashboard.charts import toolbar
@@ -12,11 +11,13 @@ from dashboard.charts.learning import learning_curves, pruning_curves
 from dashboard.pages.widgets.dataset_choice import current_snapshot
 from dashboard.pages.widgets.job_progress import job_panel
 from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.workflows import job_requests
 from dashboard.workflows.evaluate.comparison import Comparison
 from dashboard.workflows.evaluate.learning_curve import curve_for, curve_table, describe_curve
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db.models import Run
+from db.queries.runs import latest_run
 from vvad.evaluation import learning_curves as curves
 from vvad.evaluation.names import FIGURES
 from vvad.methods.registry import CONTROLS, METHODS, title_of
@@ -34,9 +35,7 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
         draws = st.number_input("Draws", 1, 1000, curve["draws"] if curve else 10, width=140)
         figure = st.selectbox("Figure", curves.FIGURES, format_func=FIGURES.__getitem__, width=200)
         if st.button("Draw the curves", disabled=not methods):
-            jobs.submit(
-                "curve",
-                "Learning curves",
+            request = job_requests.DrawCurves(
                 methods=methods,
                 draws=draws,
                 level=level,
@@ -46,6 +45,7 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
                 layer=run.protocol["layer"],
                 preset=run.protocol["preset"],
             )
+            jobs.submit("Learning curves", request)
     job_panel(jobs, "curve")
     if curve is None:
         st.caption(
@@ -91,14 +91,14 @@ def pruning(runs: list[Run]) -> None:
 
 def generations(project: Project, jobs: Jobs, method: str, datasets: list[str]) -> None:
     with project.store.read() as session:
-        run = session.scalars(select(Run).where(Run.method == method).order_by(Run.id.desc())).first()
+        run = latest_run(session, [method])
+        found = run.results["insight"][0]["generations"] if run else []
     st.subheader("Generated samples")
     if st.button("Generate again" if run else "Train and generate", disabled=bool(jobs.active("evaluate"))):
-        jobs.submit("evaluate", "Expanding", methods=[method], datasets=datasets)
+        jobs.submit("Expanding", job_requests.Experiment([method], datasets))
     job_panel(jobs, "evaluate")
     if run is None:
         return
-    found = run.results["insight"][0]["generations"]
     left, right = st.columns([3, 2])
     left.plotly_chart(generation_scatter(found), config=toolbar.FULL)
     left.caption("From the first fold of the latest run. Circles are speaking, and diamonds silent.")

@@ -1,12 +1,13 @@
 """Background jobs as a page shows them: progress, cancelling, and what went wrong."""
 
-from typing import Any
+from typing import get_args
 
 import streamlit as st
 
 from dashboard.pages.widgets.browser_modules import progress
 from dashboard.pages.widgets.markdown import escape_markdown
-from dashboard.workflows.jobs import KINDS, Jobs
+from dashboard.workflows.job_requests import JobKind, JobRequest
+from dashboard.workflows.jobs import Jobs
 from db.models import Job, JobState
 
 _SHOWN_MESSAGES = 4
@@ -15,11 +16,11 @@ _MOST_MESSAGES = 200
 
 def note_active_jobs(jobs: Jobs) -> None:
     """Before a page reads anything, so that its panel can tell if a job has since made that stale."""
-    st.session_state["active-jobs"] = jobs.active(*KINDS)
+    st.session_state["active-jobs"] = jobs.active(*get_args(JobKind))
 
 
 def job_panel(
-    jobs: Jobs, *kinds: str, refresh_seconds: float | None = None, only: int | None = None, key: str = ""
+    jobs: Jobs, *kinds: JobKind, refresh_seconds: float | None = None, only: int | None = None, key: str = ""
 ) -> None:
     """Progress, with a way to cancel. The page is drawn again when a job ends, and if asked, also while it runs."""
     listed = st.session_state["active-jobs"] + jobs.active(*kinds)
@@ -40,17 +41,15 @@ def _troubles(jobs: Jobs, troubled: list[Job], key: str) -> None:
         st.button("Dismiss", key=key, on_click=jobs.dismiss, args=[job.id for job in troubled])
 
 
-def computed_by_job(
-    jobs: Jobs, kind: str, title: str, *, done: bool, side: int = 0, **arguments: Any
-) -> None:
+def computed_by_job(jobs: Jobs, title: str, request: JobRequest, *, done: bool, side: int = 0) -> None:
     """Starts a job for something that the page lacks: at once, but after a failure or a cancel only when asked."""
     started = st.session_state.setdefault("started-jobs", {})
-    wish = repr((kind, arguments))
+    kind, wish = request.kind, repr(request)
     if done:
         started.pop(wish, None)
         return
     if wish not in started or (
         not jobs.running(started[wish]) and st.button("Try again", key=f"again-{kind}-{side}")
     ):
-        started[wish] = jobs.submit(kind, title, **arguments)
+        started[wish] = jobs.submit(title, request)
     job_panel(jobs, kind, only=started[wish], key=str(side))

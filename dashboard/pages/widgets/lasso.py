@@ -1,7 +1,7 @@
 """Playing and labelling the points that are chosen on the Features page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 from uuid import uuid4
 
 import pandas as pd
@@ -10,7 +10,9 @@ import streamlit as st
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.pages.widgets.stretch_player import stretch_browser
 from dashboard.workflows.evaluate import projection
+from dashboard.workflows.label.edit_messages import Edit
 from dashboard.workflows.label.editing import apply_edits
+from dashboard.workflows.label.lasso_edits import labelling_edits, undoing_edits
 from dashboard.workflows.project import Project
 from vvad.timeline import Label
 
@@ -31,7 +33,7 @@ def lasso_panel(project: Project, lasso: Lasso | None, dimensions: int) -> None:
     """Show the chosen points with the buttons that label them, or else a hint and the way to undo."""
     state = st.session_state
 
-    def send(edits: list[dict[str, Any]]) -> None:
+    def send(edits: Sequence[Edit]) -> None:
         state["lasso-refusals"] = [
             answer["message"] for answer in apply_edits(project, edits) if not answer["saved"]
         ]
@@ -47,7 +49,7 @@ def lasso_panel(project: Project, lasso: Lasso | None, dimensions: int) -> None:
         )
         st.caption(f"Each point is a moment of one face; labels play no part in placing it. {hint}")
         # Below the hint, and so not where a label's button has just been.
-        if undoing := projection.undoing_edits(project):
+        if undoing := undoing_edits(project):
             st.button("Undo the last labelling", icon=":material/undo:", on_click=send, args=(undoing,))
         return
     points, stretches = lasso.points, projection.stretches_among(lasso.points)
@@ -57,9 +59,7 @@ def lasso_panel(project: Project, lasso: Lasso | None, dimensions: int) -> None:
         replace = st.checkbox("Replace existing labels")
 
         def label_as(label: Label) -> None:
-            send(
-                projection.labelling_edits(stretches, label, lasso.method, keep=not replace, lasso=lasso.key)
-            )
+            send(labelling_edits(stretches, label, lasso.method, keep=not replace, lasso=lasso.key))
 
         useless = not replace and not (points["label"] == "unlabelled").any()
         for label in Label:

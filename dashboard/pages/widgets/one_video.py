@@ -1,7 +1,6 @@
 """The Compare page's view of one face: the truth, every method's lane, and what a method saw."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -9,7 +8,9 @@ import streamlit as st
 from dashboard.pages.widgets.browser_modules import viewer
 from dashboard.pages.widgets.job_progress import computed_by_job
 from dashboard.pages.widgets.links import go_to
-from dashboard.pages.widgets.stretch_player import Row, curve_row, label_row, score_row
+from dashboard.pages.widgets.stretch_player import score_row, stored_labels_row
+from dashboard.pages.widgets.viewer_rows import Overlays, Row, curve_row
+from dashboard.workflows import job_requests
 from dashboard.workflows.evaluate.comparison import Comparison
 from dashboard.workflows.evaluate.inspection import cached_features, marks_in_video, stretches_of_track
 from dashboard.workflows.jobs import Jobs
@@ -48,34 +49,32 @@ def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
     if choices.button("Open in the labeller", icon=":material/edit:"):
         go_to("label", video=video, face=stretch.face, frame=start)
 
-    rows = [label_row(project, track, start, stop)]
+    rows = [stored_labels_row(project, track, start, stop)]
     rows += [score_row(project, run, threshold, track, start, stop) for run in comparison.runs]
-    extras: dict[str, Any] = {}
+    extras: Overlays = {"marks": None, "mouth": None}
     with st.container():
         if overlay:
             rows[1:1], extras = _overlay(jobs, stretch, _OVERLAYS[overlay], comparison.protocol["preset"])
-    viewer("one-video", video, track, start, stop, rows, **extras)
+    viewer("one-video", video, track, start, stop, rows, overlays=extras)
 
 
-def _overlay(
-    jobs: Jobs, stretch: LabelledStretch, name: str, preset: str
-) -> tuple[list[Row], dict[str, Any]]:
+def _overlay(jobs: Jobs, stretch: LabelledStretch, name: str, preset: str) -> tuple[list[Row], Overlays]:
     method = registry.create(name, preset)
     (kind,) = method.feature_sets
     features = cached_features(stretch, kind)
-    place = {"video": stretch.listing.id, "track": stretch.track, "start": stretch.start}
-    computed_by_job(
-        jobs, "measure", "Measuring", done=features is not None, method=name, preset=preset, **place
-    )
+    request = job_requests.MeasureStretch(stretch.listing.id, stretch.track, stretch.start, name, preset)
+    computed_by_job(jobs, "Measuring", request, done=features is not None)
     if features is None:
-        return [], {}
+        return [], {"marks": None, "mouth": None}
     method, marks = _turn_dials(method), marks_in_video(stretch, kind, features)
     darkness = method.dark_level()
     return [_trace_row(stretch, trace) for trace in method.traces({kind.name: features})], {
-        "mouth": darkness
-        and {"top": kind.top, "bottom": kind.bottom, "size": kind.size, "darkness": darkness},
-        "marks": marks
-        and {key: values.astype(np.float64).round(1).tolist() for key, values in vars(marks).items()},
+        "mouth": {"top": kind.top, "bottom": kind.bottom, "size": kind.size, "darkness": darkness}
+        if darkness
+        else None,
+        "marks": {key: values.astype(np.float64).round(1).tolist() for key, values in vars(marks).items()}
+        if marks
+        else None,
     }
 
 

@@ -1,15 +1,16 @@
 """The Library's choice of sound track, for the listed videos that have several."""
 
 import streamlit as st
-from sqlalchemy import Select
 
 from dashboard.pages.widgets.markdown import escape_markdown
+from dashboard.workflows.job_requests import ChooseSoundTrack
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db.queries.layouts import with_several_sound_tracks
+from db.queries.search import VideoSearch
 
 
-def sound_track_choice(project: Project, jobs: Jobs, listed: Select[int]) -> None:
+def sound_track_choice(project: Project, jobs: Jobs, listed: VideoSearch) -> None:
     """Show a box for each of these videos that has more than one track, and nothing if none has."""
     with project.store.read() as session:
         videos = [
@@ -17,12 +18,13 @@ def sound_track_choice(project: Project, jobs: Jobs, listed: Select[int]) -> Non
         ]
     if not videos:
         return
-    asked = {job.arguments["video_id"]: job.arguments["number"] for job in jobs.active("sound")}
+    requests = (job.request for job in jobs.active("sound"))
+    asked = {
+        request.video_id: request.number for request in requests if isinstance(request, ChooseSoundTrack)
+    }
 
     def choose(video: int, name: str, key: str) -> None:
-        jobs.submit(
-            "sound", f"Changing the sound of {name}", video_id=video, number=st.session_state.pop(key)
-        )
+        jobs.submit(f"Changing the sound of {name}", ChooseSoundTrack(video, st.session_state.pop(key)))
 
     with st.popover("Sound tracks", type="tertiary"):
         st.caption("The track for playback, the waveform, suggestions and exports. Labels stay as they are.")

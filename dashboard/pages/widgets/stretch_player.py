@@ -1,66 +1,37 @@
 """Playing a stretch of a face inside a page, and lists of such stretches."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
-from numpy.typing import NDArray
 
-from dashboard import colours
 from dashboard.pages.widgets.browser_modules import viewer
+from dashboard.pages.widgets.viewer_rows import Row, curve_row, labels_row
 from dashboard.workflows.project import Project, clock_of
-from db.models import Run, Track, Video
+from db.models import Run
+from db.queries.filters import is_track
 from db.queries.lanes import segments_near
+from db.queries.rows import get_video
 from db.queries.runs import scored
-from db.store import layer_of
 from vvad.methods.registry import title_of
-from vvad.timeline import Label, crop, runs
+from vvad.timeline import crop
 from vvad.tracks import Curve
 
 _CONTEXT_SECONDS = 0.6
 _MOST_LISTED = 1000
 
-Row = dict[str, Any]
-"""A lane of the viewer, as `web/viewer/viewer.js` describes it."""
 
-
-def label_row(project: Project, track: int, start: int, stop: int) -> Row:
+def stored_labels_row(project: Project, track: int, start: int, stop: int) -> Row:
     with project.store.read() as session:
-        segments = crop(segments_near(session, track, layer_of(session), start, stop), start, stop)
-    return {
-        "title": "Labels",
-        "bands": [(s.start, s.stop, colours.LABELS[s.label], s.label) for s in segments],
-        "curve": [],
-        "line": None,
-    }
-
-
-def curve_row(
-    title: str, start: int, values: NDArray[np.floating], threshold: float | None, top: float = 1
-) -> Row:
-    """Drawn from 0 to `top`, and coloured by which side of the threshold it is on."""
-    sides = (
-        {} if threshold is None else {Label.SPEAKING: values >= threshold, Label.SILENT: values < threshold}
-    )
-    scaled = np.clip(values / top, 0, 1).astype(np.float64).round(3).tolist()
-    return {
-        "title": title,
-        "bands": [
-            (start + a, start + b, colours.LABELS[label], label)
-            for label, side in sides.items()
-            for a, b in runs(side)
-        ],
-        "curve": [None if np.isnan(value) else value for value in scaled],
-        "line": None if threshold is None else threshold / top,
-    }
+        segments = crop(segments_near(session, track, project.layer, start, stop), start, stop)
+    return labels_row("Labels", ((s.start, s.stop, s.label) for s in segments))
 
 
 def score_row(project: Project, run: Run, threshold: float, track: int, start: int, stop: int) -> Row:
     shown = np.full(stop - start, np.nan, np.float32)
     with project.store.read() as session:
-        for part in scored(session, run.id, Track.id == track):
+        for part in scored(session, run.id, is_track(track)):
             shown = np.fmax(shown, Curve(part.start, part.scores).over(start, stop))
     return curve_row(title_of(run.method), start, shown, threshold)
 
@@ -104,9 +75,9 @@ def stretch_browser(
     chosen = listed.iloc[min(cells[0][0], len(listed) - 1) if cells else 0]
     video, track, first, last = (int(chosen[name]) for name in ("video_id", "track", "start", "stop"))
     with project.store.read() as session:
-        clock = clock_of(session.get_one(Video, video))
+        clock = clock_of(get_video(session, video))
     start, end = clock.frames_at(clock.edges[[first, last]] + [-_CONTEXT_SECONDS, _CONTEXT_SECONDS]).tolist()
-    this = {"title": "This stretch", "bands": [(first, last, "#888888", "")], "curve": [], "line": None}
+    this: Row = {"title": "This stretch", "bands": [(first, last, "#888888", "")], "curve": [], "line": None}
     with right:
         viewer(
             "stretch",
@@ -115,7 +86,7 @@ def stretch_browser(
             start,
             end + 1,
             [
-                label_row(project, track, start, end + 1),
+                stored_labels_row(project, track, start, end + 1),
                 *(lane(track, start, end + 1) for lane in lanes),
                 this,
             ],

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -15,6 +14,8 @@ from starlette.responses import JSONResponse, Response
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import explain
 from db.models import Video
+from db.queries.rows import find_video
+from db.store import Session
 from vvad.errors import StoreUnavailableError, WorkbenchError
 
 MOST_BODY_BYTES = 16 << 20
@@ -58,7 +59,7 @@ def named_video(project: Project, request: Request) -> Iterator[tuple[Session, V
     """Media are reached only through the id of a registered video, never by a path."""
     with project.store.read() as session:
         wanted = request.path_params["video"]
-        video = session.get(Video, wanted) if wanted < 2**31 else None
+        video = find_video(session, wanted) if wanted < 2**31 else None
         if video is None:
             raise HTTPException(404, "This project has no such video.")
         yield session, video

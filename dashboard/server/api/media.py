@@ -5,14 +5,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from sqlalchemy import select
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
 from dashboard.server.api.endpoints import named_video, number
 from dashboard.workflows.project import Project, clock_of
-from db.models import BoxRun, Track, TrackKind
+from db.queries.rows import first_boxes
 from vvad.faces.crops import portrait
 from vvad.features.cache import mark_used
 from vvad.video.playback import is_whole, picture_at, waveform_of
@@ -39,10 +38,7 @@ def clock(project: Project, request: Request) -> Response:
 def thumbnail(project: Project, request: Request) -> Response:
     """Of the face named by `track`, else of the video's first face, else of the whole picture."""
     with named_video(project, request) as (session, video):
-        runs = select(BoxRun).join(Track).where(Track.video_id == video.id, ~Track.removed)
-        track = number(request, "track")
-        runs = runs.where(Track.id == track if track else Track.kind == TrackKind.FACE)
-        run = session.scalar(runs.order_by(Track.number, BoxRun.start).limit(1))
+        run = first_boxes(session, video.id, number(request, "track"))
         offset = min(len(run.boxes) // 2, 24) if run else 0
         seconds = float(clock_of(video).middles[run.start + offset if run else 0])
         box = tuple((run.boxes[offset] / (video.layout or {})["width"]).tolist()) if run else None

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
@@ -16,17 +15,19 @@ from starlette.staticfiles import StaticFiles
 
 from dashboard.server.api import media
 from dashboard.server.api.endpoints import endpoint, named_video, number
+from dashboard.server.api.replies import JobProgress, SuggestionLane, TrackBoxes, VideoName, VideoReply
 from dashboard.server.api.uploads import receive_upload, take_arrivals
 from dashboard.server.api.video_state import boxes_between, suggestion_lanes, video_state
 from dashboard.server.guard import layer_in
+from dashboard.workflows import job_requests
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.label.edit_messages import Box, Frame
-from dashboard.workflows.label.editing import apply_edits
+from dashboard.workflows.label.editing import EditAnswer, apply_edits
 from dashboard.workflows.label.suggestions import sources_for, stored_suggestions
 from dashboard.workflows.project import Project, clock_of
-from db.models import REFERENCE_LAYER, JobState, Video, VideoState
+from db.models import REFERENCE_LAYER, JobState, VideoState
 from db.queries import team
-from db.queries.catalogue import matching
+from db.queries.search import VideoSearch, names_of_matches
 
 WEB = Path(__file__).parents[2] / "web"
 
@@ -93,81 +94,73 @@ class _Api:
         self._project = project
         self._jobs = jobs
 
-    def videos(self, request: Request) -> Any:
+    def videos(self, request: Request) -> list[VideoName]:
         """Those that can be labelled, among the ones that match `text`."""
-        query = matching(text=request.query_params.get("text", "")[:200].replace("\0", "")).add_columns(
-            Video.name
-        )
+        search = VideoSearch(text=request.query_params.get("text", "")[:200].replace("\0", ""))
         with self._project.store.read() as session:
-            query = query.where(team.theirs_to_label(session, layer_in(request.headers)))
-            return [{"id": video, "name": name} for video, name in session.execute(query.limit(_MOST_LISTED))]
+            theirs = team.theirs_to_label(session, layer_in(request.headers))
+            names = names_of_matches(session, search, theirs, most=_MOST_LISTED)
+        return [{"id": video, "name": name} for video, name in names.items()]
 
-    def neighbours(self, request: Request) -> Any:
+    def neighbours(self, request: Request) -> team.Neighbours:
         with named_video(self._project, request) as (session, video):
-            layer = layer_in(request.headers)
-            others = select(Video.id).where(team.theirs_to_label(session, layer)).limit(1)
-            open_ones = others.where(~team.done_by(layer), Video.id != video.id).order_by(Video.name)
-            return {
-                "previous": session.scalar(others.where(Video.name < video.name).order_by(Video.name.desc())),
-                "next": session.scalar(others.where(Video.name > video.name).order_by(Video.name)),
-                "open": session.scalar(open_ones.where(Video.name > video.name)) or session.scalar(open_ones),
-            }
+            return team.neighbours(session, video, layer_in(request.headers))
 
-    def state(self, request: Request) -> Any:
+    def state(self, request: Request) -> VideoReply:
         project = self._project.seen_by(layer_in(request.headers))
         with named_video(project, request) as (session, video):
             playable = project.playable(video)
-            done = project.for_annotator and team.is_done(session, project.store.layer, video.id)
-            state = video_state(session, video, number(request, "since"), project.author)
-            return state | {
+            done = project.for_annotator and team.is_done(session, project.layer, video.id)
+            state = video_state(session, video, number(request, "since"), project.author, layer=project.layer)
+            return {
+                **state,
                 "project": project.key,
                 "playable": playable,
                 "problem": video.problem,
                 "done": done,
             }
 
-    def boxes(self, request: Request) -> Any:
+    def boxes(self, request: Request) -> list[TrackBoxes]:
         start = number(request, "start") or 0
         stop = min(max(number(request, "stop") or 0, start), start + _MOST_BOX_FRAMES)
         with named_video(self._project, request) as (session, video):
             return boxes_between(session, video, start, stop)
 
-    def edits(self, request: Request, body: Any) -> Any:
+    def edits(self, request: Request, body: object) -> list[EditAnswer]:
         sent, project = _Edits.model_validate(body), self._project.seen_by(layer_in(request.headers))
         if sent.project != project.key:
             raise HTTPException(409, "Another project is now open at this address.")
         return apply_edits(project, sent.edits)
 
-    def prepare(self, request: Request, _body: Any) -> Any:
+    def prepare(self, request: Request, _body: object) -> int:
         """The video being looked at does not wait for its turn in a long folder."""
         with named_video(self._project, request) as (_, video):
             if video.state == VideoState.REPLACED:
                 raise HTTPException(409, "Another file has taken this video's place.")
-        return self._jobs.submit("open", f"Preparing {video.name}", videos=[video.id])
+        return self._jobs.submit(f"Preparing {video.name}", job_requests.Open([video.id]))
 
-    def suggestions(self, request: Request) -> Any:
+    def suggestions(self, request: Request) -> list[SuggestionLane] | None:
         """null until they have been computed."""
         source = self._source(request, request.query_params.get("source", ""))
         with named_video(self._project, request) as (_, video):
             curves = stored_suggestions(self._project, video, source)
             return None if curves is None else suggestion_lanes(curves, clock_of(video))
 
-    def suggest(self, request: Request, body: Any) -> Any:
+    def suggest(self, request: Request, body: object) -> int:
         source = self._source(request, _Suggest.model_validate(body).source)
         with named_video(self._project, request) as (_, video):
-            wanted = {"video_id": video.id, "source": source}
-        return self._jobs.submit("suggest", f"Suggesting for {video.name}", **wanted)
+            wanted = job_requests.Suggest(video.id, source)
+        return self._jobs.submit(f"Suggesting for {video.name}", wanted)
 
-    def follow(self, request: Request, body: Any) -> Any:
+    def follow(self, request: Request, body: object) -> int:
         drawn = _Follow.model_validate(body)
         with named_video(self._project, request) as (_, video):
             if not drawn.start < drawn.stop <= video.frame_count:
                 raise HTTPException(400, "Those frames are not within the video.")
-        return self._jobs.submit(
-            "follow", "Following a drawn face", key=uuid4().hex, video_id=video.id, **drawn.model_dump()
-        )
+        wanted = job_requests.FollowBox(uuid4().hex, video.id, list(drawn.box), drawn.start, drawn.stop)
+        return self._jobs.submit("Following a drawn face", wanted)
 
-    def job(self, request: Request) -> Any:
+    def job(self, request: Request) -> JobProgress:
         wanted = self._job_in(request)
         if running := self._jobs.running(wanted):
             stage = running.stage
@@ -185,11 +178,11 @@ class _Api:
             raise HTTPException(404, "This export is no longer kept. Export again.")
         return FileResponse(file, filename=file.name)
 
-    def cancel(self, request: Request, _body: Any) -> None:
+    def cancel(self, request: Request, _body: object) -> None:
         self._jobs.cancel(self._job_in(request))
 
-    def add_uploads(self, _request: Request, _body: Any) -> Any:
-        return self._jobs.submit("add", "Adding uploads", paths=take_arrivals(self._project))
+    def add_uploads(self, _request: Request, _body: object) -> int:
+        return self._jobs.submit("Adding uploads", job_requests.Add(take_arrivals(self._project)))
 
     def _job_in(self, request: Request) -> int:
         """Annotators know only of the jobs that the labeller starts for them."""

@@ -1,18 +1,19 @@
-"""What the labeller is told of a video, as JSON. `web/core/types.js` describes the same shapes."""
+"""What the labeller is told of a video and of the suggestions for it."""
 
 import base64
-from typing import Any
 
 import numpy as np
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
+from dashboard.server.api.replies import HistoryStep, Patch, Piece, SuggestionLane, TrackBoxes, VideoUpdate
 from dashboard.workflows.label.suggestions import OFF_SCREEN
 from db.history.changes import Step, label_patches, steps
 from db.history.operations import Operation, SetReviewed, SetSegments, SetTrack
-from db.models import BoxRun, Speaker, Track, TrackKind, Video
-from db.queries.lanes import lanes, spans
+from db.models import TrackKind, Video
+from db.queries.filters import TRACK_IN_SIGHT, is_video
+from db.queries.lanes import lanes, spans_between
 from db.queries.lineage import hidden_tracks
+from db.queries.rows import off_screen_track, speaker_name
+from db.store import Session
 from vvad.methods.decisions import segments_from_scores
 from vvad.methods.frame_rates import has_low_rate, low_rate_notice
 from vvad.timeline import FrameClock, Origin, Segment
@@ -21,43 +22,42 @@ from vvad.tracks import Curve, rasterise, spans_of
 _NO_SCORE = 255
 
 
-def video_state(session: Session, video: Video, since: int | None, author: str) -> dict[str, Any]:
+def video_state(session: Session, video: Video, since: int | None, author: str, *, layer: int) -> VideoUpdate:
     """All of it, or only patches if nothing but labels has changed since that revision."""
     if since == video.revision:
-        return {"revision": since, "patches": []}
-    off_screen = session.scalar(
-        select(Track.id).where(Track.video_id == video.id, Track.kind == TrackKind.OFF_SCREEN)
-    )
+        return {"revision": video.revision, "patches": []}
+    off_screen = off_screen_track(session, video.id)
 
-    def pieces(segments: list[Segment]) -> list[tuple[int, int, str, str]]:
+    def pieces(segments: list[Segment]) -> list[Piece]:
         """With a word for their provenance, which is empty for what this author drew."""
         return [(s.start, s.stop, s.label, _provenance(s, author)) for s in segments]
 
-    def patch(operation: Operation) -> dict[str, Any] | None:
+    def patch(operation: Operation) -> Patch | None:
         """None for what a page cannot show by itself."""
         match operation:
             case SetSegments(track, _, start, stop, segments):
-                lane = OFF_SCREEN if track == off_screen else track
+                lane = OFF_SCREEN if off_screen and track == off_screen.id else track
                 return {"track": lane, "start": start, "stop": stop, "pieces": pieces(segments)}
             case SetTrack(track, fields) if fields.keys() == {"speaker_id"}:
-                speaker = fields["speaker_id"] and session.get_one(Speaker, fields["speaker_id"])
-                return {"track": track, "speaker": speaker and speaker.name}
+                speaker = fields["speaker_id"]
+                return {"track": track, "speaker": speaker_name(session, speaker) if speaker else None}
         return None
 
-    def listed(step: Step) -> dict[str, Any]:
+    def listed(step: Step) -> HistoryStep:
         both = [[patch(o) for o in way if not isinstance(o, SetReviewed)] for way in step.effects or ()]
         return {"key": step.key, "summary": step.summary, "patches": both if both and all(both[0]) else None}
 
     history = {
         way: [*map(listed, steps(session, video, author, back=way == "undo"))] for way in ("undo", "redo")
     }
-    head = {"revision": video.revision, "history": history}
-    patches = None if since is None else label_patches(session, video, since)
+    patches = None if since is None else label_patches(session, video, since, layer=layer)
     if patches is not None:
-        return head | {"patches": [*map(patch, patches)]}
+        return {"revision": video.revision, "history": history, "patches": [*map(patch, patches)]}
     layout = video.layout or {}
     removed, heirs = hidden_tracks(session, video.id)
-    return head | {
+    return {
+        "revision": video.revision,
+        "history": history,
         "video": {
             "id": video.id,
             "name": video.name,
@@ -82,13 +82,13 @@ def video_state(session: Session, video: Video, since: int | None, author: str) 
                 "present": lane.present,
                 "pieces": pieces(lane.segments),
             }
-            for lane in lanes(session, Video.id == video.id)
+            for lane in lanes(session, is_video(video.id), layer=layer)
         ],
     }
 
 
-def boxes_between(session: Session, video: Video, start: int, stop: int) -> list[dict[str, Any]]:
-    stored = spans(session, Video.id == video.id, ~Track.removed, BoxRun.start < stop, BoxRun.stop > start)
+def boxes_between(session: Session, video: Video, start: int, stop: int) -> list[TrackBoxes]:
+    stored = spans_between(session, start, stop, is_video(video.id), TRACK_IN_SIGHT)
     return [
         {"track": track, "start": span.start, "boxes": span.boxes.astype(np.float64).round(1).tolist()}
         for track, own in stored.items()
@@ -96,7 +96,7 @@ def boxes_between(session: Session, video: Video, start: int, stop: int) -> list
     ]
 
 
-def suggestion_lanes(curves: dict[int, Curve], clock: FrameClock) -> list[dict[str, Any]]:
+def suggestion_lanes(curves: dict[int, Curve], clock: FrameClock) -> list[SuggestionLane]:
     """Scores go as a byte a frame, from 0 to 254."""
     return [
         {

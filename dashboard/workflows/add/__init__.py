@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import select
-
 from dashboard.workflows.add.preparing import prepare
 from dashboard.workflows.add.registering import register
 from dashboard.workflows.add.sidecars import Sidecars
@@ -14,11 +12,11 @@ from dashboard.workflows.project.upgrading import upgrade_videos
 from dashboard.workflows.video_files import find_videos
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import SUBJECT
-from db.models import Dataset, Video, VideoState
+from db.models import VideoState
+from db.queries.catalogue import preparations, video_ids
+from db.queries.filters import READY
 from vvad.faces.detector_loading import face_model
 from vvad.tasks import Report
-
-_MANY = 1000
 
 
 def add(
@@ -54,17 +52,8 @@ def prepare_videos(
     sound_track: int | None = None,
 ) -> list[int]:
     """By default, all that are unfinished. With `cascades`, those find the faces even if YuNet is at hand."""
-    wanted = set(videos or ())
-    columns = (Video.id, Video.name, Video.size, Video.state, Video.path, Video.labels_imported, Dataset.root)
     with project.store.read() as session:
-        listed = select(*columns).join(Dataset).order_by(Video.name)
-        rows = [
-            video
-            for video in session.execute(
-                listed.where(Video.id.in_(wanted)) if 0 < len(wanted) < _MANY else listed
-            )
-            if (video.state == VideoState.PREPARING if videos is None else video.id in wanted)
-        ]
+        rows = preparations(session, videos)
     unfinished = {v.id for v in rows if v.state != VideoState.READY or copies}
     model = face_model() if unfinished and not cascades else None
     sidecars = sidecars or Sidecars(project)
@@ -90,7 +79,7 @@ def prepare_videos(
     for line in sidecars.notes():
         work.note(line)
     with project.store.read() as session:
-        ready = set(session.scalars(select(Video.id).where(Video.state == VideoState.READY)))
+        ready = set(video_ids(session, READY))
     return [video.id for video in rows if video.id in ready]
 
 

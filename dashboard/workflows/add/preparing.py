@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy.orm import Session
-
 from dashboard.workflows.project import Project, store_index
 from dashboard.workflows.work import Work, WorkerLostError
 from db.history.operations import SetBoxes, add_track
 from db.models import TrackKind, Video, VideoState
 from db.queries.catalogue import CUT_SHORT
+from db.queries.rows import get_video
+from db.store import Session
 from vvad.errors import BadFileError
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import ChunkScan, index_video, scan_into
@@ -25,11 +25,11 @@ from vvad.video.source import Source, probe
 def prepare(project: Project, video_id: int, face_model: Path | None, work: Work, report: Report) -> None:
     """Also rebuilds a playback copy that is deleted or damaged. Tracks that are stored stay as they are."""
     with project.store.read() as session:
-        folder = project.video_cache(session.get_one(Video, video_id))
+        folder = project.video_cache(get_video(session, video_id))
     # A command and the server may come to the same video; the second waits, and finds it done.
     with work.holding(folder):
         with project.store.read() as session:
-            video = session.get_one(Video, video_id)
+            video = get_video(session, video_id)
             source = project.indexed(video).source if video.frame_count else None
             if video.state == VideoState.READY and project.playable(video):
                 return
@@ -49,7 +49,7 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
                 error.reason if isinstance(error, BadFileError) else str(error)
             )
             with project.store.write() as session:
-                video = session.get_one(Video, video_id)
+                video = get_video(session, video_id)
                 video.problem = reason
                 video.state = video.state if video.frame_count else VideoState.FAILED
             raise BadFileError(project.root / video.path, reason) from error
@@ -80,7 +80,7 @@ def _build(
             playback.unlink()
             raise BadFileError(file.path, problem)
         with project.store.write() as session:
-            video = session.get_one(Video, video.id)
+            video = get_video(session, video.id)
             _publish(session, video, indexed, scans)
         for old in playback.parent.glob("playback-*"):
             if old.stem != playback.stem:

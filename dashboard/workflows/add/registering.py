@@ -5,10 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
-from uuid import uuid4
-
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from dashboard.workflows.add.relinking import Links, Sighting, link
 from dashboard.workflows.add.sidecars import Sidecars
@@ -17,8 +13,11 @@ from dashboard.workflows.project.file_problems import look_at_files
 from dashboard.workflows.video_files import Found
 from dashboard.workflows.work import Work
 from db.models import Dataset, Video, VideoState
-from db.queries.catalogue import VideoFile, video_files
+from db.queries.catalogue import VideoFile, has_videos, video_files, video_ids
+from db.queries.filters import NOT_REPLACED, among_videos, in_datasets, is_video
+from db.queries.rows import dataset_at, dataset_rows, free_names, get_video, save
 from db.queries.user_work import HOLDS_WORK, WORKED_ON, delete_empty_datasets, delete_videos
+from db.store import Session
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.video.fingerprint import KnownFile
 from vvad.wording import many
@@ -43,8 +42,8 @@ def register(
     sightings = list(_look(project, files, work))
     with work.holding(project.cache):  # A command and the server may be adding the same files.
         with project.store.read() as session:
-            videos, worked_on = video_files(session), set(session.scalars(select(Video.id).where(WORKED_ON)))
-            roots = {dataset.id: project.root / dataset.root for dataset in session.scalars(select(Dataset))}
+            videos, worked_on = video_files(session), set(video_ids(session, WORKED_ON))
+            roots = {dataset.id: project.root / dataset.root for dataset in dataset_rows(session)}
         links = link(sightings, videos, lambda video: bool(project.file_of(video).problem()), worked_on)
         names = {video.name for video in videos}
         new = _Registrar(project, work, sidecars, names, roots, synthetic=synthetic).carry_out(links)
@@ -61,7 +60,7 @@ def register(
 def _look(project: Project, files: list[Found], work: Work) -> Iterator[Sighting]:
     stage = work.begin("Looking at files", len(files))
     with project.store.read() as session:
-        known = {video.path: video for video in video_files(session, Video.state != VideoState.REPLACED)}
+        known = {video.path: video for video in video_files(session, NOT_REPLACED)}
     for place in files:
         work.check()
         stage.count_one()
@@ -77,15 +76,15 @@ def _look_at_datasets(project: Project, work: Work, roots: set[Path]) -> None:
     """Files may have gone from the folders that were added, or have come back to them."""
     with project.store.read() as session:
         datasets = [
-            dataset.id
-            for dataset in session.scalars(select(Dataset))
+            dataset.name
+            for dataset in dataset_rows(session)
             if any(
                 root.is_relative_to(project.root / dataset.root)
                 or (project.root / dataset.root).is_relative_to(root)
                 for root in roots
             )
         ]
-        videos = video_files(session, Video.dataset_id.in_(datasets))
+        videos = video_files(session, in_datasets(datasets))
     if gone := look_at_files(project, videos):
         work.note(f"The file is gone for {many(len(gone), 'video')} added earlier, such as {gone[0].name}.")
 
@@ -116,8 +115,7 @@ class _Registrar:
         store, new = self._project.store, []
         for stand_ins in self._batches(links.stand_ins):
             with store.write() as session:
-                ids = [video.id for video in stand_ins]
-                if session.scalar(select(Video.id).where(Video.id.in_(ids), WORKED_ON).limit(1)):
+                if has_videos(session, among_videos([video.id for video in stand_ins]), WORKED_ON):
                     raise WorkbenchError(
                         "A video was edited just as it was being linked. Add the folder again."
                     )
@@ -125,10 +123,8 @@ class _Registrar:
                 delete_empty_datasets(session)
         displaced, moves = {video.id for video in links.displaced}, {v.id: seen for v, seen in links.moved}
         with store.write() as session:  # All at once, since files may have swapped names.
-            for video in links.displaced:
-                self._names.discard(video.name)
-                session.get_one(Video, video.id).name = uuid4().hex
-            session.flush()
+            self._names.difference_update(video.name for video in links.displaced)
+            free_names(session, displaced)
             for video in links.displaced:
                 if video.id in moves:
                     self._move(session, video, moves[video.id])
@@ -166,13 +162,12 @@ class _Registrar:
             modified_ns=seen.file.modified_ns,
             fingerprint=seen.file.fingerprint,
         )
-        session.add(video)
-        session.flush()
+        save(session, video)
         return video.id
 
     def _move(self, session: Session, earlier: VideoFile, seen: Sighting) -> None:
         """A video takes its name, dataset and split from where its file now lies, as a new one would."""
-        video = session.get_one(Video, earlier.id)
+        video = get_video(session, earlier.id)
         path, root = self._project.root / earlier.path, self._earlier_roots[video.dataset_id]
         old = Found(root if path.is_relative_to(root) else path.parent, path)
         video.dataset = self._dataset_after(session, video.dataset, old, seen.place)
@@ -197,7 +192,7 @@ class _Registrar:
             None,
         )
         video.state = VideoState.PREPARING if back else video.state
-        session.flush()
+        save(session, video)
         self._sidecars.follow(session, video, old.path)
 
     def _dataset_after(self, session: Session, dataset: Dataset, old: Found, new: Found) -> Dataset:
@@ -216,14 +211,14 @@ class _Registrar:
 
     def _retire(self, session: Session, earlier: VideoFile) -> None:
         """Labels are never carried over to other pictures, and never dropped."""
-        if not session.scalar(select(Video.id).where(Video.id == earlier.id, HOLDS_WORK)):
+        if not has_videos(session, is_video(earlier.id), HOLDS_WORK):
             self._delete(session, [earlier])
             return
-        video = session.get_one(Video, earlier.id)
+        video = get_video(session, earlier.id)
         video.name = f"{earlier.name} (replaced, {video.id})"
         video.state, video.problem = VideoState.REPLACED, "another file has taken its place"
         self._names.add(video.name)
-        session.flush()
+        save(session, video)
         self._work.problem(
             f"{earlier.name}: the file has changed. It is added afresh, and the old labels are kept as “{video.name}”"
         )
@@ -235,11 +230,10 @@ class _Registrar:
             shutil.rmtree(self._project.video_cache(video), ignore_errors=True)
 
     def _dataset_at(self, session: Session, root: Path) -> Dataset | None:
-        stored = self._project.stored_path(root)
-        return session.scalar(select(Dataset).where(Dataset.root == stored).order_by(Dataset.id).limit(1))
+        return dataset_at(session, self._project.stored_path(root))
 
     def _new_dataset(self, session: Session, root: Path) -> Dataset:
-        taken, stem = set(session.scalars(select(Dataset.name))), printable(root.name) or "videos"
+        taken, stem = {dataset.name for dataset in dataset_rows(session)}, printable(root.name) or "videos"
         name = next(name for n in count(1) if (name := stem if n == 1 else f"{stem} ({n})") not in taken)
         return Dataset(name=name, root=self._project.stored_path(root), synthetic=self._synthetic)
 

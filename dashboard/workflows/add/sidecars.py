@@ -8,16 +8,16 @@ from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from dashboard.workflows.add.class_folders import CLASSES, ClassFolders, folder_word, named_for_a_class
 from dashboard.workflows.project import Project
 from db.history import changes, edits
 from db.history.operations import Operation
-from db.models import Change, Track, Video, VideoState
+from db.models import Video, VideoState
+from db.queries.filters import TRACK_IN_SIGHT, is_video
 from db.queries.lanes import lanes, spans
+from db.queries.rows import get_track, get_video
 from db.queries.user_work import IMPORTER
+from db.store import Session
 from vvad.errors import BadFileError, printable
 from vvad.faces.matching import dominant_tracks
 from vvad.formats import grid
@@ -60,11 +60,11 @@ class Sidecars:
     def adopt(self, video_id: int) -> None:
         """Import what lies beside a prepared video, once, and only onto frames that have no label."""
         with self._project.store.read() as session:
-            video = session.get_one(Video, video_id)
+            video = get_video(session, video_id)
             if video.labels_imported or video.state != VideoState.READY:
                 return
             path, root = self._project.root / video.path, self._project.root / video.dataset.root
-            untouched = session.scalar(select(Change.id).where(Change.video_id == video_id).limit(1)) is None
+            untouched = not changes.has_changes(session, video_id)
             alignment = self._alignment(path)
             indexed = self._project.indexed(video)
         lead = indexed.first_frame_after(Zero.SOUND)
@@ -78,8 +78,10 @@ class Sidecars:
         if not labels and not (speaker and untouched):
             return
         with self._project.store.write() as session:
-            video = session.get_one(Video, video_id)
-            _commit(session, video, _lay(session, video, labels, speaker, alignment or path))
+            video = get_video(session, video_id)
+            _commit(
+                session, video, _lay(session, video, labels, speaker, alignment or path, self._project.layer)
+            )
             video.labels_imported = bool(labels)
         if of_folder:
             self._labelled.append(of_folder)
@@ -89,7 +91,7 @@ class Sidecars:
         path, root = self._project.root / video.path, self._project.root / video.dataset.root
         label, old_speaker = self._classes.label(path, root), printable(old_path.parent.name)
         speaker = self._speaker(path, root) if path.parent.name != old_path.parent.name else ""
-        faces = lanes(session, Video.id == video.id) if label or speaker else []
+        faces = lanes(session, is_video(video.id), layer=self._project.layer) if label or speaker else []
         strokes = {
             face.id: [
                 replace(s, label=label)
@@ -101,7 +103,11 @@ class Sidecars:
         }
         misnamed = [face.id for face in faces if speaker and face.speaker == old_speaker]
         if any(strokes.values()) or misnamed:
-            painting = (step for face in strokes for step in edits.paint(session, face, strokes[face]))
+            painting = (
+                step
+                for face in strokes
+                for step in edits.paint(session, face, strokes[face], layer=self._project.layer)
+            )
             naming = (step for face in misnamed for step in edits.name_speaker(session, face, speaker))
             _commit(session, video, chain(painting, naming))
             self._relabelled.append(video.name)
@@ -148,10 +154,10 @@ def _commit(session: Session, video: Video, operations: Iterable[Operation]) -> 
 
 
 def _lay(
-    session: Session, video: Video, labels: list[Segment], speaker: str, source: Path
+    session: Session, video: Video, labels: list[Segment], speaker: str, source: Path, layer: int
 ) -> Iterator[Operation]:
     """The file's subject may be several tracks in turn; between them they take all of its labels."""
-    parts = dominant_tracks(spans(session, Video.id == video.id, ~Track.removed), video.frame_count)
+    parts = dominant_tracks(spans(session, is_video(video.id), TRACK_IN_SIGHT), video.frame_count)
     if parts is None and labels:
         raise BadFileError(
             source,
@@ -165,6 +171,6 @@ def _lay(
         yield from appearing
         parts = [(0, video.frame_count, track)]
     for start, stop, track in parts:
-        yield from edits.paint(session, track, crop(labels, start, stop), keep=True)
-        if speaker and session.get_one(Track, track).speaker_id is None:
+        yield from edits.paint(session, track, crop(labels, start, stop), layer=layer, keep=True)
+        if speaker and get_track(session, track).speaker_id is None:
             yield from edits.name_speaker(session, track, speaker)

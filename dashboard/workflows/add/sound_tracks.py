@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from dashboard.workflows.project import Project, store_index
 from dashboard.workflows.work import Work
-from db.models import Video, VideoState
+from db.models import VideoState
+from db.queries.rows import get_video
 from vvad.errors import BadFileError
 from vvad.video.playback import assemble, is_whole, waveform_of
 
@@ -12,10 +13,10 @@ from vvad.video.playback import assemble, is_whole, waveform_of
 def choose_sound_track(project: Project, work: Work, video_id: int, number: int) -> None:
     """Use the track of this number, from 1, for playback, the waveform, suggestions and exports. Labels stay."""
     with project.store.read() as session:
-        folder = project.video_cache(session.get_one(Video, video_id))
+        folder = project.video_cache(get_video(session, video_id))
     with work.holding(folder):
         with project.store.write() as session:
-            video = session.get_one(Video, video_id)
+            video = get_video(session, video_id)
             if video.state != VideoState.READY:
                 raise BadFileError(video.name, "its sound track can be chosen once it is ready")
             project.check_source(video)

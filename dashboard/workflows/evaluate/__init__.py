@@ -15,7 +15,8 @@ from dashboard.workflows.work import Work
 from db.models import Run
 from db.queries import imported_scores
 from db.queries import runs as stored
-from db.queries.catalogue import chosen_datasets, in_datasets
+from db.queries.catalogue import chosen_datasets
+from db.queries.filters import in_datasets
 from db.queries.lanes import scorable_frames
 from vvad.evaluation.boundaries import outside_collar
 from vvad.evaluation.cross_validation import Design, Outcome, ScoreTable, run_folds
@@ -59,14 +60,15 @@ def evaluate(
                 if name not in tables
             }
         )
-        datasets = chosen_datasets(session, [*chosen_datasets(session, datasets), *test_datasets])
+        datasets = chosen_datasets(session, datasets, layer=project.layer)
+        datasets = chosen_datasets(session, [*datasets, *test_datasets], layer=project.layer)
         videos, labels_seen = (
             labelled_videos(project, session, datasets),
             snapshot(project, session, datasets),
         )
         pool = unlabelled_pool(project, session, [name for name in datasets if name not in test_datasets])
-        labelled_in = scorable_frames(session, in_datasets(datasets))
-        splits = split_snapshot(session, datasets) if protocol == "split" else None
+        labelled_in = scorable_frames(session, in_datasets(datasets), layer=project.layer)
+        splits = split_snapshot(session, datasets, layer=project.layer) if protocol == "split" else None
         score_imports = {
             name: [
                 record.id for record in imported_scores.imports_in_use(session, name, in_datasets(datasets))

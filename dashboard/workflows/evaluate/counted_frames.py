@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy.orm import Session
 
 from db.queries.runs import scored
+from db.store import Session
 from vvad.evaluation.scoring import clips
 from vvad.timeline import UNSCORED
 
@@ -38,8 +38,7 @@ class CountedFrames:
             clip_of, means = clips(truth, scores, part_of, stored["video_id"])
             scores = scores.astype(means.dtype)
             scores[truth != UNSCORED] = means[clip_of]
-        names = {"video_id": "video_id", "video": "name", "track": "track_id", "face": "number"}
-        parts = pd.DataFrame({title: stored[name] for title, name in names.items()})
+        parts = pd.DataFrame({name: stored[name] for name in ("video_id", "video", "track", "face")})
         return cls(parts.assign(shift=stored["start"] - (lengths.cumsum() - lengths)), part_of, truth, scores)
 
     def stretches(self, truth: int, called: int, threshold: float) -> pd.DataFrame:

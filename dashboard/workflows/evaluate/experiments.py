@@ -1,44 +1,27 @@
 """What a comparison was asked to do, so that a form can show it and a job can do it again."""
 
-from dataclasses import dataclass, field
-from typing import Self
-
-from sqlalchemy.orm import Session
-
+from dashboard.workflows.job_requests import Experiment
 from db.models import Run
 from db.queries import imported_scores
-from db.queries.catalogue import in_datasets
+from db.queries.filters import in_datasets
+from db.store import Session
 from vvad.methods import registry
 from vvad.methods.method import parameters_of
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """The arguments of a job that evaluates."""
-
-    methods: list[str]
-    datasets: list[str]
-    layer: str
-    protocol: str = "folds"
-    test_datasets: list[str] = field(default_factory=list)
-    preset: str = registry.DEFAULT_PRESET
-    collar: float = 0
-    seed: int = 0
-
-    @classmethod
-    def of(cls, runs: list[Run]) -> Self:
-        """The experiment behind runs that were made together. The controls are not listed, since they always join."""
-        asked = runs[0].protocol
-        return cls(
-            methods=[run.method for run in runs if run.method not in registry.CONTROLS],
-            protocol=asked["name"],
-            seed=runs[0].seed,
-            datasets=asked["datasets"],
-            layer=asked["layer"],
-            test_datasets=asked["test_datasets"],
-            preset=asked["preset"],
-            collar=asked["collar"],
-        )
+def experiment_of(runs: list[Run]) -> Experiment:
+    """Return the experiment behind runs that were made together. The controls always join, so they are not listed."""
+    asked = runs[0].protocol
+    return Experiment(
+        methods=[run.method for run in runs if run.method not in registry.CONTROLS],
+        protocol=asked["name"],
+        seed=runs[0].seed,
+        datasets=asked["datasets"],
+        layer=asked["layer"],
+        test_datasets=asked["test_datasets"],
+        preset=asked["preset"],
+        collar=asked["collar"],
+    )
 
 
 def changed_scores(session: Session, run: Run) -> list[str]:

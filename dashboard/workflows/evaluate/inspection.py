@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.tracked_videos import tracked_videos
 from dashboard.workflows.work import Work
-from db.models import Video
+from db.queries.filters import is_video
 from vvad.faces.crops import framing
 from vvad.features.feature_set import Features, FeatureSet
 from vvad.methods import registry
@@ -27,7 +27,7 @@ class VideoMarks:
 def stretches_of_track(project: Project, video: int, track: int) -> list[LabelledStretch]:
     """Return one track's stretches. There are none if it has been removed or merged."""
     with project.store.read() as session:
-        videos = tracked_videos(project, session, Video.id == video)
+        videos = tracked_videos(project, session, is_video(video))
     return [stretch for stretch in stretches_of(videos) if stretch.track == track]
 
 

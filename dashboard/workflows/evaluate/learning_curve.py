@@ -49,7 +49,7 @@ def learning_curve(
     """
     created = registry.resolve_all(methods, preset)
     with project.store.read() as session:
-        datasets = chosen_datasets(session, datasets)
+        datasets = chosen_datasets(session, datasets, layer=project.layer)
         videos, labels_seen = (
             labelled_videos(project, session, datasets),
             snapshot(project, session, datasets),

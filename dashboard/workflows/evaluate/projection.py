@@ -2,36 +2,28 @@
 
 import hashlib
 from dataclasses import dataclass
-from itertools import groupby, repeat
+from itertools import repeat
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy import Row, select
-from sqlalchemy.orm import Session
 
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.tracked_videos import tracked_videos
 from dashboard.workflows.work import Work
-from db.history import changes
-from db.models import Video
 from db.queries import runs as stored
-from db.queries.catalogue import OPENABLE, has_labels, in_datasets
+from db.queries.catalogue import VideoVersion, steady_draw
+from db.queries.filters import OPENABLE, among_videos, has_labels, in_datasets
 from db.queries.lanes import lanes
-from db.store import layer_of
+from db.store import Session
 from vvad.atomic import replacing
 from vvad.errors import NotEnoughLabelsError
 from vvad.evaluation.components import MOST_POINTS, principal_components
 from vvad.methods import registry
 from vvad.samples import samples_of, stretches_of, with_features
-from vvad.timeline import Label
 
 MOST_VIDEOS = 1500
-
-_LASSO = "lasso"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +54,9 @@ def project_features(
     created = registry.create(method)
     with project.store.read() as session:
         videos = tracked_videos(
-            project, session, Video.id.in_([row.id for row in _chosen(session, datasets, unlabelled)])
+            project,
+            session,
+            among_videos([row.id for row in _chosen(project, session, datasets, unlabelled)]),
         )
         path = _path(project, session, method, datasets, unlabelled)
     if not (stretches := with_features(stretches_of(videos), created.feature_sets, work)):
@@ -95,18 +89,18 @@ def project_features(
 def annotate(project: Project, points: pd.DataFrame, run: int | None) -> pd.DataFrame:
     """The points with today's `label` and `speaker`, and the run's held-out `score` where it has one."""
     rows = {track: np.asarray(own) for track, own in points.groupby("track").indices.items()}
-    frames, in_videos = points["start"].to_numpy(), Video.id.in_(points["video_id"].unique().tolist())
+    frames, in_videos = points["start"].to_numpy(), among_videos(points["video_id"].unique().tolist())
     label, speaker = (np.full(len(points), word, object) for word in ("unlabelled", "unnamed"))
     score = np.full(len(points), np.nan)
     with project.store.read() as session:
-        for lane in (lane for lane in lanes(session, in_videos) if lane.id in rows):
+        for lane in (lane for lane in lanes(session, in_videos, layer=project.layer) if lane.id in rows):
             own = rows[lane.id]
             speaker[own] = lane.speaker or "unnamed"
             bounds = np.searchsorted(frames[own], [(s.start, s.stop) for s in lane.segments])
             for segment, (a, b) in zip(lane.segments, bounds, strict=True):
                 label[own[a:b]] = str(segment.label)
         for part in stored.scored(session, run, in_videos) if run else ():
-            own = rows.get(part.track_id, np.zeros(0, np.intp))
+            own = rows.get(part.track, np.zeros(0, np.intp))
             own = own[(frames[own] >= part.start) & (frames[own] < part.start + len(part.scores))]
             score[own] = part.scores[frames[own] - part.start]
     return points.assign(label=label, speaker=speaker, score=score)
@@ -120,45 +114,15 @@ def stretches_among(points: pd.DataFrame) -> pd.DataFrame:
     return ordered.groupby(opens.cumsum()).agg(columns).reset_index(drop=True)
 
 
-def labelling_edits(
-    stretches: pd.DataFrame, label: Label, method: str, *, keep: bool, lasso: str
-) -> list[dict[str, Any]]:
-    """An edit for each face. Labels chosen by a method's features count as assisted by it.
-
-    The edits' keys come from `lasso`, a hexadecimal name for the choice of points, so that it labels only once.
-    """
-    rows = stretches[["video_id", "track", "start", "stop"]].to_numpy().tolist()
-    common = {"type": "paint", "keep": keep, "in_view": method}
-    return [
-        common
-        | {
-            "key": f"{_LASSO}{lasso}/{track}",
-            "video": video,
-            "track": track,
-            "strokes": [(a, b, label) for _, _, a, b in own],
-        }
-        for (video, track), own in groupby(rows, lambda row: row[:2])
-    ]
-
-
-def undoing_edits(project: Project) -> list[dict[str, Any]]:
-    """The edits that take back what still stands of the latest lasso's labels."""
-    with project.store.read() as session:
-        standing = changes.latest_batch(session, _LASSO)
-    return [{"type": "undo", "key": uuid4().hex, "video": video, "target": key} for video, key in standing]
-
-
-def _chosen(session: Session, datasets: list[str], unlabelled: bool) -> list[Row]:
-    """Of a large corpus, a draw that changes little as videos join it."""
-    wanted = (in_datasets(datasets), OPENABLE if unlabelled else has_labels(layer_of(session)))
-    videos = select(Video.id, Video.name, Video.fingerprint, Video.boxes_revision).where(*wanted)
-    return list(session.execute(videos.order_by(Video.fingerprint, Video.id).limit(MOST_VIDEOS)))
+def _chosen(project: Project, session: Session, datasets: list[str], unlabelled: bool) -> list[VideoVersion]:
+    wanted = OPENABLE if unlabelled else has_labels(project.layer)
+    return steady_draw(session, in_datasets(datasets), wanted, most=MOST_VIDEOS)
 
 
 def _path(project: Project, session: Session, method: str, datasets: list[str], unlabelled: bool) -> Path:
     created = registry.create(method)
     features = [kind.cache_key for kind in created.feature_sets]
-    content = f"{created!r} {features} {_chosen(session, datasets, unlabelled)}"
+    content = f"{created!r} {features} {list(map(tuple, _chosen(project, session, datasets, unlabelled)))}"
     return (
         project.cache
         / "components"

@@ -5,36 +5,26 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from dashboard.workflows.project import Project
-from db.models import Change, Video
-from db.queries.catalogue import in_datasets
+from db.history.changes import version_marks
+from db.queries.filters import among_videos, in_datasets
 from db.queries.lanes import lanes, spans
 from db.queries.runs import splits
-from db.store import layer_of
+from db.store import Session
 from vvad.atomic import replacing
 
 _BATCH = 500
 
 
 def snapshot(project: Project, session: Session, datasets: list[str]) -> str:
-    path, known = project.cache / f"digests-{project.key}-{layer_of(session)}.json", {}
+    path, known = project.cache / f"digests-{project.key}-{project.layer}.json", {}
     with suppress(OSError, ValueError):
         known = json.loads(path.read_bytes())
-    latest = (Change.video_id == Video.id) & (Change.revision == Video.revision)
-    states = (
-        select(Video.id, Video.revision, Change.key).outerjoin(Change, latest).where(in_datasets(datasets))
-    )
-    rows = [
-        (video, f"{revision} {key}") for video, revision, key in session.execute(states.order_by(Video.id))
-    ]
-    # The latest change's key goes with the revision, which comes round again once a backup is restored.
+    rows = version_marks(session, in_datasets(datasets))
     changed = [(video, revision) for video, revision in rows if known.get(str(video), [None])[0] != revision]
     for start in range(0, len(changed), _BATCH):
         batch = changed[start : start + _BATCH]
-        digests = _digests(session, [video for video, _ in batch])
+        digests = _digests(session, [video for video, _ in batch], project.layer)
         known |= {str(video): [revision, digests[video]] for video, revision in batch}
     if changed:
         with replacing(path) as draft:
@@ -42,16 +32,16 @@ def snapshot(project: Project, session: Session, datasets: list[str]) -> str:
     return _hash("".join(known[str(video)][1] for video, _ in rows).encode())
 
 
-def split_snapshot(session: Session, datasets: list[str]) -> str:
+def split_snapshot(session: Session, datasets: list[str], *, layer: int) -> str:
     """A hash of which labelled videos lie in train/ and which in test/. Only the fixed split depends on that."""
-    return _hash(repr(list(map(tuple, splits(session, datasets)))).encode())
+    return _hash(repr(splits(session, datasets, layer=layer)).encode())
 
 
-def _digests(session: Session, videos: list[int]) -> dict[int, str]:
+def _digests(session: Session, videos: list[int], layer: int) -> dict[int, str]:
     """Empty for a video without labels."""
     found: dict[int, str] = defaultdict(str)
-    boxes = spans(session, Video.id.in_(videos))
-    for lane in (lane for lane in lanes(session, Video.id.in_(videos)) if lane.segments):
+    boxes = spans(session, among_videos(videos))
+    for lane in (lane for lane in lanes(session, among_videos(videos), layer=layer) if lane.segments):
         labels = [(s.start, s.stop, str(s.label)) for s in lane.segments]
         facts = repr((found[lane.video_id], lane.id, lane.speaker, lane.present, labels)).encode()
         found[lane.video_id] = _hash(facts + b"".join(span.boxes.tobytes() for span in boxes[lane.id]))

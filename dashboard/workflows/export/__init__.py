@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from dashboard.workflows.export.folder import draft_in, listing_in, put_in_place
@@ -127,8 +126,8 @@ def _notes(target: Target, tally: _Tally) -> list[str]:
     return notes
 
 
-def export_job(
-    project: Project, work: Work, key: str, name: str, selection: dict[str, Any], options: dict[str, Any]
+def export_for_download(
+    project: Project, work: Work, key: str, name: str, selection: Selection, options: WriteOptions
 ) -> str:
     """Leaves one file, zipped if need be, for `download_of`."""
     earlier = sorted(_downloads(project).glob("*"), key=lambda folder: folder.stat().st_mtime)
@@ -138,15 +137,7 @@ def export_job(
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=home) as scratch:
-        done = export(
-            project,
-            work,
-            name,
-            Path(scratch),
-            Selection(**selection),
-            WriteOptions.from_json(options),
-            staying=False,
-        )
+        done = export(project, work, name, Path(scratch), selection, options, staying=False)
         if not done.frames:
             raise nothing_to_write(done.notes)
         if len(done.files) == 1:

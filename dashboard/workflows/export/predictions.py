@@ -11,6 +11,7 @@ from dashboard.workflows.project.tracked_videos import tracked_video
 from dashboard.workflows.work import Work
 from db.models import Video
 from db.queries import imported_scores
+from db.queries.filters import is_video
 from db.queries.lanes import lanes
 from db.queries.selected_labels import boxes_of, video_named
 from db.store import Session
@@ -48,7 +49,10 @@ def with_scores(
             frames = sum(length(face.segments) for face in record.faces)
             target.left_out[f"{name} has no scores for their video"] += frames
             continue
-        by_face = {lane.number: curves.get(lane.id) for lane in lanes(session, Video.id == video.id)}
+        by_face = {
+            lane.number: curves.get(lane.id)
+            for lane in lanes(session, is_video(video.id), layer=project.layer)
+        }
         yield replace(record, faces=[replace(face, scores=by_face[face.number]) for face in record.faces])
     if at_low_rates:
         target.notes.append(low_rate_notice(many(at_low_rates, "scored video")))

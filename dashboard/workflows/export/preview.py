@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -70,15 +69,9 @@ def stored_preview(project: Project, key: str) -> Preview | None:
     return preview if all((folder / sample.file).exists() for sample in preview.samples) else None
 
 
-def preview_job(
-    project: Project, work: Work, key: str, selection: dict[str, Any], options: dict[str, Any]
-) -> None:
+def make_preview(project: Project, work: Work, key: str, selection: Selection, options: WriteOptions) -> None:
     """Plan the export as `export` would, and leave the result for `stored_preview`."""
-    home, chosen, settings = (
-        preview_folder(project, key),
-        Selection(**selection),
-        WriteOptions.from_json(options),
-    )
+    home = preview_folder(project, key)
     for folder in sorted(home.parent.glob("*"), key=lambda folder: folder.stat().st_mtime)[:-_KEPT]:
         shutil.rmtree(folder, ignore_errors=True)
     home.mkdir(parents=True, exist_ok=True)
@@ -86,22 +79,22 @@ def preview_job(
     work.stage = stage
     with project.store.read() as session:
         kind = FORMATS["clips"]
-        files = SourceFiles(project, work, session, kind, settings)
-        unboxed = records(project, session, chosen, replace(kind, needs_boxes=False))
+        files = SourceFiles(project, work, session, kind, options)
+        unboxed = records(project, session, selection, replace(kind, needs_boxes=False))
         videos = [video for video in files.usable(unboxed) if video.labelled]
-        clips = [clip for video in videos for clip in plan_clips(video, settings, left_out)]
+        clips = [clip for video in videos for clip in plan_clips(video, options, left_out)]
         shown = _spread(clips)
         names = {clip.video.name for clip in shown}
-        boxed = list(records(project, session, chosen, kind, only=names)) if names else []
+        boxed = list(records(project, session, selection, kind, only=names)) if names else []
     faces = {(video.name, face.number): face for video in boxed for face in video.faces}
     openings = {
         f"{n}.mp4": replace(_opening(clip), face=faces[clip.video.name, clip.face.number])
         for n, clip in enumerate(shown)
     }
     # Not every browser plays a video with an odd side.
-    width, height = (side + side % 2 for side in settings.clip_size)
+    width, height = (side + side % 2 for side in options.clip_size)
     with TemporaryDirectory(dir=home) as scratch:
-        target = Target(Path(scratch), replace(settings, size=(width, height)), None, work.map, stage.report)
+        target = Target(Path(scratch), replace(options, size=(width, height)), None, work.map, stage.report)
         made = cut_clips(openings, target)
         for name in made:
             Path(scratch, name).replace(home / name)
@@ -110,7 +103,7 @@ def preview_job(
         for name, clip in zip(openings, shown, strict=True)
         if name in made
     ]
-    splits = split_videos(videos, settings.seed)
+    splits = split_videos(videos, options.seed)
     counts = [
         _counts(split, [clip for clip in clips if splits[clip.video.name] == split]) for split in SHARES
     ]

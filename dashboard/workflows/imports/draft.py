@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from sqlalchemy import exists, select
-from sqlalchemy.orm import Session
 
-from db.models import BoxRun, Change, ChangeState, Track, TrackKind, Video
+from db.history.changes import has_standing_edits
+from db.models import TrackKind, Video
+from db.queries.filters import TRACK_IN_SIGHT, is_track, is_video
 from db.queries.lanes import lanes, segments_near, spans
-from db.queries.user_work import IMPORTER
-from db.store import layer_of
+from db.queries.rows import last_track_number, numbered_track
+from db.store import Session
 from vvad import timeline
 from vvad.faces.matching import match_to_tracks
 from vvad.formats.parsing.incoming import VideoFacts
@@ -68,28 +68,24 @@ class Given:
 
 
 class Draft:
-    def __init__(self, session: Session, video: Video) -> None:
+    def __init__(self, session: Session, video: Video, layer: int) -> None:
         self.video = video
         self.given: list[Given] = []
         self.facts: VideoFacts = {}
         self._session = session
-        stored = spans(session, Video.id == video.id, ~Track.removed)
+        self._layer = layer
+        stored = spans(session, is_video(video.id), TRACK_IN_SIGHT)
         self.faces = [
             Face(f.id, f.number, f.kind, f.detector, f.speaker, stored[f.id], f.segments, stored[f.id])
-            for f in lanes(session, Video.id == video.id)
+            for f in lanes(session, is_video(video.id), layer=layer)
         ]
-        self._last = max(session.scalars(select(Track.number).where(Track.video_id == video.id)), default=0)
+        self._last = last_track_number(session, video.id)
 
     @property
     def untouched(self) -> bool:
         """Whether all that it has came from tracking and from beside its file."""
-        edits = (
-            Change.video_id == self.video.id,
-            Change.author != IMPORTER,
-            Change.state == ChangeState.DONE,
-        )
         pending = any(face.strokes or face.restored or face.track is None for face in self.faces)
-        return not (pending or self._session.scalar(select(exists().where(*edits))))
+        return not (pending or has_standing_edits(self._session, self.video.id))
 
     def add(self, kind: TrackKind, boxes: list[Span], detector: str | None = None) -> Face:
         self._last += 1
@@ -111,14 +107,10 @@ class Draft:
         if found := [face for face in self.faces if face.number == number]:
             return found[0]
         face, session = Face(None, number, TrackKind.FACE), self._session
-        if hidden := session.scalar(
-            select(Track).where(Track.video_id == self.video.id, Track.number == number)
-        ):
+        if hidden := numbered_track(session, self.video.id, number):
             face.track, face.fields = hidden.id, {"removed": False, "merged_into": None}
-            face.old_spans = spans(session, BoxRun.track_id == hidden.id)[hidden.id]
-            face.old_segments = segments_near(
-                session, hidden.id, layer_of(session), 0, self.video.frame_count
-            )
+            face.old_spans = spans(session, is_track(hidden.id))[hidden.id]
+            face.old_segments = segments_near(session, hidden.id, self._layer, 0, self.video.frame_count)
         self._last = max(self._last, number)
         self.faces.append(face)
         return face

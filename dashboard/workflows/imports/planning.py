@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy.orm import Session
-
 from dashboard.workflows.imports.choices import (
     Asking,
     Choices,
@@ -19,7 +17,9 @@ from dashboard.workflows.imports.draft import Draft, Face, Given
 from dashboard.workflows.imports.faces import Parts, chosen_face, faces_of, fits_names, wanted_tiers
 from dashboard.workflows.imports.timing import canvas_for
 from dashboard.workflows.imports.videos import Videos
-from db.models import TrackKind, Video, VideoState
+from db.models import TrackKind, VideoState
+from db.queries.rows import get_video
+from db.store import Session
 from vvad import timeline
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.parsing.document import fault_in, quoted
@@ -47,6 +47,7 @@ class Outcome:
 @dataclass
 class Plan:
     asking: Asking
+    layer: int
     author: str
     """Of labels whose file names none."""
     drafts: dict[int, Draft] = field(default_factory=dict)
@@ -66,10 +67,15 @@ class Plan:
 
 
 def make_plan(
-    session: Session, files: Sequence[list[Recording]], choices: Choices, report: Callable[[float], None]
+    session: Session,
+    files: Sequence[list[Recording]],
+    choices: Choices,
+    report: Callable[[float], None],
+    *,
+    layer: int,
 ) -> Plan:
     plan, videos = (
-        Plan(Asking(choices), printable(files[0][0].path.name) if len(files) == 1 else "import"),
+        Plan(Asking(choices), layer, printable(files[0][0].path.name) if len(files) == 1 else "import"),
         Videos(session, {recordings[0].path for recordings in files}),
     )
     names = {
@@ -88,10 +94,10 @@ def make_plan(
             continue
         try:
             if known.id not in plan.drafts:
-                video = session.get_one(Video, known.id)
+                video = get_video(session, known.id)
                 if video.state != VideoState.READY:
                     raise BadFileError(video.name, "it is still being prepared; import once it is ready")
-                plan.drafts[known.id] = Draft(session, video)
+                plan.drafts[known.id] = Draft(session, video, layer)
             draft = plan.drafts[known.id]
             if canvas := canvas_for(recording, draft.video, videos.links_to(known, recording), plan.asking):
                 _lay(plan, draft, recording, canvas)

@@ -1,7 +1,6 @@
 """What an import's files said, new or not. It is stored, so its fields are part of the project format."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -60,7 +59,7 @@ def statement_of(record: Import) -> Statement | None:
     return None if record.statement is None else _ADAPTER.validate_python(record.statement)
 
 
-def as_json(statement: Statement) -> dict[str, Any]:
+def as_json(statement: Statement) -> dict[str, object]:
     """Return the form in which a statement is stored."""
     return _ADAPTER.dump_python(statement, mode="json")
 

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 import numpy as np
-from sqlalchemy import delete, select
-from sqlalchemy.orm import Session, undefer
 
 from dashboard.workflows.imports.statements import FaceStatement, VideoStatement, as_json, statement_of
-from dashboard.workflows.imports.storing import author_of, commit_as
-from db.history import changes, edits
+from dashboard.workflows.imports.storing import commit_as
+from db.history import changes, edits, import_log
 from db.history.changes import RefusedEditError
+from db.history.import_log import author_of
 from db.history.operations import (
     Operation,
     SetBoxes,
@@ -25,8 +24,11 @@ from db.history.operations import (
     SetTrack,
     from_json,
 )
-from db.models import Change, ChangeState, GivenScores, Import, SegmentRow, Track, Video
-from db.queries.lanes import segments_near, spans
+from db.models import Change, Import, Video
+from db.queries.filters import is_track, is_video
+from db.queries.lanes import layers_on, segments_near, spans
+from db.queries.rows import find_video, get_track
+from db.store import Session
 from vvad import timeline
 from vvad.tracks import Span, rasterise, spans_of
 
@@ -57,16 +59,19 @@ class _Footprint:
         return self
 
 
-def undo(session: Session, record: Import) -> None:
+def undo(session: Session, record: Import, *, layer: int) -> None:
     """Take back all that only this import brought, or nothing if somebody has since worked on it."""
-    standing = select(Import).where(~Import.undone, Import.id > record.id).order_by(Import.id)
-    later = {other: statement_of(other) for other in session.scalars(standing).all()}
+    later = {other: statement_of(other) for other in import_log.standing(session, after=record.id)}
     own = statement_of(record) or {}
-    changed = select(Change.video_id).filter_by(author=author_of(record), state=ChangeState.DONE)
-    videos = {*session.scalars(changed), *(video for video, said in own.items() if said.gave_split)}
-    for video in filter(None, (session.get(Video, number) for number in sorted(videos))):
+    videos = {
+        *import_log.changed_videos(session, record),
+        *(video for video, said in own.items() if said.gave_split),
+    }
+    for video in filter(None, (find_video(session, number) for number in sorted(videos))):
         heirs = {other: said[video.id] for other, said in later.items() if said and video.id in said}
-        _take_back(session, video, record, heirs, [other for other, said in later.items() if said is None])
+        _take_back(
+            session, video, record, heirs, [other for other, said in later.items() if said is None], layer
+        )
         if video.id in own and own[video.id].gave_split and video.split == own[video.id].split:
             heir = next((said for said in heirs.values() if said.split), None)
             video.split = heir.split if heir else None
@@ -75,8 +80,7 @@ def undo(session: Session, record: Import) -> None:
     for other, statement in later.items():
         if statement and statement.keys() & videos:
             other.statement = as_json(statement)
-    session.execute(delete(GivenScores).where(GivenScores.import_id == record.id))
-    record.undone = True
+    import_log.mark_undone(session, record)
 
 
 def _take_back(
@@ -85,11 +89,11 @@ def _take_back(
     record: Import,
     heirs: dict[Import, VideoStatement],
     unstated: list[Import],
+    layer: int,
 ) -> None:
     """`heirs` are the later imports onto this video, and `unstated` those of which only the changes are known."""
-    done = select(Change).filter_by(video_id=video.id, state=ChangeState.DONE).order_by(Change.revision)
     log: dict[str, list[Change]] = defaultdict(list)
-    for change in session.scalars(done.options(undefer(Change.operations))):
+    for change in changes.undoable_changes(session, video.id):
         log[change.author].append(change)
     refusal = f"The import of {record.title} cannot be undone"
     if blocking := [other for other in unstated if log[author_of(other)]]:
@@ -100,7 +104,7 @@ def _take_back(
     footprint = _Footprint().add(log[author_of(record)])
     if not any(face.track in footprint.tracks for said in heirs.values() for face in said.faces):
         heirs = {}
-    boxes = spans(session, Video.id == video.id) if heirs else {}
+    boxes = spans(session, is_video(video.id)) if heirs else {}
     going = sorted(
         (change for one in (record, *heirs) for change in log[author_of(one)]), key=lambda c: -c.revision
     )
@@ -110,7 +114,7 @@ def _take_back(
             made = _Footprint().add([change]).made
             if made and made & _Footprint().add([c for c in staying if c.revision > change.revision]).tracks:
                 raise RefusedEditError
-            changes.step(session, video, back=True, key=uuid4().hex, author=change.author)
+            changes.step(session, video, back=True, key=uuid4().hex, author=change.author, layer=layer)
     except RefusedEditError:
         raise RefusedEditError(
             f"{refusal}: what it brought to {video.name} has been edited since. Undo those edits first."
@@ -129,16 +133,16 @@ def _again(
     session: Session, video: Video, face: FaceStatement, layer: int, taken: _Footprint, boxes: list[Span]
 ) -> Iterator[Operation]:
     """What was said of a face, wherever taking imports back has removed it. `boxes` are those that it had before."""
-    track, frames = session.get_one(Track, face.track), video.frame_count
+    track, frames = get_track(session, face.track), video.frame_count
     if track.id in taken.made and track.removed:
         # It went out of sight whole, with the name and labels of the import that made it.
         yield SetRemoved(video.id, [track.id], False)
         yield SetTrack(track.id, {"speaker_id": None, "merged_into": None})
-        for used in set(session.scalars(select(SegmentRow.layer_id).filter_by(track_id=track.id))):
+        for used in layers_on(session, track.id):
             yield from edits.rewrite(track.id, used, segments_near(session, track.id, used, 0, frames), [])
     if face.speaker and track.speaker_id is None and track.id in taken.made | taken.named:
         yield from edits.name_speaker(session, track.id, face.speaker)
-    remaining = spans(session, Track.id == track.id)[track.id]
+    remaining = spans(session, is_track(track.id))[track.id]
     for start, stop in face.boxes:
         lost = np.where(np.isnan(rasterise(remaining, start, stop)), rasterise(boxes, start, stop), np.nan)
         yield from (SetBoxes(track.id, span.start, span.boxes) for span in spans_of(lost, start))

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from unicodedata import normalize
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from dashboard.workflows.imports.choices import SKIP, Asking, video_key
-from db.models import Video, VideoState
-from db.queries.catalogue import OPENABLE
+from db.queries.catalogue import video_files
+from db.queries.filters import NOT_REPLACED, OPENABLE
+from db.store import Session
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.naming import file_names, one_word, portable, short_id, stem_of
 from vvad.formats.parsing.document import quoted
@@ -32,13 +30,11 @@ class Videos:
     def __init__(self, session: Session, files: set[Path]) -> None:
         """`files` are all that are being imported."""
         self._files = files
-        rows = select(Video.id, Video.name, Video.fingerprint, Video.path).where(
-            OPENABLE, Video.state != VideoState.REPLACED
-        )
         self._by_name: dict[str, Known] = {}
         self._by_key: dict[tuple[str, str], list[Known]] = defaultdict(list)
-        for number, name, fingerprint, path in session.execute(rows.order_by(Video.name)):
-            video = self._by_name[name] = Known(number, name, fingerprint, _parts(str(path))[1:])
+        for stored in sorted(video_files(session, OPENABLE, NOT_REPLACED), key=lambda video: video.name):
+            name, fingerprint = stored.name, stored.fingerprint
+            video = self._by_name[name] = Known(stored.id, name, fingerprint, _parts(str(stored.path))[1:])
             file = _parts(name)[0]
             words = {_fold(one_word(name)), _fold(one_word(stem_of(name))), short_id(name)}
             words |= {word.replace(".", "_") for word in words}  # As in RTTM.

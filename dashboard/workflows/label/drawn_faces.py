@@ -5,7 +5,8 @@ import numpy as np
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from db.history import changes, edits
-from db.models import TrackKind, Video
+from db.models import TrackKind
+from db.queries.rows import get_video
 from vvad.faces.drawn import follow_drawn_box
 
 MOST_SECONDS = 300
@@ -16,7 +17,7 @@ def follow(
 ) -> str:
     """Returns what happened, in words. `key` keeps a job that is resumed from adding the face twice."""
     with project.store.read() as session:
-        video = session.get_one(Video, video_id)
+        video = get_video(session, video_id)
         indexed = project.indexed(video)
     project.check_source(video)
     work.begin("Following the box")
@@ -24,7 +25,7 @@ def follow(
     found = work.run(follow_drawn_box, indexed, np.array(box, np.float32), start, min(stop, limit))
     with project.store.write() as session:
         if changes.recorded(session, key) is None:
-            video = session.get_one(Video, video_id)
+            video = get_video(session, video_id)
             _, operations = edits.new_track(session, video, TrackKind.FACE, "rbf", [found.span])
             changes.commit(session, video, operations, key=key, author=project.author, summary="Draw a face")
     return (

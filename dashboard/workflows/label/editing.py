@@ -1,15 +1,12 @@
 """The way of a page's edits into the change log."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, pairwise
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from pydantic import ValidationError
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from dashboard.workflows.label.edit_messages import (
     EDIT,
@@ -34,8 +31,10 @@ from db.history.changes import RefusedEditError
 from db.history.operations import Operation, SetReviewed
 from db.models import Change, Track, TrackKind, Video
 from db.queries import lineage, team
+from db.queries.filters import is_track
 from db.queries.lanes import presence, segments_near
-from db.store import layer_of
+from db.queries.rows import find_track, find_video, get_track, off_screen_track
+from db.store import Session
 from vvad import timeline
 from vvad.timeline import Origin, Segment
 
@@ -43,12 +42,19 @@ Shares = dict[Track, list[tuple[int, int]]]
 """Tracks, each with the ranges of frames that an edit may label on it."""
 
 
-def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
+class EditAnswer(TypedDict):
+    """Whether an edit is stored, with its summary if it is and the reason if it is not."""
+
+    saved: bool
+    message: str
+
+
+def apply_edits(project: Project, sent: Sequence[object]) -> list[EditAnswer]:
     """Store the edits in order, each at most once. Each gets `saved` and a `message`.
 
     If the store is unavailable this raises, and none is stored. An edit that is refused leaves the others be.
     """
-    answers = []
+    answers: list[EditAnswer] = []
     with project.store.write() as session:
         for fields in sent:
             try:
@@ -57,8 +63,10 @@ def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
                     raise RefusedEditError(
                         "Faces are shared by all annotators, so only the owner can change them."
                     )
-                with session.begin_nested() if len(sent) > 1 else _alone(session):
-                    change = changes.recorded(session, edit.key) or _apply(session, edit, project.author)
+                with changes.all_or_nothing(session, alone=len(sent) == 1):
+                    change = changes.recorded(session, edit.key) or _apply(
+                        session, edit, project.author, project.layer
+                    )
                 answers.append({"saved": True, "message": change.summary})
             except ValidationError as error:
                 fault = error.errors()[0]
@@ -70,36 +78,32 @@ def apply_edits(project: Project, sent: Sequence[Any]) -> list[dict[str, Any]]:
     return answers
 
 
-@contextmanager
-def _alone(session: Session) -> Iterator[None]:
-    """A lone edit needs no savepoint, which costs two round trips while every other writer waits."""
-    try:
-        yield
-    except RefusedEditError:
-        session.rollback()
-        raise
-
-
 def _is_labelling(edit: Edit) -> bool:
     return edit.type in {"paint", "split-segment", "undo", "redo", "done"}
 
 
-def _apply(session: Session, edit: Edit, author: str) -> Change:
-    video = session.get(Video, edit.video)
+def _apply(session: Session, edit: Edit, author: str, layer: int) -> Change:
+    video = find_video(session, edit.video)
     if video is None:
         raise RefusedEditError("The video is no longer in this project.")
     if isinstance(edit, Step):
         return changes.step(
-            session, video, back=edit.type == "undo", key=edit.key, author=author, meant=edit.target
+            session,
+            video,
+            back=edit.type == "undo",
+            key=edit.key,
+            author=author,
+            layer=layer,
+            meant=edit.target,
         )
     operations: Iterable[Operation]
     if isinstance(edit, Done):
-        team.set_done(session, layer_of(session), video.id, edit.done)
+        team.set_done(session, layer, video.id, edit.done)
         summary, operations = f"{video.name} is {'done' if edit.done else 'not done'}", []
     elif isinstance(edit, AddWholeFrame):
         summary, operations = "Add a whole-frame lane", edits.whole_frame_track(session, video)[1]
     else:
-        summary, tracks, operations = _on_track(session, video, edit, author)
+        summary, tracks, operations = _on_track(session, video, edit, author, layer)
         # Work on a face that another tab has removed is not lost with it.
         returning = [track for track in tracks if track.removed]
         summary += "".join(
@@ -112,7 +116,7 @@ def _apply(session: Session, edit: Edit, author: str) -> Change:
 
 
 def _on_track(
-    session: Session, video: Video, edit: TrackEdit, author: str
+    session: Session, video: Video, edit: TrackEdit, author: str, layer: int
 ) -> tuple[str, Iterable[Track], Iterable[Operation]]:
     """A summary of the edit, the tracks that it needs in sight, and its operations."""
     track = _track(session, video, edit.track)
@@ -127,14 +131,14 @@ def _on_track(
             words = " and ".join(dict.fromkeys(label or "erased" for _, _, label in edit.strokes))
             faces = " and ".join(map(_title, shares))
             summary = f"{'Accept' if edit.accepted_from else 'Mark'} {words} on {faces}"
-            return summary, shares, _paint(session, track, shares, edit, author)
+            return summary, shares, _paint(session, track, shares, edit, author, layer)
         case Review():
             _check_range(video, edit.start, edit.stop)
             shares = _shares(session, edit, track, [(edit.start, edit.stop)], stale=True)
             summary = f"Review {' and '.join(map(_title, shares)) or face}: {edit.label or 'unchanged'}"
-            return summary, shares, _review(session, video, shares, edit, author)
+            return summary, shares, _review(session, video, shares, edit, author, layer)
         case SplitSegment():
-            cutting = edits.split_segment(session, track.id, edit.frame, edit.instead_of)
+            cutting = edits.split_segment(session, track.id, edit.frame, edit.instead_of, layer=layer)
             return f"Split a segment of {face}", [track], cutting
         case SplitFace():
             splitting = edits.split_track(session, video, track, edit.frame)
@@ -178,11 +182,13 @@ def _shares(
     if track.kind == TrackKind.OFF_SCREEN:
         return {track: [(start, stop)]}
     if stale:
-        return lineage.holders(session, session.get_one(Track, edit.track), start, stop)
-    return {track: presence(session, Track.id == track.id)[track.id]}
+        return lineage.holders(session, get_track(session, edit.track), start, stop)
+    return {track: presence(session, is_track(track.id))[track.id]}
 
 
-def _paint(session: Session, track: Track, shares: Shares, edit: Paint, author: str) -> Iterator[Operation]:
+def _paint(
+    session: Session, track: Track, shares: Shares, edit: Paint, author: str, layer: int
+) -> Iterator[Operation]:
     keep = edit.keep or bool(edit.accepted_from)  # A suggestion never overwrites a label.
     drawn = [Segment(start, stop, label, author) for start, stop, label in edit.strokes if label]
     if any(later.start < earlier.stop for earlier, later in pairwise(drawn)):
@@ -197,17 +203,20 @@ def _paint(session: Session, track: Track, shares: Shares, edit: Paint, author: 
         raise RefusedEditError(f"{_title(track).capitalize()} is not in view in those frames.")
     for start, stop, label in edit.strokes:
         if label is None and not keep:
-            yield from edits.erase(session, track.id, start, stop)  # Also where the face is not in view.
+            # Also where the face is not in view.
+            yield from edits.erase(session, track.id, start, stop, layer=layer)
     for holder, in_view in laid.items():
-        yield from edits.paint(session, holder.id, in_view, keep=keep)
+        yield from edits.paint(session, holder.id, in_view, layer=layer, keep=keep)
 
 
-def _review(session: Session, video: Video, shares: Shares, edit: Review, author: str) -> Iterator[Operation]:
+def _review(
+    session: Session, video: Video, shares: Shares, edit: Review, author: str, layer: int
+) -> Iterator[Operation]:
     if not shares:
         raise RefusedEditError(f"The face is no longer in view at frame {edit.start} of {video.name}.")
     for holder, ranges in shares.items():
         strokes = [Segment(*within, edit.label, author) for within in ranges] if edit.label else []
-        stored = segments_near(session, holder.id, layer_of(session), edit.start, edit.stop)
+        stored = segments_near(session, holder.id, layer, edit.start, edit.stop)
         if edit.shown is not None and any(
             timeline.outside(((a, b) for a, b, label in edit.shown if label == s.label), s.start, s.stop)
             for s in timeline.clashes(stored, strokes)
@@ -215,7 +224,7 @@ def _review(session: Session, video: Video, shares: Shares, edit: Review, author
             raise RefusedEditError(
                 f"{video.name} was labelled at frame {edit.start} after this page was drawn, so that label stays."
             )
-        yield from edits.paint(session, holder.id, strokes)
+        yield from edits.paint(session, holder.id, strokes, layer=layer)
         yield from (SetReviewed(holder.id, *within, True) for within in ranges)
 
 
@@ -228,13 +237,10 @@ def _in_view(edit: Edit) -> list[str | None]:
 def _track(session: Session, video: Video, wanted: int) -> Track:
     """A track that was merged away, or whose split was undone, is now its heir."""
     if wanted == OFF_SCREEN:
-        found = session.scalar(
-            select(Track).where(Track.video_id == video.id, Track.kind == TrackKind.OFF_SCREEN)
+        return off_screen_track(session, video.id) or get_track(
+            session, edits.new_track(session, video, TrackKind.OFF_SCREEN, None, [])[0]
         )
-        return found or session.get_one(
-            Track, edits.new_track(session, video, TrackKind.OFF_SCREEN, None, [])[0]
-        )
-    named = session.get(Track, wanted)
+    named = find_track(session, wanted)
     track = lineage.successor(session, named) if named and named.video_id == video.id else None
     if track is None:
         raise RefusedEditError("This video has no such face.")

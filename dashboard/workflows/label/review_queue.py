@@ -3,24 +3,23 @@
 import heapq
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dashboard.workflows.label.queue_entries import MOST_QUEUED, ReviewQueue, ScoredEntry, StoredEntry
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.tracked_videos import tracked_videos
 from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
-from db.models import Track, Video
-from db.queries.catalogue import chosen_datasets, in_datasets
+from db.queries.catalogue import chosen_datasets
+from db.queries.filters import in_datasets
 from db.queries.lanes import reviewed, segments_near
 from db.queries.lineage import holders
-from db.store import layer_of
+from db.queries.rows import find_track, get_video
 from vvad.atomic import replacing
 from vvad.errors import WorkbenchError
 from vvad.methods import registry
@@ -35,8 +34,6 @@ from vvad.samples import (
 )
 from vvad.timeline import Label, crop, inside, truth_of
 
-MOST_QUEUED = 300
-
 _CONTEXT_SECONDS = 0.5
 _BATCH = 50
 
@@ -45,7 +42,7 @@ def build_queue(project: Project, work: Work, methods: list[str], datasets: list
     """Methods that learn are trained on the project's labels first."""
     created = [registry.create(name) for name in methods]
     with project.store.read() as session:
-        datasets = chosen_datasets(session, datasets)
+        datasets = chosen_datasets(session, datasets, layer=project.layer)
         videos, settled = tracked_videos(project, session, in_datasets(datasets)), reviewed(session)
     for track, labels in (entry for video in videos for entry in video.labels.items()):
         settled[track] += [(s.start, s.stop) for s in labels if s.label == Label.IGNORE]
@@ -57,7 +54,7 @@ def build_queue(project: Project, work: Work, methods: list[str], datasets: list
     batches = [list(chain(*pieces[start : start + _BATCH])) for start in range(0, len(pieces), _BATCH)]
     stage = work.begin("Scoring faces", len(batches))
 
-    def entries() -> Iterator[dict[str, Any]]:
+    def entries() -> Iterator[StoredEntry]:
         calls = ((trained, batch) for batch in batches)
         for batch, scored in zip(batches, work.map(score_stretches, calls), strict=True):
             for stretch, scores in zip(batch, scored, strict=True):
@@ -71,7 +68,7 @@ def build_queue(project: Project, work: Work, methods: list[str], datasets: list
         )
 
 
-def stored_queue(project: Project) -> dict[str, Any] | None:
+def stored_queue(project: Project) -> ReviewQueue | None:
     """Less the stretches that have since been reviewed or labelled anew. The rest follow their face's frames."""
     try:
         queue = json.loads(_path(project).read_text(encoding="utf-8"))
@@ -80,11 +77,11 @@ def stored_queue(project: Project) -> dict[str, Any] | None:
     with project.store.read() as session:
         seen = reviewed(session)
 
-        def as_it_stands(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
-            queued = session.get(Track, entry["track"])
+        def as_it_stands(entry: StoredEntry) -> Iterator[ScoredEntry]:
+            queued = find_track(session, entry["track"])
             shares = holders(session, queued, entry["start"], entry["stop"]) if queued else {}
             for track, start, stop in ((t, *within) for t, ranges in shares.items() for within in ranges):
-                near = segments_near(session, track.id, layer_of(session), entry["from"], entry["to"])
+                near = segments_near(session, track.id, project.layer, entry["from"], entry["to"])
                 decided = inside(
                     [*seen[track.id], *((s.start, s.stop) for s in near if s.label == Label.IGNORE)],
                     start,
@@ -92,8 +89,9 @@ def stored_queue(project: Project) -> dict[str, Any] | None:
                 )
                 if not (track.removed or decided) and np.all(truth_of(near, start, stop) == entry["truth"]):
                     labels = [(s.start, s.stop, s.label) for s in crop(near, entry["from"], entry["to"])]
-                    yield entry | {
-                        "name": session.get_one(Video, track.video_id).name,
+                    yield {
+                        **entry,
+                        "name": get_video(session, track.video_id).name,
                         "track": track.id,
                         "face": track.number,
                         "start": start,
@@ -106,14 +104,16 @@ def stored_queue(project: Project) -> dict[str, Any] | None:
 
 def _entries(
     stretch: LabelledStretch, scores: NDArray[np.float32], seen: list[tuple[int, int]]
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[StoredEntry]:
     first, edges, settled = stretch.start, stretch.edges, np.zeros(len(stretch.truth), bool)
     for start, stop in seen:
         settled[max(start - first, 0) : max(stop - first, 0)] = True
     for doubt in find_review_candidates(scores, stretch.truth, settled, edges):
         around = edges[[doubt.start, doubt.stop]] + [-_CONTEXT_SECONDS, _CONTEXT_SECONDS]
         early, late = np.minimum(np.searchsorted(edges, around), len(settled)).tolist()
-        yield asdict(doubt) | {
+        yield {
+            "reason": doubt.reason,
+            "worth": doubt.worth,
             "video": stretch.listing.id,
             "track": stretch.track,
             "face": stretch.face,

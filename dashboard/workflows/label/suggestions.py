@@ -9,8 +9,10 @@ from dashboard.workflows.project.tracked_videos import tracked_video
 from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import SUBJECT
-from db.models import Layer, Video
+from db.models import Video
+from db.queries import team
 from db.queries.catalogue import chosen_datasets
+from db.queries.rows import get_video
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
@@ -32,15 +34,15 @@ def sources_for(project: Project) -> dict[str, str]:
     if not project.for_annotator:
         return SOURCES
     with project.store.read() as session:
-        blind = session.get_one(Layer, project.store.layer).blind
+        blind = team.get_layer(session, project.layer).blind
     return {} if blind else {name: SOURCES[name] for name in _UNTAUGHT}
 
 
 def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     with project.store.read() as session:
-        video = session.get_one(Video, video_id)
+        video = get_video(session, video_id)
         tracked = tracked_video(project, session, video)
-        datasets = [*chosen_datasets(session, None), video.dataset.name]
+        datasets = [*chosen_datasets(session, None, layer=project.layer), video.dataset.name]
     indexed = tracked.video
     SUBJECT.set(video_id)
     work.workers.favour(video_id)

@@ -7,16 +7,15 @@ from fractions import Fraction
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
-
-from sqlalchemy import select
+from typing import Any, Self, cast
 
 from dashboard.workflows.project.database import is_read_only, open_store, scratch_folder
 from dashboard.workflows.project.upgrading import upgrade_videos
 from dashboard.workflows.video_files import is_project
-from db.models import REFERENCE_LAYER, Identity, Layer, Video
+from db.models import REFERENCE_LAYER, Video, VideoLayout
 from db.queries import team
 from db.queries.catalogue import VideoFile
+from db.queries.rows import project_key
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.features.cache import FeatureCache
@@ -46,14 +45,14 @@ class Project:
             raise BadFileError(Path(root), f"cannot make a project folder here ({error.strerror})") from error
         self.cache = (scratch_folder() if is_read_only(self.root) else self.root) / "cache"
         self.store = open_store(self.root, self.backups, database)
-        self.layer_name = REFERENCE
+        self.layer, self.layer_name = REFERENCE_LAYER, REFERENCE
         self._views: dict[int, Self] = {}
         upgrade_videos(self)
 
     @cached_property
     def key(self) -> str:
         with self.store.read() as session:
-            return session.scalars(select(Identity.key)).one()
+            return project_key(session)
 
     @cached_property
     def author(self) -> str:
@@ -65,7 +64,7 @@ class Project:
 
     @property
     def for_annotator(self) -> bool:
-        return self.store.layer != REFERENCE_LAYER
+        return self.layer != REFERENCE_LAYER
 
     def on_layer(self, name: str | None) -> Self:
         """The same project, reading and writing another layer's labels."""
@@ -74,7 +73,7 @@ class Project:
         with self.store.read() as session:
             layer = team.layer_named(session, name)
         view = copy(self)
-        view.store, view.layer_name = self.store.on_layer(layer.id), layer.name
+        view.layer, view.layer_name = layer.id, layer.name
         return view
 
     def seen_by(self, layer: int) -> Self:
@@ -83,7 +82,7 @@ class Project:
             return self
         if layer not in self._views:
             with self.store.read() as session:
-                view = self.on_layer(session.get_one(Layer, layer).name)
+                view = self.on_layer(team.get_layer(session, layer).name)
             view.author, view.key = view.layer_name, f"{self.key}-{layer}"
             self._views[layer] = view
         return self._views[layer]
@@ -95,7 +94,7 @@ class Project:
         with replacing(self.root / "settings.json") as draft:
             draft.write_text(json.dumps(self._settings() | {name: value}, indent=1), encoding="utf-8")
 
-    def _settings(self) -> dict[str, Any]:
+    def _settings(self) -> dict[str, object]:
         path = self.root / "settings.json"
         try:
             return dict(json.loads(path.read_bytes())) if path.exists() else {}
@@ -144,14 +143,15 @@ def clock_of(video: Video) -> FrameClock:
 
 def indexed_of(video: Video, path: Path) -> IndexedVideo:
     """Return the video of this row, whose session must be open, with its file at `path`."""
-    layout = dict(video.layout or {})
-    starts, origin = layout.pop("chunk_starts"), layout.pop("origin")
+    layout = video.layout or {}
+    source = Source.from_json(path, {k: v for k, v in layout.items() if k not in {"chunk_starts", "origin"}})
     return IndexedVideo(
-        Source.from_json(path, layout), clock_of(video), tuple(starts), origin, video.fingerprint
+        source, clock_of(video), tuple(layout["chunk_starts"]), layout["origin"], video.fingerprint
     )
 
 
 def store_index(video: Video, indexed: IndexedVideo) -> None:
-    video.layout = indexed.source.to_json() | {"chunk_starts": indexed.chunk_starts, "origin": indexed.origin}
+    layout = indexed.source.to_json() | {"chunk_starts": indexed.chunk_starts, "origin": indexed.origin}
+    video.layout = cast(VideoLayout, layout)
     video.ticks, video.tick_seconds = indexed.clock.ticks, str(indexed.clock.base)
     video.frame_count, video.duration = len(indexed.clock), indexed.clock.duration

@@ -8,13 +8,12 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from filelock import FileLock, Timeout
-from sqlalchemy import select
 
 from dashboard.workflows.video_files import DATABASE, DATABASE_URL
 from db.backups import back_up, copy_read_only
 from db.copying import copy_rows
-from db.engines import postgres_url
-from db.models import Video
+from db.engines import postgres_url, without_password
+from db.queries.catalogue import has_videos
 from db.store import Store
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
@@ -49,7 +48,7 @@ def open_store(root: Path, backups: Path, database: str | None) -> Store:
     store = Store(url, backups)
     if file.exists():
         with store.read() as session:
-            if session.scalar(select(Video.id).limit(1)):
+            if has_videos(session):
                 raise BadFileError(
                     root, f"it has its own {DATABASE}, and {store.name} holds a project already"
                 )
@@ -58,8 +57,7 @@ def open_store(root: Path, backups: Path, database: str | None) -> Store:
             back_up(file, backups, "before-postgres")
             copy_rows(old, store)
         old.close()
-    # The password stays out of the folder, which may be shared or copied.
-    public = url._replace(password=None).difference_update_query(["password"]).render_as_string()
+    public = without_password(url)
     if public != remembered:
         with replacing(pointer) as draft:
             draft.write_text(f"{public}\n", encoding="utf-8")

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from dashboard.workflows.project import Project
-from db.models import Video, VideoState
+from db.models import VideoState
 from db.queries.catalogue import VideoFile
+from db.queries.rows import find_video
 from vvad.video.fingerprint import CHANGED, GONE
 
 
@@ -26,7 +27,7 @@ def look_at_files(project: Project, videos: Iterable[VideoFile]) -> list[VideoFi
     if news:
         with project.store.write() as session:
             for video, problem, modified_ns in news:
-                row = session.get(Video, video.id)
+                row = find_video(session, video.id)
                 if row is not None and (row.path, row.state) == (video.path, video.state):
                     row.problem, row.modified_ns = problem, modified_ns
     return gone

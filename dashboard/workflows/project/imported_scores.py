@@ -5,10 +5,10 @@ from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy.orm import Session
 
 from db.models import GivenScores
 from db.queries import imported_scores
+from db.store import Session
 from vvad.faces.matching import SAME_FACE, intersection_over_union
 from vvad.samples import LabelledStretch
 from vvad.tracks import Curve, Span, rasterise

@@ -3,13 +3,11 @@
 import shutil
 from pathlib import Path
 
-from sqlalchemy import Select
-
 from dashboard.workflows.project import Project
 from db.backups import back_up, unused_name
 from db.copying import copy_to_file
-from db.models import Video
-from db.queries.catalogue import count, video_files
+from db.queries.catalogue import video_files
+from db.queries.search import VideoSearch, count_matches, matching
 from db.queries.user_work import HOLDS_WORK, delete_empty_datasets, delete_videos
 from vvad.errors import WorkbenchError
 from vvad.wording import many
@@ -17,14 +15,14 @@ from vvad.wording import many
 _BACKUP = "before-removing"
 
 
-def remove_videos(project: Project, chosen: Select[int], *, with_labels: bool = False) -> str:
+def remove_videos(project: Project, search: VideoSearch, *, with_labels: bool = False) -> str:
     """Remove the videos, and say what was done. Anybody's work on them goes only `with_labels`, after a backup."""
     saved = ""
     with project.store.write() as session:
-        videos = video_files(session, Video.id.in_(chosen))
+        videos = video_files(session, matching(search))
         if not videos:
             raise WorkbenchError("No video matches.")
-        if worked_on := count(session, chosen.where(HOLDS_WORK)):
+        if worked_on := count_matches(session, search, HOLDS_WORK):
             if not with_labels:
                 raise WorkbenchError(
                     f"Nothing was removed: there are edits or labels on {worked_on:,} of the "

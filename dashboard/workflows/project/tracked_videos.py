@@ -4,9 +4,17 @@ from dataclasses import replace
 from itertools import groupby
 
 from dashboard.workflows.project import Project
-from db.models import Track, TrackKind, Video
+from db.models import TrackKind, Video
 from db.queries import catalogue
-from db.queries.catalogue import Condition
+from db.queries.filters import (
+    OPENABLE,
+    TRACK_IN_SIGHT,
+    Filter,
+    among_videos,
+    has_labels,
+    in_datasets,
+    is_video,
+)
 from db.queries.lanes import lanes, spans
 from db.store import Session
 from vvad.errors import BadFileError
@@ -14,11 +22,11 @@ from vvad.samples import Listing, UnlabelledPool
 from vvad.tracked import TrackedVideo
 
 
-def tracked_videos(project: Project, session: Session, *where: Condition) -> list[TrackedVideo]:
+def tracked_videos(project: Project, session: Session, *where: Filter) -> list[TrackedVideo]:
     """Return the videos that meet the conditions and have not been replaced, by name, with their tracks by id."""
-    seen = (lane for lane in lanes(session, *where) if lane.kind != TrackKind.OFF_SCREEN)
+    seen = (lane for lane in lanes(session, *where, layer=project.layer) if lane.kind != TrackKind.OFF_SCREEN)
     faces = {video: list(of_video) for video, of_video in groupby(seen, lambda lane: lane.video_id)}
-    boxes = spans(session, ~Track.removed, *where)
+    boxes = spans(session, TRACK_IN_SIGHT, *where)
     return [
         TrackedVideo(
             video=indexed,
@@ -37,16 +45,14 @@ def tracked_videos(project: Project, session: Session, *where: Condition) -> lis
 def tracked_video(project: Project, session: Session, video: Video) -> TrackedVideo:
     """Return one video, or raise `BadFileError` if it is not prepared or its file has changed."""
     project.check_source(video)
-    if not (loaded := tracked_videos(project, session, Video.id == video.id)):
+    if not (loaded := tracked_videos(project, session, is_video(video.id))):
         raise BadFileError(video.name, video.problem or "it is not prepared yet")
     return loaded[0]
 
 
 def labelled_videos(project: Project, session: Session, datasets: list[str]) -> list[TrackedVideo]:
     """Return the datasets' videos that have any label in the project's layer."""
-    return tracked_videos(
-        project, session, catalogue.in_datasets(datasets), catalogue.has_labels(project.store.layer)
-    )
+    return tracked_videos(project, session, in_datasets(datasets), has_labels(project.layer))
 
 
 def unlabelled_pool(project: Project, session: Session, datasets: list[str]) -> UnlabelledPool:
@@ -54,8 +60,6 @@ def unlabelled_pool(project: Project, session: Session, datasets: list[str]) -> 
 
     def load(videos: list[int]) -> list[TrackedVideo]:
         with project.store.read() as later:
-            return tracked_videos(project, later, Video.id.in_(videos))
+            return tracked_videos(project, later, among_videos(videos))
 
-    return UnlabelledPool(
-        catalogue.video_ids(session, catalogue.OPENABLE, catalogue.in_datasets(datasets)), load
-    )
+    return UnlabelledPool(catalogue.video_ids(session, OPENABLE, in_datasets(datasets)), load)

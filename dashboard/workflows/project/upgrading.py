@@ -3,10 +3,11 @@
 import logging
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from db.models import Video
+from db.models import Video, VideoLayout
 from db.queries.layouts import without_sound_tracks
+from db.queries.rows import find_video
 from vvad.errors import BadFileError
 from vvad.video.indexed import IndexedVideo
 from vvad.video.rereading import Rereading, reread
@@ -31,17 +32,17 @@ def upgrade_videos(project: "Project") -> None:
         )
     for start in range(0, len(waiting), _BATCH):
         with project.store.read() as session:
-            rows = [session.get(Video, video.id) for video in waiting[start : start + _BATCH]]
+            rows = [find_video(session, video.id) for video in waiting[start : start + _BATCH]]
             indexed = {row.id: project.indexed(row) for row in rows if row}
         with ThreadPoolExecutor(_THREADS) as threads:
             rereadings = list(threads.map(_reread, indexed.values()))
         with project.store.write(upgrading=True) as session:
             for video_id, rereading in zip(indexed, rereadings, strict=True):
-                video = session.get(Video, video_id)
+                video = find_video(session, video_id)
                 # Another process may have upgraded it meanwhile.
                 if rereading and video and video.layout and "sound_tracks" not in video.layout:
                     _clear_cache(project, video, rereading)
-                    video.layout = video.layout | rereading.source.to_json()
+                    video.layout = cast(VideoLayout, {**video.layout, **rereading.source.to_json()})
 
 
 def _reread(video: IndexedVideo) -> Rereading | None:

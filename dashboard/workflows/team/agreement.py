@@ -4,16 +4,15 @@ import heapq
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from dashboard.workflows.label.review_queue import MOST_QUEUED
+from dashboard.workflows.label.queue_entries import MOST_QUEUED, Dispute
 from dashboard.workflows.project import Project, clock_of
 from dashboard.workflows.team.adopting import Tally, copies_for
 from dashboard.workflows.team.annotated_faces import Face, batches, faces
 from vvad import timeline
-from vvad.evaluation.agreement import Agreement
+from vvad.evaluation.agreement import Agreement, PairFigures
 from vvad.timeline import Label, Segment
 from vvad.wording import many
 
@@ -35,16 +34,16 @@ class Findings:
     frames: int
     """Those that two or more have labelled speaking or silent."""
     fleiss_kappa: float | None
-    pairs: list[dict[str, Any]]
+    pairs: list[PairFigures]
     open_disputes: int
-    disputes: list[dict[str, Any]]
+    disputes: list[Dispute]
     """The longest of them, as entries of the review queue."""
     copies: Tally
 
 
 def agreement(project: Project) -> Findings:
     """Compare every face that annotators have labelled."""
-    votes, copies, disputes = Agreement(), Tally(), list[dict[str, Any]]()
+    votes, copies, disputes = Agreement(), Tally(), list[Dispute]()
     with project.store.read() as session:
         for face in (face for batch in batches(session) for face in faces(session, batch)):
             copies.count(face, copies_for(face))
@@ -60,7 +59,8 @@ def agreement(project: Project) -> Findings:
 def pairs_table(findings: Findings) -> pd.DataFrame:
     """A row for each two annotators with frames in common."""
     rows = (
-        {"Annotators": " and ".join(pair["annotators"])} | {t: pair[k] for k, t in _TITLES.items()}
+        {"Annotators": " and ".join(pair["annotators"])}
+        | {title: pair.get(name) for name, title in _TITLES.items()}
         for pair in findings.pairs
     )
     return pd.DataFrame(rows).map(
@@ -80,7 +80,7 @@ def describe_agreement(findings: Findings) -> str:
     )
 
 
-def _disputes(face: Face) -> Iterator[dict[str, Any]]:
+def _disputes(face: Face) -> Iterator[Dispute]:
     """As entries of the review queue, with each annotator's labels."""
     clock, lane = clock_of(face.video), face.reference
 

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy.orm import Session
 
 from db.history import adoptions
 from db.models import REFERENCE_LAYER, Video
 from db.queries import team
+from db.queries.filters import among_videos
 from db.queries.lanes import Lane, lanes
+from db.store import Session
 from vvad import timeline
 from vvad.timeline import Label, Origin, Segment
 
@@ -58,7 +59,7 @@ def batches(session: Session) -> list[list[int]]:
 
 def faces(session: Session, batch: list[int]) -> Iterator[Face]:
     """The faces of these videos, by video and number."""
-    videos, chosen = team.with_clocks(session, batch), Video.id.in_(batch)
+    videos, chosen = team.with_clocks(session, batch), among_videos(batch)
     copied, unfinished = adoptions.copied(session, batch), team.unfinished(session, batch)
     theirs = {
         layer.name: {lane.id: lane.segments for lane in lanes(session, chosen, layer=layer.id)}

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from itertools import permutations
 
 import pandas as pd
-from sqlalchemy import ColumnElement
-from sqlalchemy.orm import Session
 
 from dashboard.workflows.project import Project
-from db.models import Layer, Video
-from db.queries import catalogue, team
+from db.models import Layer
+from db.queries import team
+from db.queries.catalogue import chosen_datasets
+from db.queries.filters import Filter, in_datasets
+from db.queries.search import VideoSearch, matching
+from db.store import Session
 from vvad.errors import WorkbenchError
 from vvad.wording import many
 
@@ -39,7 +41,7 @@ def assign(
     Whoever has a video already, or has marked it done, counts towards that, so assigning twice changes nothing.
     """
     with project.store.write() as session:
-        people, chosen = _people(session, names), _chosen(session, datasets, text)
+        people, chosen = _people(session, names), _chosen(project, session, datasets, text)
         videos = team.usable_videos(session, chosen)
         if not videos:
             raise WorkbenchError("No video matches.")
@@ -64,7 +66,7 @@ def withdraw(
 ) -> str:
     """Take the videos that match `text` away from these people. Their labels stay."""
     with project.store.write() as session:
-        people, chosen = _people(session, names), _chosen(session, datasets, text)
+        people, chosen = _people(session, names), _chosen(project, session, datasets, text)
         taken = {person.name: team.withdraw(session, person.id, chosen) for person in people}
         if not any(taken.values()):
             return "Nothing changed: they are assigned no video that matches."
@@ -93,7 +95,7 @@ def deal(holders: dict[int, set[int]], layers: list[int], each: int) -> dict[int
 def who_has_what(project: Project, datasets: list[str] | None = None, text: str = "") -> list[Holders]:
     """A row for each video that matches `text`, in order of name, even if nobody has it."""
     with project.store.read() as session:
-        chosen = _chosen(session, datasets, text)
+        chosen = _chosen(project, session, datasets, text)
         names = {layer.id: layer.name for layer in team.annotators(session)}
         rows = {
             video: Holders(name, [], [], []) for video, name in team.usable_videos(session, chosen).items()
@@ -117,9 +119,10 @@ def _people(session: Session, names: Sequence[str]) -> list[Layer]:
     return list(dict.fromkeys(team.annotator_named(session, name) for name in names))
 
 
-def _chosen(session: Session, datasets: list[str] | None, text: str) -> ColumnElement[bool]:
-    matching = catalogue.matching(text=text).order_by(None).correlate(None)
-    return Video.id.in_(matching) & catalogue.in_datasets(catalogue.chosen_datasets(session, datasets))
+def _chosen(project: Project, session: Session, datasets: list[str] | None, text: str) -> Filter:
+    return matching(VideoSearch(text=text)) & in_datasets(
+        chosen_datasets(session, datasets, layer=project.layer)
+    )
 
 
 def _counts(by_name: dict[str, int], word: str = "to") -> str:
