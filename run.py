@@ -8,15 +8,26 @@ python run.py benchmarks      all of them, or those named after it
 
 import hashlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
+PYTHON = (ROOT / ".python-version").read_text(encoding="ascii").strip()
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+
+
+def interpreter() -> str:
+    """Return the Python that every library has a build for, if it is installed, or else this one."""
+    named = shutil.which(f"python{PYTHON}")
+    if named and subprocess.run([named, "-V"], capture_output=True, cwd=ROOT).returncode == 0:
+        return named
+    if sys.version_info < tuple(map(int, PYTHON.split("."))):
+        sys.exit(f"VVAD Workbench needs Python {PYTHON} or newer.")
+    return sys.executable
 
 
 def install(extras: str) -> None:
@@ -25,17 +36,23 @@ def install(extras: str) -> None:
     stamp = ENVIRONMENT / f"installed{extras}"
     if stamp.exists() and stamp.read_text() == state:
         return
+    python = interpreter()
     print(f"Installing into {ENVIRONMENT}. The first time takes a minute or two.", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    # An environment that an older Python made would keep that one's programs.
+    made_by = ENVIRONMENT / "pyvenv.cfg"
+    version = subprocess.check_output([python, "-V"], text=True, cwd=ROOT).split()[1]
+    fresh = [] if made_by.exists() and f"= {version}\n" in made_by.read_text() else ["--clear"]
     pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--editable", f".{extras}"]
-    if subprocess.run(pip, cwd=ROOT, stdout=sys.stderr).returncode:
-        sys.exit("The installation failed; pip's message is above.")
+    for command in ([python, "-m", "venv", *fresh, str(ENVIRONMENT)], pip):
+        if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
+            sys.exit(
+                f"The installation failed; its message is above. With Python {PYTHON}, it needs no compiler."
+            )
     stamp.write_text(state)
 
 
-def main(arguments: "list[str]") -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036 - This script is what an older Python meets first.
-        sys.exit("VVAD Workbench needs Python 3.11 or newer.")
+def main(arguments: list[str]) -> None:
+    """Run what the arguments name, after installing what it needs."""
     if arguments[:1] == ["test"]:
         install("[test]")
         os.chdir(ROOT)

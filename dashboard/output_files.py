@@ -98,5 +98,5 @@ def _may_replace(path: Path, kind: OutputKind) -> bool:
     """An empty file, such as `mktemp` makes, holds nothing to lose."""
     try:
         return path.is_file() and (path.stat().st_size == 0 or kind.recognises(path))
-    except (BadZipFile, KeyError, OSError, RuntimeError, ValueError):
+    except BadZipFile, KeyError, OSError, RuntimeError, ValueError:
         return False

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
@@ -40,7 +40,6 @@ from vvad.methods.model_file import check_savable, save_model
 from vvad.results import Level
 from vvad.wording import many
 
-T = TypeVar("T")
 PathName = str | PathLike[str]
 Names = str | Sequence[str]
 
@@ -308,7 +307,7 @@ def _share_out(arguments: dict[str, Any], *kinds: type[Any]) -> list[Any]:
     ]
 
 
-def _validated(kind: type[T], arguments: dict[str, Any]) -> T:
+def _validated[T](kind: type[T], arguments: dict[str, Any]) -> T:
     try:
         return TypeAdapter(list[kind], config={"coerce_numbers_to_str": True}).validate_python([arguments])[0]  # type: ignore[valid-type]
     except ValidationError as error:

@@ -18,7 +18,7 @@ _WRITERS_LOCK = 0x76766164
 def postgres_url(text: str) -> URL:
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or url.get_backend_name() not in {"postgres", "postgresql"}:
         raise WorkbenchError("The database must be given as postgresql://USER@HOST/NAME.")

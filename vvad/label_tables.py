@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from vvad.errors import BadArgumentError, check_choice
 from vvad.timeline import FrameClock, Label, Segment
@@ -12,7 +12,7 @@ from vvad.timeline import FrameClock, Label, Segment
 if TYPE_CHECKING:
     import pandas as pd
 
-LabelTable: TypeAlias = "pd.DataFrame | Iterable[Sequence[Any]]"
+type LabelTable = "pd.DataFrame | Iterable[Sequence[Any]]"
 
 _COLUMNS = ["start", "end", "label", "face"]
 
@@ -34,7 +34,7 @@ def segments_by_face(
         try:
             start, end, label, *whose = row
             times = Fraction(str(start)), Fraction(str(end))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise BadArgumentError(
                 f"{video}: a label is (start, end, label) in seconds, and not {row!r}."
             ) from None

@@ -9,5 +9,5 @@ def is_intact(archive: Path) -> bool:
     try:
         with ZipFile(archive) as opened:
             return opened.testzip() is None
-    except (BadZipFile, EOFError, OSError, RuntimeError, ValueError):
+    except BadZipFile, EOFError, OSError, RuntimeError, ValueError:
         return False

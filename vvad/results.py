@@ -3,9 +3,9 @@
 A figure is None where it is undefined, as precision is when a method never calls anything speaking.
 """
 
-from typing import Literal, NotRequired, TypedDict, Union
+from typing import Literal, NotRequired, TypedDict
 
-JsonValue = Union[str, int, float, bool, None, list["JsonValue"], dict[str, "JsonValue"]]  # noqa: UP007
+type JsonValue = str | int | float | bool | list[JsonValue] | dict[str, JsonValue] | None
 
 Level = Literal["frame", "clip"]
 """What is counted: single frames, or whole clips and segments."""

@@ -106,7 +106,7 @@ class UnlabelledPool:
     load: Callable[[list[int]], Iterable[VideoTracks]]
 
     @classmethod
-    def of(cls, videos: Sequence[VideoTracks]) -> "UnlabelledPool":
+    def of(cls, videos: Sequence[VideoTracks]) -> UnlabelledPool:
         """Make a pool of videos that are loaded already."""
         return cls(range(len(videos)), lambda drawn: [videos[index] for index in sorted(drawn)])
 

@@ -4,10 +4,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import starmap
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-R = TypeVar("R")
 
 Runner = Callable[[Callable[..., Any], Iterable[Sequence[Any]]], Iterable[Any]]
 """Calls a function with each list of arguments, and gives the results in order: here, or on other processes."""
@@ -62,15 +60,15 @@ class Executor:
         self.stage = Stage(title, items)
         return self.stage
 
-    def map(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> Iterator[T]:
+    def map[T](self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> Iterator[T]:
         """Call `function` with each list of arguments, and yield the results in order."""
         return starmap(function, calls)
 
-    def run(self, function: Callable[..., T], *arguments: Any) -> T:
+    def run[T](self, function: Callable[..., T], *arguments: Any) -> T:
         """Call `function` once, and return its result."""
         return next(self.map(function, [arguments]))
 
-    def each(
+    def each[T, R](
         self, title: str, function: Callable[[T, Report], R], items: Sequence[tuple[T, str, float]]
     ) -> list[R | None]:
         """Call `function` on each item, which is given with its name and its weight in the progress."""

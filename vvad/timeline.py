@@ -1,7 +1,5 @@
 """Labels, segments and the frame clock. Frames count from 0 and every range is half-open."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

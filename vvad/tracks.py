@@ -3,8 +3,6 @@
 A box is `x, y, width, height` in the pixels of the displayed video: upright, with square pixels.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

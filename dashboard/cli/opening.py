@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from vvad.methods.method import Method
 
 
-def open_project(options: Namespace, *, create: bool = False) -> "Project":
+def open_project(options: Namespace, *, create: bool = False) -> Project:
     from dashboard.workflows.project import Project
 
     return Project(options.project, create=create, database=options.database).on_layer(options.layer)
 
 
 @contextmanager
-def filling_cache(project: "Project", workers: Workers) -> Iterator[Work]:
+def filling_cache(project: Project, workers: Workers) -> Iterator[Work]:
     from dashboard.workflows.project.cache_limit import trim_cache
 
     with terminal_work(workers) as work:
@@ -31,7 +31,7 @@ def filling_cache(project: "Project", workers: Workers) -> Iterator[Work]:
         trim_cache(project)
 
 
-def trained_method(options: Namespace, workers: Workers) -> tuple["Method", list[str]]:
+def trained_method(options: Namespace, workers: Workers) -> tuple[Method, list[str]]:
     """The named method, trained on the project's labels if it learns, and the problems met on the way."""
     from vvad.methods.registry import create
 

@@ -76,7 +76,7 @@ class Jobs:
         for job in unfinished:
             try:
                 self._start(job, stored_request(job.kind, job.arguments))
-            except (ValidationError, WorkbenchError):  # One such job must not keep the server from starting.
+            except ValidationError, WorkbenchError:  # One such job must not keep the server from starting.
                 job.state, job.messages = (
                     JobState.FAILED,
                     [f"{job.title} could not be resumed. Ask for it again."],

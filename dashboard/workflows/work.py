@@ -7,16 +7,13 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Lock
-from typing import Any, TypeVar
+from typing import Any
 
 from pebble import ProcessExpired
 
 from dashboard.workflows.workers import Workers
 from vvad.errors import BadFileError, StoreUnavailableError, WorkbenchError, printable
 from vvad.tasks import Executor, Report
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class CancelledError(Exception):
@@ -82,7 +79,7 @@ class Work(Executor):
         finally:
             lock.release()
 
-    def map(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> Iterator[T]:
+    def map[T](self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> Iterator[T]:
         """Results in order. Only a few calls are queued at a time, so that other work gets its turn."""
         queued: deque[Future[T]] = deque()
         try:
@@ -97,7 +94,7 @@ class Work(Executor):
             for future in queued:
                 future.cancel()
 
-    def each(
+    def each[T, R](
         self, title: str, function: Callable[[T, Report], R], items: Sequence[tuple[T, str, float]]
     ) -> list[R | None]:
         """Call `function` on several items at once, each given with its name and its weight in the progress.
@@ -120,7 +117,7 @@ class Work(Executor):
             self.check()
             try:
                 return function(item, report)
-            except (CancelledError, StoreUnavailableError):
+            except CancelledError, StoreUnavailableError:
                 raise
             except Exception as error:  # noqa: BLE001 - No file may stop the others.
                 self.problem(
@@ -139,7 +136,7 @@ class Work(Executor):
                 self.cancel()
                 raise
 
-    def _first_result(self, queued: deque[Future[T]]) -> T:
+    def _first_result[T](self, queued: deque[Future[T]]) -> T:
         while not wait([queued[0]], timeout=0.1).done:
             self.check()
         try:

@@ -3,8 +3,6 @@
 They are stored as JSON in the change log, so their fields are part of the project format.
 """
 
-from __future__ import annotations
-
 import base64
 from dataclasses import astuple, dataclass
 from typing import Any, TypedDict, cast

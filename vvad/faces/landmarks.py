@@ -3,8 +3,6 @@
 A point is the complex number x + iy, so that turning and scaling a face is one multiplication.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files

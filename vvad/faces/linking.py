@@ -1,7 +1,5 @@
 """Joining tracklets into one track for each face in each shot, a chunk at a time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TypedDict

@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable, Mapping
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vvad.tracks import Boxes, Span, rasterise
 
-Key = TypeVar("Key", bound=Hashable)
 
 SAME_FACE = 0.25
 """Intersection over union. Programs frame a face differently, so this is low."""
@@ -25,7 +23,9 @@ def intersection_over_union(a: Boxes, b: Boxes) -> NDArray[np.float32]:
     return shared / (a[:, 2:].prod(axis=1) + b[:, 2:].prod(axis=1) - shared)
 
 
-def match_to_tracks(spans: list[Span], tracks: Mapping[Key, list[Span]]) -> list[tuple[int, int, Key]]:
+def match_to_tracks[Key: Hashable](
+    spans: list[Span], tracks: Mapping[Key, list[Span]]
+) -> list[tuple[int, int, Key]]:
     """Return ranges that tile the extent of `spans`, each with the track that shows that face there or nearest in time.
 
     There are none if no track does. A track that mostly lies elsewhere while both are in view is only passing by.
@@ -50,7 +50,9 @@ def match_to_tracks(spans: list[Span], tracks: Mapping[Key, list[Span]]) -> list
     ]
 
 
-def dominant_tracks(tracks: Mapping[Key, list[Span]], frames: int) -> list[tuple[int, int, Key]] | None:
+def dominant_tracks[Key: Hashable](
+    tracks: Mapping[Key, list[Span]], frames: int
+) -> list[tuple[int, int, Key]] | None:
     """Return ranges that tile the video, each with the track that is the only or the dominant face in its time.
 
     It is None if two faces are too alike in prominence to say.

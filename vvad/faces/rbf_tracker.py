@@ -1,7 +1,5 @@
 """Szymonik's RBF-network tracker, which follows anything with colours of its own from one drawn box."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass
 

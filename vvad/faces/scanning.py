@@ -51,12 +51,14 @@ class ChunkScan:
             )
 
     @classmethod
-    def load(cls, path: Path) -> "ChunkScan":
+    def load(cls, path: Path) -> ChunkScan:
         """Read what `save` wrote."""
         with np.load(path) as saved:
             sightings = enumerate(zip(saved["starts"].tolist(), saved["looks"], strict=True))
             tracklets = [Tracklet(Span(start, saved[f"arr_{n}"]), look) for n, (start, look) in sightings]
-            opening, closing = list(map(Scene, saved["thumbnails"], saved["unrest"].tolist())) or (None, None)
+            opening, closing = list(
+                map(Scene, saved["thumbnails"], saved["unrest"].tolist(), strict=False)
+            ) or (None, None)
             faces = ChunkFaces(tracklets, saved["cuts"].tolist(), opening, closing)
             return cls(saved["stamps"], faces, str(saved["detector"]))
 

@@ -1,7 +1,5 @@
 """Finding cuts: a sudden change of the picture that neither brightness nor a jolt of the camera explains."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The parts of a picture that detectors look at."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

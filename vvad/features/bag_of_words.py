@@ -1,7 +1,5 @@
 """From local descriptors to one histogram of visual words for each step."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

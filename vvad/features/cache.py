@@ -107,7 +107,7 @@ class FeatureCache:
                 total += float(arrays[_SECONDS])
         return total
 
-    def stored(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> "StoredFeatures":
+    def stored(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> StoredFeatures:
         """Return the stretch's features by the name of their set. They must be on disk by the time they are read."""
         return StoredFeatures({kind.name: self.path(stretch, kind) for kind in sets})
 

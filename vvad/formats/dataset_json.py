@@ -206,7 +206,7 @@ def _place(video: _Video, face: _Face, canvas: Canvas) -> Content:
             Span(s.start_frame, np.array(s.boxes, np.float32).reshape(len(s.boxes), 4) * scale)
             for s in face.spans
         ]
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise fault("a box is not four numbers") from None
     if not all(
         s.start < s.stop <= video.frames and np.isfinite(s.boxes).all() and s.boxes[:, 2:].min() > 0

@@ -1,7 +1,5 @@
 """The score table: a row for each face in each frame."""
 
-from __future__ import annotations
-
 import csv
 from itertools import repeat
 from typing import TYPE_CHECKING, TextIO

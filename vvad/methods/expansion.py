@@ -97,7 +97,7 @@ class Expansion(Method):
             )
         return {"generations": generations}
 
-    def _model(self, seed: int) -> "FeatureExpansion":
+    def _model(self, seed: int) -> FeatureExpansion:
         from vvad.learning.expansion import FeatureExpansion
 
         return FeatureExpansion(EDGES, self.generations, batches=self.batches, seed=seed)

@@ -1,7 +1,5 @@
 """Every method by name. One line here makes it appear in each page and command."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,14 +8,14 @@ from importlib.metadata import entry_points
 from itertools import count
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from vvad.errors import BadArgumentError, WorkbenchError, check_choice
 
 if TYPE_CHECKING:
     from vvad.methods.method import Method
 
-MethodChoice: TypeAlias = "str | Method | Iterable[str | Method] | Mapping[str, str | Method]"
+type MethodChoice = "str | Method | Iterable[str | Method] | Mapping[str, str | Method]"
 """Methods as a caller may give them: one or several, each by name or as an object, or a mapping from new names."""
 
 

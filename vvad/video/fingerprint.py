@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
-from typing import Self, TypeVar
+from typing import Self
 
 from vvad.errors import BadFileError
 
-T = TypeVar("T")
 
 GONE = "the file is gone; if it has moved, add its new folder to link it again"
 CHANGED = "another file has replaced the one that was added"
@@ -67,7 +66,7 @@ class KnownFile:
         if problem := self.problem():
             raise BadFileError(self.path, problem)
 
-    def undisturbed(self, read: Callable[[], T]) -> T:
+    def undisturbed[T](self, read: Callable[[], T]) -> T:
         """Return what `read` makes of the file, which is read again if it was swapped and put back meanwhile."""
         while True:
             before = self._dates()

@@ -1,7 +1,5 @@
 """Decoded frames as they are displayed: upright, with square pixels, at a size of the caller's choice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 

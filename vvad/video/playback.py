@@ -1,7 +1,5 @@
 """The copy that browsers play: H.264 and AAC, with the source's frames at the frame clock's times."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -93,7 +91,7 @@ def is_whole(copy: Path) -> bool:
                 if length < 8:
                     return False
                 position += length
-    except (OSError, struct.error):
+    except OSError, struct.error:
         return False
     return position == size and kind == b"moov"
 

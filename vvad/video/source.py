@@ -1,7 +1,5 @@
 """What a video file holds, and where it can be cut into chunks that decode on their own."""
 
-from __future__ import annotations
-
 import struct
 from collections import deque
 from collections.abc import Iterator

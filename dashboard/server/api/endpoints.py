@@ -80,5 +80,5 @@ async def _json(request: Request) -> Any:
             raise HTTPException(413, f"A request may hold at most {MOST_BODY_BYTES >> 20} MB.")
     try:
         return json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise HTTPException(400, "The request is not JSON.") from None

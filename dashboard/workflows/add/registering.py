@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 from dashboard.workflows.add.relinking import Links, Sighting, link
 from dashboard.workflows.add.sidecars import Sidecars
@@ -22,7 +21,6 @@ from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.video.fingerprint import KnownFile
 from vvad.wording import many
 
-T = TypeVar("T")
 
 _SPLITS = {
     "train": "train",
@@ -147,7 +145,7 @@ class _Registrar:
             )
         return new
 
-    def _batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+    def _batches[T](self, items: Sequence[T]) -> Iterator[Sequence[T]]:
         for start in range(0, len(items), _BATCH):
             self._work.check()
             yield items[start : start + _BATCH]

@@ -19,7 +19,7 @@ class Comparison(Evaluation):
         self._frames: dict[str, CountedFrames | None] = {}
 
     @classmethod
-    def load(cls, project: Project, key: str, level: Level) -> "Comparison":
+    def load(cls, project: Project, key: str, level: Level) -> Comparison:
         """Read the runs that share this key."""
         with project.store.read() as session:
             return cls(project, stored.runs_of(session, key), level)

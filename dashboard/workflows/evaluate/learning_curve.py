@@ -110,7 +110,7 @@ def curve_table(curve: LearningCurves, figure: CurveFigure = "roc_auc") -> pd.Da
 def _read(path: Path) -> ProjectCurves | None:
     try:
         curve = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
     if (
         "folds" not in curve

@@ -42,7 +42,7 @@ def stored_projection(
         path = _path(project, session, method, datasets, unlabelled)
     try:
         points = pd.read_parquet(path)
-    except (OSError, ValueError):  # A damaged file is made again, like a deleted one.
+    except OSError, ValueError:  # A damaged file is made again, like a deleted one.
         return None
     return Projection(path.stem, points, np.array(points.attrs["explained"]))
 

@@ -64,7 +64,7 @@ def stored_preview(project: Project, key: str) -> Preview | None:
     folder = preview_folder(project, key)
     try:
         preview = Preview.model_validate_json((folder / "preview.json").read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return None
     return preview if all((folder / sample.file).exists() for sample in preview.samples) else None
 

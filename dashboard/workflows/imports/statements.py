@@ -17,7 +17,7 @@ class FaceStatement:
     boxes: list[tuple[int, int]]
     """The frames for which the files gave a box."""
 
-    def covers(self, other: "FaceStatement") -> bool:
+    def covers(self, other: FaceStatement) -> bool:
         """Return whether this says all that the other does."""
         own, theirs = ([(s.start, s.stop) for s in face.labels] for face in (self, other))
         return (
@@ -38,7 +38,7 @@ class VideoStatement:
     gave_split: bool = False
     """Whether the video has its split from this import."""
 
-    def covers(self, other: "VideoStatement") -> bool:
+    def covers(self, other: VideoStatement) -> bool:
         """Return whether this says all that the other does."""
         faces = {face.track: face for face in self.faces}
         return (self.layer, self.scored_by, self.split) == (

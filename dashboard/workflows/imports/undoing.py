@@ -44,7 +44,7 @@ class _Footprint:
     labelled: dict[tuple[int, int], list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
     """Ranges of frames, by track and layer."""
 
-    def add(self, more: list[Change]) -> "_Footprint":
+    def add(self, more: list[Change]) -> _Footprint:
         for operation in (from_json(stored) for change in more for stored in change.operations):
             if isinstance(operation, SetRemoved):
                 self.made.update(() if operation.removed else operation.tracks)

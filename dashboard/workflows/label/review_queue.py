@@ -72,7 +72,7 @@ def stored_queue(project: Project) -> ReviewQueue | None:
     """Less the stretches that have since been reviewed or labelled anew. The rest follow their face's frames."""
     try:
         queue = json.loads(_path(project).read_text(encoding="utf-8"))
-    except (FileNotFoundError, ValueError):  # A damaged queue is ordered again, like a deleted one.
+    except FileNotFoundError, ValueError:  # A damaged queue is ordered again, like a deleted one.
         return None
     with project.store.read() as session:
         seen = reviewed(session)

@@ -59,7 +59,7 @@ class Project:
         """Edits are signed with the login name."""
         try:
             return getpass.getuser()
-        except (KeyError, OSError):  # A container's user may have no name.
+        except KeyError, OSError:  # A container's user may have no name.
             return "local"
 
     @property
@@ -98,7 +98,7 @@ class Project:
         path = self.root / "settings.json"
         try:
             return dict(json.loads(path.read_bytes())) if path.exists() else {}
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise BadFileError(path, "not valid settings; delete it to go back to the defaults") from None
 
     def stored_path(self, path: Path) -> Path:

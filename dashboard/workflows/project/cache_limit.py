@@ -22,7 +22,7 @@ def cache_use(project: Project) -> float | None:
     """In gigabytes, when it was last trimmed."""
     try:
         return float((project.cache / "use").read_text())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -19,7 +19,7 @@ _BATCH = 200
 _THREADS = 4
 
 
-def upgrade_videos(project: "Project") -> None:
+def upgrade_videos(project: Project) -> None:
     """Complete their layouts, and delete what is cached of those that now look or sound different.
 
     A video whose file is away waits until the project is opened, or added to, with the file in place.
@@ -52,7 +52,7 @@ def _reread(video: IndexedVideo) -> Rereading | None:
         return None  # The project must open all the same. Whatever needs the file will say what is wrong.
 
 
-def _clear_cache(project: "Project", video: Video, rereading: Rereading) -> None:
+def _clear_cache(project: Project, video: Video, rereading: Rereading) -> None:
     stale = [project.video_cache(video)] if rereading.pictures_differ or rereading.sound_differs else []
     if rereading.pictures_differ:
         stale += [project.features(video).folder, project.cache / "components"]

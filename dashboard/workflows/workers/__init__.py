@@ -14,7 +14,6 @@ from typing import Any, Protocol, Self, TypeVar
 from dashboard.workflows.workers.local_pool import LocalPool
 from dashboard.workflows.workers.worker_process import PackedCall, preload
 
-T = TypeVar("T")
 
 SUBJECT: ContextVar[int | None] = ContextVar("subject", default=None)
 """The id of the video that this thread's tasks are for."""
@@ -25,7 +24,7 @@ _MOST_WATCHED = 16
 class Backend(Protocol):
     count: int
 
-    def start(self, task: Callable[[], T]) -> Future[T]: ...
+    def start[T](self, task: Callable[[], T]) -> Future[T]: ...
 
     def close(self) -> None: ...
 
@@ -65,7 +64,7 @@ class Workers:
         with self._lock:
             self._watched = [video, *(other for other in self._watched[:_MOST_WATCHED] if other != video)]
 
-    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+    def submit[T](self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         """Queue a call, and return the future of its result."""
         task = _Task(PackedCall.of(function, arguments), SUBJECT.get(), Future())
         with self._lock:

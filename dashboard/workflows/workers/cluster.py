@@ -4,12 +4,11 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, InvalidStateError
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from vvad.errors import WorkbenchError
 from vvad.extras import require
 
-T = TypeVar("T")
 
 _CONNECT_SECONDS = 15
 
@@ -37,7 +36,7 @@ class Cluster:
         # Twice as many tasks as workers hides the network's delay, and feeds workers that join later.
         self.count = 2 * len(threads)
 
-    def start(self, task: Callable[[], T]) -> Future[T]:
+    def start[T](self, task: Callable[[], T]) -> Future[T]:
         from distributed import KilledWorker
 
         outcome: Future[T] = Future()

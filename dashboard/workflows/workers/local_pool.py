@@ -10,14 +10,13 @@ from functools import cache, partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from threading import Lock, Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from loky.backend import resource_tracker as lokys_tracker
 from pebble import ProcessPool
 
 from dashboard.workflows.workers.worker_process import settle_in
 
-T = TypeVar("T")
 
 _MOST_WORKERS = 16
 _TASK_SECONDS = 6 * 3600
@@ -38,7 +37,7 @@ class LocalPool:
         self._ending: list[Thread] = []
         self._lock = Lock()
 
-    def start(self, task: Callable[[], T]) -> Future[T]:
+    def start[T](self, task: Callable[[], T]) -> Future[T]:
         with self._lock:
             for broken in [pool for pool in self._idle if not pool.active]:
                 self._idle.remove(broken)

@@ -127,7 +127,12 @@ def _place(rows: Rows, canvas: Canvas) -> Content:
         opens = np.flatnonzero(np.append(True, (np.diff(frames) > 1) | (rows.texts[1:] != rows.texts[:-1])))
         stops = frames[np.append(opens[1:], len(frames)) - 1] + 1
         marks = map(
-            Mark, frames[opens].tolist(), stops.tolist(), rows.texts[opens], rows.lines[opens].tolist()
+            Mark,
+            frames[opens].tolist(),
+            stops.tolist(),
+            rows.texts[opens],
+            rows.lines[opens].tolist(),
+            strict=False,
         )
         content = replace(content, marks=[mark for mark in marks if mark.text])
     return content

@@ -73,7 +73,7 @@ def candidate_headers(document: Document) -> Iterator[Layout]:
 
         try:
             yield Layout("", 0, parquet.read_schema(document.path).names)
-        except (ArrowException, OSError):
+        except ArrowException, OSError:
             raise document.fault("a damaged Parquet file") from None
         return
     for number, line in enumerate(document.text[: 1 << 16].split("\n")[:_MOST_TITLE_LINES], 1):
@@ -177,7 +177,7 @@ def _parquet(document: Document, layout: Layout, column_indices: dict[str, int])
             document.path, columns=[layout.titles[index] for index in column_indices.values()]
         )
         columns = {name: stored[n].cast(string()).fill_null("") for n, name in enumerate(column_indices)}
-    except (ArrowException, OSError):
+    except ArrowException, OSError:
         raise document.fault("a damaged Parquet file") from None
     arrays = {name: pd.array(column, "string[pyarrow]") for name, column in columns.items()}
     return pd.DataFrame(arrays, pd.RangeIndex(1, len(stored) + 1))

@@ -17,7 +17,7 @@ def read_text(path: Path, most_bytes: int) -> str:
         return webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True, tld=b"fr"), "strict")[0]
     except OSError as error:
         raise BadFileError(path, f"cannot read it ({error.strerror})") from error
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise BadFileError(path, "not a text file, or in an unknown encoding; save it as UTF-8") from None
 
 

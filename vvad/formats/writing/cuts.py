@@ -22,7 +22,7 @@ SOUND_RATE = 16_000
 
 _MOST_PIXELS = 3840 * 2160
 
-Sink = Generator[None, tuple[Picture, NDArray[np.float32]], None]
+Sink = Generator[None, tuple[Picture, NDArray[np.float32]]]
 """Is sent each picture of a cut with the region to take from it, and finishes its files on the last."""
 Writer = Callable[[IndexedVideo, "Cut", NDArray[np.int16]], Sink]
 
