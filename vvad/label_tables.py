@@ -12,7 +12,7 @@ from vvad.timeline import FrameClock, Label, Segment
 if TYPE_CHECKING:
     import pandas as pd
 
-type LabelTable = "pd.DataFrame | Iterable[Sequence[Any]]"
+type LabelTable = pd.DataFrame | Iterable[Sequence[Any]]
 
 _COLUMNS = ["start", "end", "label", "face"]
 

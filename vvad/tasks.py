@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import starmap
 from typing import Any
 
-
 Runner = Callable[[Callable[..., Any], Iterable[Sequence[Any]]], Iterable[Any]]
 """Calls a function with each list of arguments, and gives the results in order: here, or on other processes."""
 

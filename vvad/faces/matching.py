@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from vvad.tracks import Boxes, Span, rasterise
 
-
 SAME_FACE = 0.25
 """Intersection over union. Programs frame a face differently, so this is low."""
 

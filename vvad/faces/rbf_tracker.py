@@ -119,7 +119,7 @@ class RbfTracker:
         """
         pixels, weights = self._weigh(picture, self.box)
         for _ in range(_MOST_MOVES):
-            move = weights @ _OFFSETS / max(weights.sum(), 1e-9) - self._rest
+            move = weights @ _OFFSETS / np.maximum(weights.sum(), 1e-9) - self._rest
             box = around(np.clip(centres(self.box) + move * self.box[2:], 0, picture.whole[2:]), self.box[2:])
             seen, gained = self._weigh(picture, box)
             # Without this, a box on an even field of the target's colours would slide on for ever.

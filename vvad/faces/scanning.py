@@ -57,7 +57,7 @@ class ChunkScan:
             sightings = enumerate(zip(saved["starts"].tolist(), saved["looks"], strict=True))
             tracklets = [Tracklet(Span(start, saved[f"arr_{n}"]), look) for n, (start, look) in sightings]
             opening, closing = list(
-                map(Scene, saved["thumbnails"], saved["unrest"].tolist(), strict=False)
+                map(Scene, saved["thumbnails"], saved["unrest"].tolist(), strict=True)
             ) or (None, None)
             faces = ChunkFaces(tracklets, saved["cuts"].tolist(), opening, closing)
             return cls(saved["stamps"], faces, str(saved["detector"]))

@@ -55,4 +55,4 @@ def trajectories(features: Features, spans: NDArray[np.intp]) -> NDArray[np.floa
         where = [np.broadcast_to(spans[:, step, None], x.shape), y, x]
         moved = [map_coordinates(flow[:, axis], where, order=1, mode="nearest") for axis in (0, 1)]
         paths[:, step] = paths[:, step - 1] + np.stack(moved, axis=2)
-    return paths - paths.mean(axis=1, keepdims=True)
+    return np.asarray(paths - paths.mean(axis=1, keepdims=True), np.float32)

@@ -15,7 +15,7 @@ from vvad.errors import BadArgumentError, WorkbenchError, check_choice
 if TYPE_CHECKING:
     from vvad.methods.method import Method
 
-type MethodChoice = "str | Method | Iterable[str | Method] | Mapping[str, str | Method]"
+type MethodChoice = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 """Methods as a caller may give them: one or several, each by name or as an object, or a mapping from new names."""
 
 

@@ -81,7 +81,7 @@ def train_fold(
     torch.manual_seed(seed)
     random, training = np.random.default_rng(seed), list(compress(examples, ~held_out))
     weights = drawing_chances(training)
-    network = Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = Network().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, batches, pct_start=0.15)
     for _ in range(batches):

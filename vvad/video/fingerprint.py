@@ -9,7 +9,6 @@ from typing import Self
 
 from vvad.errors import BadFileError
 
-
 GONE = "the file is gone; if it has moved, add its new folder to link it again"
 CHANGED = "another file has replaced the one that was added"
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from types import CodeType
 
-
 MAY_HANG: set[CodeType] = set()
 """A worker that stays in one call below any of these is given up. It is never given up for slow training."""
 

@@ -21,7 +21,6 @@ from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.video.fingerprint import KnownFile
 from vvad.wording import many
 
-
 _SPLITS = {
     "train": "train",
     "training": "train",

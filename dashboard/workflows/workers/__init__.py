@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from threading import RLock
 from types import TracebackType
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from dashboard.workflows.workers.local_pool import LocalPool
 from dashboard.workflows.workers.worker_process import PackedCall, preload
-
 
 SUBJECT: ContextVar[int | None] = ContextVar("subject", default=None)
 """The id of the video that this thread's tasks are for."""

@@ -9,7 +9,6 @@ from typing import Any
 from vvad.errors import WorkbenchError
 from vvad.extras import require
 
-
 _CONNECT_SECONDS = 15
 
 

@@ -17,7 +17,6 @@ from pebble import ProcessPool
 
 from dashboard.workflows.workers.worker_process import settle_in
 
-
 _MOST_WORKERS = 16
 _TASK_SECONDS = 6 * 3600
 

@@ -33,7 +33,9 @@ def split_videos(videos: Sequence[VideoRecord], seed: int) -> dict[str, str]:
     order = np.random.default_rng(seed).permutation(len(sizes))
     # A group that would swamp a small split goes first, while train has most room for it.
     free = [
-        g for g in sorted(order.tolist(), key=lambda g: -max(sizes[g], sizes.sum() / 10)) if g not in chosen
+        g
+        for g in sorted(order.tolist(), key=lambda g: -np.maximum(sizes[g], sizes.sum() / 10))
+        if g not in chosen
     ]
     for index, group in enumerate(free):
         empty = [split for split in ("train", "test", "validation") if not held[split]]
