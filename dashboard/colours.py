@@ -49,8 +49,8 @@ def of_methods(names: Iterable[str]) -> dict[str, Style]:
             styles[name] = _FIXED[name]
             continue
         first = crc32(name.encode())
-        place = min(((first + n) % len(_OTHERS) for n in range(len(_OTHERS))), key=taken.__getitem__)
-        turn = taken[place]
-        styles[name] = Style(_OTHERS[place], f"{8 * (turn + 1)}px,4px", _SYMBOLS[turn % len(_SYMBOLS)])
-        taken[place] += 1
+        colour_index = min(((first + n) % len(_OTHERS) for n in range(len(_OTHERS))), key=taken.__getitem__)
+        turn = taken[colour_index]
+        styles[name] = Style(_OTHERS[colour_index], f"{8 * (turn + 1)}px,4px", _SYMBOLS[turn % len(_SYMBOLS)])
+        taken[colour_index] += 1
     return styles

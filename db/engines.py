@@ -30,17 +30,17 @@ def without_password(url: URL) -> str:
     return url._replace(password=None).difference_update_query(["password"]).render_as_string()
 
 
-def open_engine(place: Path | URL) -> Engine:
+def open_engine(database: Path | URL) -> Engine:
     """A connection whose `writes` option is set holds the writers' lock through each transaction."""
-    if isinstance(place, URL):
+    if isinstance(database, URL):
         require("A PostgreSQL database", "its driver", "postgres", "psycopg")
         options = {"connect_timeout": 2 * _BUSY_SECONDS}
         engine = create_engine(
-            place, connect_args=options, pool_size=20, max_overflow=20, isolation_level="REPEATABLE READ"
+            database, connect_args=options, pool_size=20, max_overflow=20, isolation_level="REPEATABLE READ"
         )
         event.listen(engine, "begin", _begin_on_postgres)
         return engine
-    url = URL.create("sqlite", database=str(place))
+    url = URL.create("sqlite", database=str(database))
     engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
     event.listen(engine, "connect", _configure_sqlite)
     event.listen(engine, "begin", _begin_on_sqlite)

@@ -258,7 +258,7 @@ class Import(Base):
     made: Mapped[datetime] = mapped_column(default=now)
 
 
-class GivenScores(Base):
+class ImportedScores(Base):
     """Another program's scores for consecutive frames of a face, with its own boxes if it gave any."""
 
     __tablename__ = "given_scores"

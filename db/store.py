@@ -25,16 +25,21 @@ class Store:
     """
 
     def __init__(
-        self, place: Path | URL, backups: Path, *, migrations: Path = MIGRATIONS, copy_of: Path | None = None
+        self,
+        location: Path | URL,
+        backups: Path,
+        *,
+        migrations: Path = MIGRATIONS,
+        copy_of: Path | None = None,
     ) -> None:
-        self.path = place if isinstance(place, Path) else None
+        self.path = location if isinstance(location, Path) else None
         """Of the SQLite file, if that is what it is."""
         self.name = (
-            str(copy_of or place)
-            if isinstance(place, Path)
-            else f"the database {place.database or place.username}"
+            str(copy_of or location)
+            if isinstance(location, Path)
+            else f"the database {location.database or location.username}"
         )
-        self._engine = open_engine(place)
+        self._engine = open_engine(location)
         self._writer = self._engine.execution_options(writes=True)
         weakref.finalize(self, close_engine, self._engine)
         self._read_only = copy_of is not None

@@ -38,7 +38,9 @@ def generation_scatter(generations: list[Generation]) -> go.Figure:
 
 def sample_paths(generation: Generation) -> go.Figure:
     """Each point of the grid with its path, for a few samples of each class."""
-    samples = [(kind, np.array(path)) for kind, own in enumerate(generation["paths"]) for path in own]
+    samples = [
+        (kind, np.array(path)) for kind, of_class in enumerate(generation["paths"]) for path in of_class
+    ]
     figure = make_subplots(
         1, len(samples), subplot_titles=[CLASSES[kind] for kind, _ in samples], shared_yaxes=True
     )

@@ -17,8 +17,8 @@ _LAYOUT: dict[str, Any] = {"height": 380, "margin": {"l": 0, "r": 0, "t": 28, "b
 def learning_curves(curve: LearningCurves, figure_name: CurveFigure) -> go.Figure:
     figure, sizes = go.Figure(), curve["sizes"]
     styles = colours.of_methods(curve["methods"])
-    for name, found in curve["methods"].items():
-        mean, low, high = np.array([own or [np.nan] * 3 for own in found[figure_name]], float).T
+    for name, bands in curve["methods"].items():
+        mean, low, high = np.array([band or [np.nan] * 3 for band in bands[figure_name]], float).T
         style = {"line_color": styles[name].colour, "line_dash": styles[name].dash, "legendgroup": name}
         outline = {
             "x": sizes + sizes[::-1],

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from dashboard.cli import shared_options as shared
-from dashboard.cli.opening import filling_cache, open_project
+from dashboard.cli.opening_projects import open_project, work_and_trim_cache
 from dashboard.workflows.workers import Workers
 from vvad.wording import many
 
@@ -18,7 +18,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     from dashboard.workflows.add import add
 
     project = open_project(options, create=True)
-    with filling_cache(project, workers) as work:
+    with work_and_trim_cache(project, workers) as work:
         ready = add(project, work, options.paths, sound_track=options.sound_track)
     print(f"{many(len(ready), 'video')} ready in {options.project}")
     return work.problems

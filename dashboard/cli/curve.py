@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.cli.opening import filling_cache, open_project
+from dashboard.cli.opening_projects import open_project, work_and_trim_cache
 from dashboard.output_files import CURVES, check_output, write_text
 from dashboard.workflows.workers import Workers
 
@@ -37,13 +37,16 @@ def run(options: Namespace, workers: Workers) -> list[str]:
         check_output(options.json, CURVES)
     project = open_project(options)
     settings = {name: getattr(options, name) for name in ("sizes", "draws", "level", "seed")}
-    with filling_cache(project, workers) as work:
-        found = learning_curve(project, work, options.method, options.dataset, **settings)
+    with work_and_trim_cache(project, workers) as work:
+        curves = learning_curve(project, work, options.method, options.dataset, **settings)
     print(
-        f"ROC AUC. {describe_curve(found)}", curve_table(found).to_string(index=False), sep="\n\n", end="\n\n"
+        f"ROC AUC. {describe_curve(curves)}",
+        curve_table(curves).to_string(index=False),
+        sep="\n\n",
+        end="\n\n",
     )
-    for name, own in found["methods"].items():
-        print(f"{name}: {own['outlook']}")
+    for name, of_method in curves["methods"].items():
+        print(f"{name}: {of_method['outlook']}")
     if options.json:
-        write_text(options.json, json.dumps(found, indent=2) + "\n", CURVES)
+        write_text(options.json, json.dumps(curves, indent=2) + "\n", CURVES)
     return work.problems

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.cli.opening import filling_cache, open_project
+from dashboard.cli.opening_projects import open_project, work_and_trim_cache
 from dashboard.output_files import FIGURES, REPORT, check_output, write_text
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
@@ -59,7 +59,7 @@ def run(options: Namespace, workers: Workers) -> list[str]:
         raise WorkbenchError("--test-dataset goes with the cross-dataset protocol only.")
     project = open_project(options)
     settings = {name: getattr(options, name) for name in ("preset", "collar", "seed")}
-    with filling_cache(project, workers) as work:
+    with work_and_trim_cache(project, workers) as work:
         runs = evaluate(
             project,
             work,

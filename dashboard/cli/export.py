@@ -7,7 +7,7 @@ from typing import Any
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.cli.opening import open_project
+from dashboard.cli.opening_projects import open_project
 from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
@@ -53,13 +53,13 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     from vvad.formats.records import WriteOptions
     from vvad.wording import layer_title
 
-    given = {}
+    format_options = {}
     for name, option in _OPTIONS:
         if value := getattr(options, option.name):
             if name != options.format:
                 raise WorkbenchError(f"{option.flag} goes with --format {name} only.")
-            given[option.name] = value
-    settings = WriteOptions(**given, seed=options.seed)
+            format_options[option.name] = value
+    settings = WriteOptions(**format_options, seed=options.seed)
     project = open_project(options)
     selection = Selection(
         options.dataset or [], options.speaker, options.annotator, options.origin, options.label

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.cli.opening import open_project
+from dashboard.cli.opening_projects import open_project
 from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError, printable
@@ -91,26 +91,26 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     if bool(options.paths) == options.undo:
         raise WorkbenchError("Name the files to import, or pass --undo alone.")
     project = open_project(options)
-    given = {name: value for name, value in vars(options).items() if name in Choices.__dataclass_fields__}
-    choices = Choices(**given, tiers=dict(options.tier), words=dict(options.map))
+    settings = {name: value for name, value in vars(options).items() if name in Choices.__dataclass_fields__}
+    choices = Choices(**settings, tiers=dict(options.tier), words=dict(options.map))
     if options.undo:
         print(importing.undo_import(project))
     elif options.dry_run:
         files = importing.read_files(options.paths, choices)
-        found = importing.preview(project, files, choices)
+        preview = importing.preview(project, files, choices)
         words = [
             f"{printable(word[:40])} → {meaning or '?'} ({count:,})"
-            for word, meaning, count in found.words[:20]
+            for word, meaning, count in preview.words[:20]
         ]
         lines = [
-            f"Read as {', '.join(files.formats)}. Nothing is changed. {found.summary}",
-            found.videos.to_string(index=False, max_rows=40) if len(found.videos) else "",
+            f"Read as {', '.join(files.formats)}. Nothing is changed. {preview.summary}",
+            preview.videos.to_string(index=False, max_rows=40) if len(preview.videos) else "",
             *words,
-            *(f"{question.text} {question.flags}" for question in found.questions[:100]),
+            *(f"{question.text} {question.flags}" for question in preview.questions[:100]),
         ]
         print(*filter(None, lines), sep="\n")
-        if found.faults:
-            raise found.faults[0].for_terminal()
+        if preview.faults:
+            raise preview.faults[0].for_terminal()
     else:
         with terminal_work(workers) as work:
             print(importing.import_files(project, work, options.paths, choices))

@@ -59,10 +59,10 @@ def positive(text: str) -> float:
 
 
 def size(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{2,4}) ?[xX×] ?(\d{2,4})", text, re.ASCII)
-    if not found or not all(16 <= int(side) <= 2048 for side in found.groups()):
+    sides = re.fullmatch(r"(\d{2,4}) ?[xX×] ?(\d{2,4})", text, re.ASCII)
+    if not sides or not all(16 <= int(side) <= 2048 for side in sides.groups()):
         raise argparse.ArgumentTypeError("must be like 195x315, with sides from 16 to 2048")
-    return int(found[1]), int(found[2])
+    return int(sides[1]), int(sides[2])
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:

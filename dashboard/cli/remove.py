@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from dashboard.cli.opening import open_project
+from dashboard.cli.opening_projects import open_project
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
 

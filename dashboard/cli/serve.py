@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from dashboard.cli import option_values as values
-from dashboard.cli.opening import open_project
+from dashboard.cli.opening_projects import open_project
 from dashboard.workflows.workers import Workers
 from vvad.errors import BadFileError
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
-from dashboard.cli.opening import open_project
+from dashboard.cli.opening_projects import open_project
 from dashboard.workflows.workers import Workers
 
 

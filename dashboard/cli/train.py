@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from dashboard.cli import shared_options as shared
-from dashboard.cli.opening import trained_method
+from dashboard.cli.opening_projects import trained_method
 from dashboard.output_files import MODEL, check_output
 from dashboard.workflows.workers import Workers
 

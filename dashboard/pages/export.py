@@ -19,7 +19,7 @@ from dashboard.workflows.selection import Selection, label_totals
 from db.models import JobState
 from db.queries import imported_scores
 from db.queries.catalogue import project_revision
-from db.queries.selected_labels import on_offer
+from db.queries.selected_labels import selectable_names
 from vvad.formats.records import WriteOptions
 from vvad.formats.registry import FORMATS, WRITABLE
 from vvad.methods.registry import DEFAULT_METHOD
@@ -34,7 +34,7 @@ def show(project: Project, jobs: Jobs) -> None:
     if not known:
         return
     with project.store.read() as session:
-        offered, imported = on_offer(session), imported_scores.methods(session)
+        offered, imported = selectable_names(session), imported_scores.methods(session)
         revision = project_revision(session)
     left, right = st.columns(2, gap="large")
     with left:

@@ -56,11 +56,11 @@ def show(project: Project, jobs: Jobs) -> None:
             space = st.selectbox(
                 "Features", spaces, spaces.index(first), key=f"space-{side}", label_visibility="collapsed"
             )
-            found = projection.stored_projection(project, _SPACES[space], datasets, unlabelled)
+            projected = projection.stored_projection(project, _SPACES[space], datasets, unlabelled)
             request = job_requests.FindComponents(_SPACES[space], datasets, unlabelled)
-            computed_by_job(jobs, space, request, done=found is not None, side=side)
-            if found is not None:
-                lassos.append(_plot(project, found, space, colouring, dimensions, side))
+            computed_by_job(jobs, space, request, done=projected is not None, side=side)
+            if projected is not None:
+                lassos.append(_plot(project, projected, space, colouring, dimensions, side))
     if (
         sum(d.videos if unlabelled else d.labelled_videos for d in known if d.name in datasets)
         > projection.MOST_VIDEOS
@@ -76,7 +76,7 @@ def show(project: Project, jobs: Jobs) -> None:
 
 def _plot(
     project: Project,
-    found: projection.Projection,
+    projected: projection.Projection,
     space: str,
     colouring: str,
     dimensions: int,
@@ -89,8 +89,8 @@ def _plot(
             seeing = [name for name, entry in METHODS.items() if entry.space == space]
             run = latest_run(session, seeing)
     with project.store.read() as session:
-        state = found.key, catalogue.project_revision(session)
-    points = _annotated(project, found.points, state, run.id if run else None)
+        state = projected.key, catalogue.project_revision(session)
+    points = _annotated(project, projected.points, state, run.id if run else None)
     coordinates, groups, drawn = _markers(points, (state, run and run.id), colouring, dimensions)
 
     def chosen(key: str) -> None:
@@ -98,8 +98,8 @@ def _plot(
         st.session_state["lasso"] = Lasso(key, _SPACES[space], points[picked]) if picked.any() else None
 
     # A plot with another key is a new one, with nothing selected.
-    key = f"points-{side}-{found.key}-{colouring}-{dimensions}-{st.session_state.get('lassos-used', 0)}"
-    figure = component_scatter(coordinates, groups, drawn, found.explained)
+    key = f"points-{side}-{projected.key}-{colouring}-{dimensions}-{st.session_state.get('lassos-used', 0)}"
+    figure = component_scatter(coordinates, groups, drawn, projected.explained)
     shown = st.plotly_chart(figure, key=key, on_select=partial(chosen, key), config=toolbar.FULL)
     if len(points) > MOST_MARKERS:
         st.caption(f"Crowded places show only some of their points. A lasso takes from all {len(points):,}.")

@@ -15,7 +15,7 @@ from dashboard.pages.widgets.links import thumbnail_address, typed_path
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.server.api.uploads import safe_name
 from dashboard.workflows import importing, job_requests
-from dashboard.workflows.importing import Files, Preview
+from dashboard.workflows.importing import FilesToImport, Preview
 from dashboard.workflows.imports.choices import Choices, word_key
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
@@ -113,12 +113,12 @@ def _choices() -> Choices:
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading…")
-def _read(paths: list[str], _choices: Choices, key: str) -> Files:
+def _read(paths: list[str], _choices: Choices, key: str) -> FilesToImport:
     return importing.read_files(paths, _choices)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Matching…")
-def _preview(_project: Project, _files: Files, _choices: Choices, key: str) -> Preview:
+def _preview(_project: Project, _files: FilesToImport, _choices: Choices, key: str) -> Preview:
     return importing.preview(_project, _files, _choices)
 
 
@@ -128,32 +128,34 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     )
     version = repr((paths, [file.stat().st_mtime_ns for file in inside], choices.reading))
     files = _read(paths, choices, version)
-    given: dict[str, dict[str, str]] = st.session_state.setdefault(
+    decided: dict[str, dict[str, str]] = st.session_state.setdefault(
         f"import {paths}", {"answers": {}, "words": {}}
     )
-    choices = replace(choices, answers=dict(given["answers"]), words=dict(given["words"]))
+    choices = replace(choices, answers=dict(decided["answers"]), words=dict(decided["words"]))
     with project.store.read() as session:
-        found = _preview(project, files, choices, repr((version, choices, project_revision(session))))
+        preview = _preview(project, files, choices, repr((version, choices, project_revision(session))))
 
-    blamed = {key for fault in found.faults for key in fault.keys}
+    blamed = {key for fault in preview.faults for key in fault.keys}
 
     def remember(kind: str, name: str, key: str) -> None:
-        given[kind][name] = st.session_state[key]
+        decided[kind][name] = st.session_state[key]
 
     def choose(
-        place: Any, kind: str, name: str, text: str, options: dict[str, str], value: str | None
+        container: Any, kind: str, name: str, text: str, options: dict[str, str], value: str | None
     ) -> None:
         key, index = f"import {paths} {name} {value}", list(options).index(value) if value else None
         at_fault = (word_key(name) if kind == "words" else name) in blamed
         title = f":red[:material/error: {escape_markdown(text)}]" if at_fault else escape_markdown(text)
-        place.selectbox(title, options, index, options.get, key, on_change=remember, args=(kind, name, key))
+        container.selectbox(
+            title, options, index, options.get, key, on_change=remember, args=(kind, name, key)
+        )
 
     st.markdown(
         escape_markdown(
-            f"Read as {', '.join(FORMATS[name].title for name in files.formats)}. {found.summary}"
+            f"Read as {', '.join(FORMATS[name].title for name in files.formats)}. {preview.summary}"
         )
     )
-    questions = [question for question in found.questions if not question.key.startswith("word ")]
+    questions = [question for question in preview.questions if not question.key.startswith("word ")]
     unsettled = [question for question in questions if question.answer is None or question.key in blamed]
     shown = questions if len(questions) <= _MOST_QUESTIONS else unsettled[:_MOST_QUESTIONS]
     for faces, together in groupby(shown, lambda question: question.faces[:_MOST_FACES]):
@@ -166,12 +168,12 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     # A transcript's words all mean the same, and need no box each.
     listed = [
         (word, meaning, count)
-        for word, meaning, count in found.words
+        for word, meaning, count in preview.words
         if not (choices.speech_text or "whisper" in files.formats)
         or meaning != Label.SPEAKING
-        or folded(word) in given["words"]
+        or folded(word) in decided["words"]
     ]
-    listed.sort(key=lambda own: (word_key(own[0]) not in blamed, bool(own[1])))
+    listed.sort(key=lambda entry: (word_key(entry[0]) not in blamed, bool(entry[1])))
     words = {folded(word): (word, meaning) for word, meaning, _ in listed}
     for name, (word, meaning) in sorted(list(words.items())[:_MOST_WORDS]):
         choose(grid, "words", name, f"“{word[:30]}” means", titles, meaning)
@@ -179,15 +181,15 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
         st.caption(
             f"And {len(words) - _MOST_WORDS:,} more words. If this is a transcript, tick the first box."
         )
-    for fault in found.faults[:_MOST_FAULTS]:
+    for fault in preview.faults[:_MOST_FAULTS]:
         _complain(project, fault.error)
-    waiting = bool(found.faults) or any(question.answer is None for question in found.questions)
+    waiting = bool(preview.faults) or any(question.answer is None for question in preview.questions)
     if st.button(
         "Import", type="primary", disabled=waiting, help="Settle what is open first." if waiting else None
     ):
         st.session_state["import-job"] = jobs.submit(files.title, job_requests.ImportFiles(paths, choices))
         st.rerun()
-    if len(table := found.videos):
+    if len(table := preview.videos):
         st.dataframe(
             table.loc[:, table.astype(bool).any()], hide_index=True, height=min(38 + 35 * len(table), 280)
         )

@@ -16,7 +16,7 @@ from dashboard.workflows.job_requests import JobKind
 from dashboard.workflows.jobs import ADDING, Jobs
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.cache_limit import cache_limit, cache_use, trim_cache
-from dashboard.workflows.project.file_problems import look_at_files
+from dashboard.workflows.project.file_problems import record_file_problems
 from dashboard.workflows.project.removing import remove_videos
 from db.models import VideoState
 from db.queries import catalogue
@@ -152,7 +152,7 @@ def _look_at(project: Project, chosen: VideoSearch) -> None:
     with project.store.read() as session:
         videos = catalogue.video_files(session, matching(chosen))
     with suppress(StoreUnavailableError):  # The list is still worth showing on a full disk.
-        look_at_files(project, videos)
+        record_file_problems(project, videos)
 
 
 def _forget_unreadable(project: Project) -> None:

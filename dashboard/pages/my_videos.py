@@ -16,7 +16,7 @@ def show(project: Project, jobs: Jobs) -> None:
     layer = project.layer
     with project.store.read() as session:
         me = team.progress_of(session, team.get_layer(session, layer))
-        videos = team.own_list(session, layer, _MOST_LISTED)
+        videos = team.videos_to_label(session, layer, _MOST_LISTED)
     st.subheader(escape_markdown(f"{me.name}'s videos"))
     if not videos:
         st.info("There is nothing to label yet.")

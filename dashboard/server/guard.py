@@ -95,7 +95,7 @@ class Guard:
 
     async def _decide(self, scope: Scope) -> _Visitor | Response:
         """Whoever is let in, or else the answer that they get."""
-        if not self._from_own_pages(scope):
+        if not self._is_from_our_pages(scope):
             return _refusal(scope, 403, "This server answers only its own pages.")
         credentials, cookies, path = self._credentials, HTTPConnection(scope).cookies, scope["path"]
         owner = any(map(credentials.is_owners, cookies.values()))
@@ -140,13 +140,15 @@ class Guard:
             welcome.set_cookie(name, secret or "", seconds, secure=secure, httponly=True, samesite="lax")
         return welcome
 
-    def _from_own_pages(self, scope: Scope) -> bool:
+    def _is_from_our_pages(self, scope: Scope) -> bool:
         headers = Headers(scope=scope)
         hosts = headers.getlist("host")
         if len(hosts) != 1 or not (self._shared or _LOOPBACK.fullmatch(hosts[0])):
             return False
-        own = f"{self._public.scheme}://{self._public.netloc}" if self._public else f"http://{hosts[0]}"
-        if any(origin.lower() != own.lower() for origin in headers.getlist("origin")):
+        our_origin = (
+            f"{self._public.scheme}://{self._public.netloc}" if self._public else f"http://{hosts[0]}"
+        )
+        if any(origin.lower() != our_origin.lower() for origin in headers.getlist("origin")):
             return False
         # A foreign page's <video> or <img> sends no Origin. A link from one may still open a page.
         foreign = headers.get("sec-fetch-site", "none") not in {"none", "same-origin"}

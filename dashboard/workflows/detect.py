@@ -51,19 +51,21 @@ def detect(
 
         def score_file(index: int, report: Report) -> int:
             whole, file = 0.5 if renders else 1, KnownFile.read(files[index].path)
-            found = TrackedVideo.track(
+            tracked = TrackedVideo.track(
                 files[index].path, model, work.map, lambda s: report(whole * 0.7 * s), sound_track=sound_track
             )
-            scores = found.score(method, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
+            scores = tracked.score(method, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
             file.check()
             with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
-                for face, spans in found.tracks.items():
+                for face, spans in tracked.tracks.items():
                     for span in spans:
-                        own = scores[face].between(span.start, span.stop)
-                        scores_csv.write_rows(rows, names[index], face, found.video.clock, span, own)
+                        span_scores = scores[face].between(span.start, span.stop)
+                        scores_csv.write_rows(
+                            rows, names[index], face, tracked.video.clock, span, span_scores
+                        )
             if renders:
-                _render(work, found, scores, renders[index], lambda share: report(0.5 + share / 2))
-            return len(found.tracks)
+                _render(work, tracked, scores, renders[index], lambda share: report(0.5 + share / 2))
+            return len(tracked.tracks)
 
         sizes = [file.path.stat().st_size if file.path.exists() else 0 for file in files]
         faces = work.each(
@@ -95,8 +97,8 @@ def _render_paths(render: Path, names: list[str], inputs: list[Path]) -> list[Pa
     return paths
 
 
-def _render(work: Work, found: TrackedVideo, scores: dict[int, Curve], path: Path, report: Report) -> None:
-    video = found.video
+def _render(work: Work, tracked: TrackedVideo, scores: dict[int, Curve], path: Path, report: Report) -> None:
+    video = tracked.video
     speaking = {
         face: Curve(c.start, decide(c.values, video.clock.edges[c.start :]).astype(np.float32))
         for face, c in scores.items()
@@ -106,7 +108,7 @@ def _render(work: Work, found: TrackedVideo, scores: dict[int, Curve], path: Pat
         return [
             Overlay(
                 face,
-                rasterise(found.tracks[face], start, stop),
+                rasterise(tracked.tracks[face], start, stop),
                 c.over(start, stop),
                 speaking[face].over(start, stop) == 1,
             )

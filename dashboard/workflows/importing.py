@@ -24,7 +24,7 @@ _MOST_UNREAD = 6
 
 
 @dataclass(frozen=True)
-class Files:
+class FilesToImport:
     """As read. Reading is the slow part, so a page keeps this while its user answers questions."""
 
     title: str
@@ -72,11 +72,11 @@ class Imported:
         return f"<p>{escape(self.summary)}</p>{self.table.to_html(max_rows=20)}"
 
 
-def read_files(paths: Sequence[str | Path], choices: Choices) -> Files:
+def read_files(paths: Sequence[str | Path], choices: Choices) -> FilesToImport:
     """Read these files, and from a folder or zip every file that is in a known format."""
-    given = list(dict.fromkeys(Path(path).expanduser() for path in paths))
-    contents = read_paths(given, choices.reading, choices.format)
-    title = printable(given[0].absolute().name) + (len(given) > 1) * f" and {len(given) - 1:,} more"
+    distinct = list(dict.fromkeys(Path(path).expanduser() for path in paths))
+    contents = read_paths(distinct, choices.reading, choices.format)
+    title = printable(distinct[0].absolute().name) + (len(distinct) > 1) * f" and {len(distinct) - 1:,} more"
     unread = ", ".join(list(contents.unread)[:_MOST_UNREAD])
     if len(contents.unread) > _MOST_UNREAD:
         unread += f" and {len(contents.unread) - _MOST_UNREAD:,} more"
@@ -87,10 +87,10 @@ def read_files(paths: Sequence[str | Path], choices: Choices) -> Files:
             else "there are no labels, boxes or scores in it"
         )
         raise BadFileError(title, reason)
-    return Files(title, contents.formats, contents.recordings, unread and f" Not read: {unread}.")
+    return FilesToImport(title, contents.formats, contents.recordings, unread and f" Not read: {unread}.")
 
 
-def preview(project: Project, files: Files, choices: Choices) -> Preview:
+def preview(project: Project, files: FilesToImport, choices: Choices) -> Preview:
     with project.store.read() as session:
         plan = make_plan(session, files.recordings, choices, lambda share: None, layer=project.layer)
         words = [(word, meaning, count) for (word, meaning), count in plan.words.most_common()]
@@ -154,9 +154,12 @@ def _column_title(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def _has_boxes(files: Files) -> bool:
+def _has_boxes(files: FilesToImport) -> bool:
     return any(
-        tier.has_boxes and not r.is_scores for own in files.recordings for r in own for tier in r.tiers
+        tier.has_boxes and not r.is_scores
+        for of_file in files.recordings
+        for r in of_file
+        for tier in r.tiers
     )
 
 
@@ -171,7 +174,7 @@ def _counts(plan: Plan) -> list[_VideoCounts]:
                 frames_newly_labelled=sum(outcome.added for outcome in outcomes),
                 labelled_otherwise=sum(outcome.differing for outcome in outcomes),
                 labelled_so_already=sum(outcome.agreeing for outcome in outcomes),
-                frames_scored=sum(int((curve.scores.values >= 0).sum()) for curve in draft.given),
+                frames_scored=sum(int((curve.scores.values >= 0).sum()) for curve in draft.curves),
             )
         )
     return rows
@@ -184,7 +187,7 @@ def _summary(plan: Plan) -> str:
     )
     kept = (choices.existing or choices.answers.get("existing")) == "keep"
     fate = "with other labels" if plan.open_questions else "kept as they were" if kept else "relabelled"
-    methods = ", ".join(sorted({given.method for draft in plan.drafts.values() for given in draft.given}))
+    methods = ", ".join(sorted({curve.method for draft in plan.drafts.values() for curve in draft.curves}))
     parts = [
         (added or not scored) and f"{many(added, 'frame')} labelled",
         differing and f"{differing:,} {fate}",
@@ -193,13 +196,13 @@ def _summary(plan: Plan) -> str:
         scored and f"{many(scored, 'score')} as the method “{methods}”",
     ]
     blank = sum(
-        bool(draft.given) and not row.frames_scored
+        bool(draft.curves) and not row.frames_scored
         for draft, row in zip(plan.drafts.values(), rows, strict=True)
     )
     return f"{many(len(rows) - blank, 'video')}: {', '.join(str(part) for part in parts if part)}."
 
 
-def _passed_over(plan: Plan, files: Files) -> str:
+def _passed_over(plan: Plan, files: FilesToImport) -> str:
     missing = plan.left_out * (not plan.open_questions)
     return (
         bool(missing) * f" Left out, as not in the project: {many(missing, 'video')}."

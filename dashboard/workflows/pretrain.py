@@ -13,7 +13,7 @@ from dashboard.workflows.add import add
 from dashboard.workflows.importing import import_files
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.project import Project
-from dashboard.workflows.project.imported_scores import given_for
+from dashboard.workflows.project.imported_scores import scores_for_stretches
 from dashboard.workflows.project.tracked_videos import tracked_videos
 from dashboard.workflows.work import Work
 from vvad.errors import BadFileError
@@ -72,10 +72,15 @@ def _score_columns(teacher: Path) -> list[str]:
     headers = (
         [t.strip().lower() for t in header.titles] for header in candidate_headers(Document(teacher, 1024))
     )
-    if found := next(
-        (own for titles in headers if (own := [t for t in titles if t.startswith("score")])), None
+    if columns := next(
+        (
+            score_titles
+            for titles in headers
+            if (score_titles := [t for t in titles if t.startswith("score")])
+        ),
+        None,
     ):
-        return found
+        return columns
     raise BadFileError(teacher, "it has no column whose name starts with “score”")
 
 
@@ -87,7 +92,7 @@ def _lessons(project: Project, work: Work, teachers: list[str]) -> Iterator[_Les
             limit = f"pretraining takes at most {MOST_STEPS // 1500} minutes of faces"
             raise BadFileError(stretches[0].listing.dataset, limit)
         stretches = with_features(stretches, [kind], work)
-        taught = [list(given_for(session, name, stretches)) for name in teachers]
+        taught = [list(scores_for_stretches(session, name, stretches)) for name in teachers]
     for stretch, sample, *rows in zip(
         stretches, samples_of(stretches, [kind], repeat(0)), *taught, strict=True
     ):

@@ -34,7 +34,7 @@ _MOST_ENDINGS = 8
 
 
 @dataclass(frozen=True)
-class Found:
+class VideoLocation:
     root: Path
     """The folder that was given, or the one that holds the file that was."""
     path: Path
@@ -64,25 +64,25 @@ def is_searched(folder: Path) -> bool:
     return not (folder.name.startswith(".") or folder.name == "__MACOSX" or cache or is_project(folder))
 
 
-def find_videos(paths: Iterable[Path], work: Work) -> list[Found]:
+def find_videos(paths: Iterable[Path], work: Work) -> list[VideoLocation]:
     """In order of name, each once. A path that yields nothing is reported."""
-    found: dict[Path, Found] = {}
-    for given in paths:
-        path = given.expanduser()
+    by_path: dict[Path, VideoLocation] = {}
+    for named in paths:
+        path = named.expanduser()
         if path.is_dir():
             root = path.resolve()
-            files = [Found(root, file) for file in _walk(root, work)]
+            files = [VideoLocation(root, file) for file in _walk(root, work)]
             if not files:
-                work.problem(str(BadFileError(given, "no video files in this folder")))
+                work.problem(str(BadFileError(named, "no video files in this folder")))
         elif path.is_file():
             root = path.absolute().parent.resolve()
-            files = [Found(root, root / path.name)]
+            files = [VideoLocation(root, root / path.name)]
         else:
             files = []
-            work.problem(str(BadFileError(given, "no such file or folder")))
+            work.problem(str(BadFileError(named, "no such file or folder")))
         for file in files:
-            found.setdefault(file.path, file)
-    return list(found.values())
+            by_path.setdefault(file.path, file)
+    return list(by_path.values())
 
 
 def _walk(root: Path, work: Work) -> list[Path]:

@@ -95,17 +95,17 @@ class Work(Executor):
                 future.cancel()
 
     def each[T, R](
-        self, title: str, function: Callable[[T, Report], R], items: Sequence[tuple[T, str, float]]
+        self, title: str, function: Callable[[T, Report], R], subjects: Sequence[tuple[T, str, float]]
     ) -> list[R | None]:
         """Call `function` on several items at once, each given with its name and its weight in the progress.
 
         An item that fails is reported by name and gives None; the others carry on.
         """
-        stage = self.begin(title, len(items))
-        total = sum(weight for _, _, weight in items) or 1
+        stage = self.begin(title, len(subjects))
+        total = sum(weight for _, _, weight in subjects) or 1
 
         def attempt(entry: tuple[T, str, float]) -> R | None:
-            item, name, weight = entry
+            subject, name, weight = entry
             done = 0.0
 
             def report(share: float) -> None:
@@ -116,7 +116,7 @@ class Work(Executor):
 
             self.check()
             try:
-                return function(item, report)
+                return function(subject, report)
             except CancelledError, StoreUnavailableError:
                 raise
             except Exception as error:  # noqa: BLE001 - No file may stop the others.
@@ -131,7 +131,7 @@ class Work(Executor):
 
         with ThreadPoolExecutor(self.workers.count + 1) as threads:
             try:
-                return list(threads.map(attempt, items))
+                return list(threads.map(attempt, subjects))
             except BaseException:
                 self.cancel()
                 raise

@@ -17,7 +17,7 @@ _SUMMARY = "Adopt labels"
 _STANDING = (Change.summary == _SUMMARY) & (Change.state != ChangeState.UNDONE)
 
 
-class Copied:
+class CopiedFrames:
     """The frames of one video that were ever given a copy. It knows no tracks, so it outlasts splits and merges.
 
     A label's origin cannot tell instead: 0.1.0 copied labels with the origin that they had, and an import can bring
@@ -43,9 +43,9 @@ class Copied:
         )
 
 
-def copied(session: Session, videos: list[int]) -> dict[int, Copied]:
+def copied(session: Session, videos: list[int]) -> dict[int, CopiedFrames]:
     """By video id. It has an empty entry for any other video."""
-    by_video: dict[int, Copied] = defaultdict(Copied)
+    by_video: dict[int, CopiedFrames] = defaultdict(CopiedFrames)
     logged = select(Change.video_id, Change.operations, Change.inverse)
     for video, operations, inverse in session.execute(logged.where(_STANDING, Change.video_id.in_(videos))):
         for after, before in zip(map(from_json, operations), map(from_json, inverse[::-1]), strict=True):

@@ -72,7 +72,7 @@ def version_marks(session: Session, *where: Filter) -> list[tuple[int, str]]:
     ]
 
 
-def recorded(session: Session, key: str) -> Change | None:
+def change_with_key(session: Session, key: str) -> Change | None:
     return session.scalar(select(Change).where(Change.key == key))
 
 
@@ -106,7 +106,7 @@ def step(
     verb, past = ("undo", "Undid") if back else ("redo", "Redid")
     target = session.scalar(_next_steps(video, author, back=back).limit(1))
     if meant is not None and (target is None or target.key != meant):
-        wished = recorded(session, meant)
+        wished = change_with_key(session, meant)
         if wished is not None and wished.state == (ChangeState.DONE if back else ChangeState.UNDONE):
             raise RefusedEditError(f"Cannot {verb} “{wished.summary}”: {video.name} has been edited since.")
         target = None

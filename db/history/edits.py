@@ -78,13 +78,13 @@ def set_removed(track: int, removed: bool) -> Iterator[Operation]:
 
 
 def new_track(
-    session: Session, video: Video, kind: TrackKind, detector: str | None, found: list[Span]
+    session: Session, video: Video, kind: TrackKind, detector: str | None, boxes: list[Span]
 ) -> tuple[int, list[Operation]]:
     """The id of a track, and the operations that bring it into sight with these boxes."""
     track = add_track(session, video.id, kind, detector, removed=True)
     return track.id, [
         *set_removed(track.id, False),
-        *(SetBoxes(track.id, span.start, span.boxes) for span in found),
+        *(SetBoxes(track.id, span.start, span.boxes) for span in boxes),
     ]
 
 
@@ -129,16 +129,16 @@ def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> I
         raise RefusedEditError(f"{both} are named {names}. To merge them, clear the wrong name first.")
     stored = spans(session, BoxRun.track_id.in_([track.id, into.id]))
     for span in stored[track.id]:
-        own = rasterise(stored[into.id], span.start, span.stop)
-        shared = np.flatnonzero(~np.isnan(own[:, 0]))
-        if sum(overlap(own[i], span.boxes[i]) == 0 for i in shared) > _FADE_FRAMES:
+        kept = rasterise(stored[into.id], span.start, span.stop)
+        shared = np.flatnonzero(~np.isnan(kept[:, 0]))
+        if sum(overlap(kept[i], span.boxes[i]) == 0 for i in shared) > _FADE_FRAMES:
             raise RefusedEditError(f"{both} are in view at the same time, in different places.")
-        yield SetBoxes(into.id, span.start, np.where(np.isnan(own), span.boxes, own))
+        yield SetBoxes(into.id, span.start, np.where(np.isnan(kept), span.boxes, kept))
     for layer in layers_on(session, track.id):
         theirs, ours = (segments_near(session, t.id, layer, 0, video.frame_count) for t in (track, into))
         if clashes := timeline.clashes(theirs, ours):
-            place = f"frame {clashes[0].start} in the layer “{session.get_one(Layer, layer).name}”"
-            raise RefusedEditError(f"{both} have different labels at {place}. Make them agree first.")
+            where = f"frame {clashes[0].start} in the layer “{session.get_one(Layer, layer).name}”"
+            raise RefusedEditError(f"{both} have different labels at {where}. Make them agree first.")
         yield from paint(session, into.id, theirs, keep=True, layer=layer)
     yield from _copy_reviews(session, track.id, into.id)
     yield SetTrack(into.id, {"speaker_id": into.speaker_id or track.speaker_id})

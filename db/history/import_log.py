@@ -7,7 +7,7 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from db.history.operations import RUN_FRAMES
-from db.models import BoxRun, Change, ChangeState, GivenScores, Import, SegmentRow, Track, TrackKind
+from db.models import BoxRun, Change, ChangeState, Import, ImportedScores, SegmentRow, Track, TrackKind
 from vvad.timeline import Segment
 from vvad.tracks import Span
 
@@ -50,14 +50,14 @@ def discard(session: Session, record: Import) -> None:
     session.delete(record)
 
 
-def add_scores(session: Session, scores: Iterable[GivenScores]) -> None:
+def add_scores(session: Session, scores: Iterable[ImportedScores]) -> None:
     """Store the scores that an import brings."""
     session.add_all(scores)
 
 
 def mark_undone(session: Session, record: Import) -> None:
     """Delete the import's scores, and list it as undone. Its changes must have been stepped back."""
-    session.execute(delete(GivenScores).where(GivenScores.import_id == record.id))
+    session.execute(delete(ImportedScores).where(ImportedScores.import_id == record.id))
     record.undone = True
 
 

@@ -41,10 +41,8 @@ class SetSegments:
             rows_gone = delete(SegmentRow).filter_by(track_id=self.track, layer_id=self.layer).where(*within)
             session.connection().execute(rows_gone)
         if self.segments:
-            place = {"track_id": self.track, "layer_id": self.layer}
-            rows = [
-                place | {name: getattr(s, name) for name in s.__dataclass_fields__} for s in self.segments
-            ]
+            lane = {"track_id": self.track, "layer_id": self.layer}
+            rows = [lane | {name: getattr(s, name) for name in s.__dataclass_fields__} for s in self.segments]
             session.connection().execute(insert(SegmentRow), rows)
         return SetSegments(self.track, self.layer, self.start, self.stop, old)
 
@@ -150,10 +148,10 @@ class SetReviewed:
     reviewed: bool
 
     def apply(self, session: Session) -> SetReviewed:
-        place = {"track_id": self.track, "start": self.start, "stop": self.stop}
-        row = session.scalar(select(Review).filter_by(**place))
+        stretch = {"track_id": self.track, "start": self.start, "stop": self.stop}
+        row = session.scalar(select(Review).filter_by(**stretch))
         if row is None and self.reviewed:
-            session.add(Review(**place))
+            session.add(Review(**stretch))
         elif row is not None and not self.reviewed:
             session.delete(row)
         return SetReviewed(self.track, self.start, self.stop, row is not None)

@@ -74,14 +74,14 @@ def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[Vide
         for notice, applies in ((OUT_OF_VIEW, labelled_out_of_view()), (CUT_SHORT, IS_CUT_SHORT))
         for video in session.scalars(select(Video.id).where(Video.id.in_(ids), applies))
     }
-    found = []
+    listed = []
     for v in videos:
-        own = [lane for lane in faces if lane.video_id == v.id]
-        visible = sum(stop - start for lane in own for start, stop in lane.present)
-        labelled = sum(s.stop - s.start for lane in own for s in intersect(lane.segments, lane.present))
-        speakers = {lane.id: lane.speaker for lane in own}
+        its_faces = [lane for lane in faces if lane.video_id == v.id]
+        visible = sum(stop - start for lane in its_faces for start, stop in lane.present)
+        labelled = sum(s.stop - s.start for lane in its_faces for s in intersect(lane.segments, lane.present))
+        speakers = {lane.id: lane.speaker for lane in its_faces}
         share = labelled / max(visible, 1)
-        found.append(
+        listed.append(
             VideoSummary(
                 v.id,
                 v.name,
@@ -95,7 +95,7 @@ def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[Vide
                 share,
             )
         )
-    return found
+    return listed
 
 
 @dataclass(frozen=True)
@@ -144,8 +144,8 @@ def datasets(session: Session, *, layer: int) -> list[DatasetSummary]:
 
 def chosen_datasets(session: Session, names: list[str] | None, *, layer: int) -> list[str]:
     """The named datasets, or by default all of them, less the synthetic ones as soon as real video has labels."""
-    own = exists().where(Video.dataset_id == Dataset.id)
-    known = session.scalars(select(Dataset).where(own).order_by(Dataset.name)).all()
+    has_video = exists().where(Video.dataset_id == Dataset.id)
+    known = session.scalars(select(Dataset).where(has_video).order_by(Dataset.name)).all()
     if unknown := set(names or ()) - {dataset.name for dataset in known}:
         listed = ", ".join(dataset.name for dataset in known) or "none"
         raise WorkbenchError(f"There is no dataset “{min(unknown)}”. This project has: {listed}.")
@@ -173,7 +173,7 @@ class VideoVersion(NamedTuple):
     boxes_revision: int
 
 
-def steady_draw(session: Session, *where: Filter, most: int) -> list[VideoVersion]:
+def stable_sample(session: Session, *where: Filter, most: int) -> list[VideoVersion]:
     """Draw videos that pass the filters. Going by fingerprint, the draw changes little as videos join a corpus."""
     rows = select(Video.id, Video.name, Video.fingerprint, Video.boxes_revision).where(*where)
     return [

@@ -4,22 +4,23 @@ import numpy as np
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from db.models import GivenScores, Import, Video
+from db.models import Import, ImportedScores, Video
 from db.queries.filters import Filter
 
 
 def methods(session: Session) -> list[str]:
-    return list(session.scalars(select(GivenScores.method).distinct().order_by(GivenScores.method)))
+    return list(session.scalars(select(ImportedScores.method).distinct().order_by(ImportedScores.method)))
 
 
 def videos_of(session: Session, method: str) -> set[int]:
     """The videos that have any score. One whose cells were all blank is as good as absent."""
     latest = _latest_imports(method).subquery()
-    rows = select(GivenScores.video_id, GivenScores.scores).join(
-        latest, (GivenScores.video_id == latest.c.video_id) & (GivenScores.import_id == latest.c.import_id)
+    rows = select(ImportedScores.video_id, ImportedScores.scores).join(
+        latest,
+        (ImportedScores.video_id == latest.c.video_id) & (ImportedScores.import_id == latest.c.import_id),
     )
-    own = session.execute(rows.where(GivenScores.method == method).execution_options(yield_per=500))
-    return {video for video, scores in own if not np.isnan(scores).all()}
+    of_method = session.execute(rows.where(ImportedScores.method == method).execution_options(yield_per=500))
+    return {video for video, scores in of_method if not np.isnan(scores).all()}
 
 
 def imports_in_use(session: Session, method: str, *where: Filter) -> list[Import]:
@@ -30,17 +31,19 @@ def imports_in_use(session: Session, method: str, *where: Filter) -> list[Import
     )
 
 
-def of_video(session: Session, method: str, video: int) -> list[GivenScores]:
+def of_video(session: Session, method: str, video: int) -> list[ImportedScores]:
     """From the latest import that has any."""
-    own = (GivenScores.method == method, GivenScores.video_id == video)
-    latest = select(func.max(GivenScores.import_id)).where(*own).scalar_subquery()
+    wanted = (ImportedScores.method == method, ImportedScores.video_id == video)
+    latest = select(func.max(ImportedScores.import_id)).where(*wanted).scalar_subquery()
     return list(
         session.scalars(
-            select(GivenScores).where(*own, GivenScores.import_id == latest).order_by(GivenScores.id)
+            select(ImportedScores)
+            .where(*wanted, ImportedScores.import_id == latest)
+            .order_by(ImportedScores.id)
         )
     )
 
 
 def _latest_imports(method: str) -> Select[int, int]:
-    rows = select(GivenScores.video_id, func.max(GivenScores.import_id).label("import_id"))
-    return rows.where(GivenScores.method == method).group_by(GivenScores.video_id)
+    rows = select(ImportedScores.video_id, func.max(ImportedScores.import_id).label("import_id"))
+    return rows.where(ImportedScores.method == method).group_by(ImportedScores.video_id)

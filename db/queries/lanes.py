@@ -115,21 +115,21 @@ def scorable_frames(session: Session, *where: Filter, layer: int) -> dict[int, i
 
 def reviewed(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]]]:
     """By track id, the stretches that were looked at in the review queue."""
-    found = defaultdict(list)
+    by_track = defaultdict(list)
     for track, start, stop in session.execute(
         select(Review.track_id, Review.start, Review.stop).where(*where)
     ):
-        found[track].append((start, stop))
-    return found
+        by_track[track].append((start, stop))
+    return by_track
 
 
 def spans(session: Session, *where: Filter) -> dict[int, list[Span]]:
     """Boxes by track id, for the conditions on `BoxRun`, `Track` and `Video`."""
-    found: dict[int, list[Span]] = defaultdict(list)
+    by_track: dict[int, list[Span]] = defaultdict(list)
     rows = select(BoxRun.track_id, BoxRun.start, BoxRun.boxes).join(Track).join(Video).where(*where)
     for track, start, boxes in session.execute(rows.order_by(BoxRun.track_id, BoxRun.start)):
-        found[track].append(Span(start, boxes))
-    return defaultdict(list, {track: join(parts) for track, parts in found.items()})
+        by_track[track].append(Span(start, boxes))
+    return defaultdict(list, {track: join(parts) for track, parts in by_track.items()})
 
 
 def spans_between(session: Session, start: int, stop: int, *where: Filter) -> dict[int, list[Span]]:

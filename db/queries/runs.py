@@ -84,8 +84,8 @@ def scored(session: Session, run: int, *where: Filter) -> list[ScoredPart]:
 def faces(session: Session, run: int) -> dict[tuple[int, int], tuple[str, int]]:
     """Of each face that was scored, the video's name and the face's number, by video id and track id."""
     rows = select(Video.id, Track.id, Video.name, Track.number).join(Track)
-    own = rows.where(Track.id.in_(select(RunScores.track_id).where(RunScores.run_id == run)))
+    in_run = rows.where(Track.id.in_(select(RunScores.track_id).where(RunScores.run_id == run)))
     return {
         (video, track): (name, face)
-        for video, track, name, face in session.execute(own.order_by(Video.name, Track.number))
+        for video, track, name, face in session.execute(in_run.order_by(Video.name, Track.number))
     }

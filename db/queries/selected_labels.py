@@ -36,7 +36,7 @@ class SelectedLane(NamedTuple):
     wanted: bool
 
 
-def on_offer(session: Session) -> dict[str, list[str]]:
+def selectable_names(session: Session) -> dict[str, list[str]]:
     """Return the speakers, annotators, origins and labels by which labels can be selected."""
     speakers = select(Speaker.name).where(Speaker.id.in_(select(Track.speaker_id).where(~Track.removed)))
     return {
@@ -58,14 +58,14 @@ def boxes_of(session: Session, video: Video) -> dict[int, list[Span]]:
 
 
 class SelectedLabels:
-    """The labels of one layer that lists of names select: `datasets`, and those of `on_offer`.
+    """The labels of one layer that lists of names select: `datasets`, and those of `selectable_names`.
 
     An empty list takes all. A name that the project does not have is an error.
     """
 
     def __init__(self, session: Session, names: Mapping[str, list[str]], *, layer: int) -> None:
         chosen = {kind: values for kind, values in names.items() if values and kind != "datasets"}
-        offered = on_offer(session) if chosen else {}
+        offered = selectable_names(session) if chosen else {}
         chosen = {kind: _as_stored(kind, values, offered[kind]) for kind, values in chosen.items()}
         speakers = chosen.pop("speakers", None)
         named = select(Speaker.id).where(Speaker.name.in_(speakers or []))

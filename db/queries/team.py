@@ -38,7 +38,7 @@ class Holding(NamedTuple):
     done: bool
 
 
-class Listed(NamedTuple):
+class ListedVideo(NamedTuple):
     """A video in an annotator's own list."""
 
     id: int
@@ -64,12 +64,12 @@ def get_layer(session: Session, layer: int) -> Layer:
 
 def layer_named(session: Session, name: str) -> Layer:
     """Case and spacing do not make another person."""
-    found = _find(session, name)
-    if found is None:
+    layer = _find(session, name)
+    if layer is None:
         raise WorkbenchError(
             f"There is no layer “{name}”. This project has: {', '.join(layer_names(session))}."
         )
-    return found
+    return layer
 
 
 def annotator_named(session: Session, name: str) -> Layer:
@@ -198,11 +198,11 @@ def done_by(layer: int) -> Filter:
     return Video.id.in_(select(Assignment.video_id).where(Assignment.layer_id == layer, Assignment.done))
 
 
-def own_list(session: Session, layer: int, most: int) -> list[Listed]:
+def videos_to_label(session: Session, layer: int, most: int) -> list[ListedVideo]:
     """The first of an annotator's videos, by name, with those that are done last."""
     done = done_by(layer).label("done")
     rows = select(Video.id, Video.name, has_labels(layer), done).where(theirs_to_label(session, layer))
-    return [Listed(*row) for row in session.execute(rows.order_by(done, Video.name).limit(most))]
+    return [ListedVideo(*row) for row in session.execute(rows.order_by(done, Video.name).limit(most))]
 
 
 class Neighbours(TypedDict):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete, exists, or_, select
 from sqlalchemy.orm import Session
 
-from db.models import Assignment, Change, Dataset, GivenScores, Review, SegmentRow, Track, Video
+from db.models import Assignment, Change, Dataset, ImportedScores, Review, SegmentRow, Track, Video
 from db.queries.filters import Filter
 
 IMPORTER = "import"
@@ -15,7 +15,7 @@ _BATCH = 500
 
 WORKED_ON: Filter = or_(
     exists().where(Change.video_id == Video.id, Change.author != IMPORTER).correlate(Video),
-    exists().where(GivenScores.video_id == Video.id).correlate(Video),
+    exists().where(ImportedScores.video_id == Video.id).correlate(Video),
     exists().where(Assignment.video_id == Video.id).correlate(Video),
     exists().where(Track.video_id == Video.id, Review.track_id == Track.id).correlate(Video),
 )

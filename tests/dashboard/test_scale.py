@@ -13,7 +13,7 @@ from dashboard.workflows.evaluate import evaluate
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.cache_limit import cache_use, trim_cache
 from dashboard.workflows.work import Work, WorkerLostError
-from dashboard.workflows.workers import SUBJECT, Workers
+from dashboard.workflows.workers import VIDEO_IN_HAND, Workers
 from tests.support.running import eventually, query, video_id
 from vvad.video.playback import picture_at
 
@@ -63,12 +63,12 @@ def test_a_file_that_hangs_the_decoder_costs_only_itself(tmp_path, monkeypatch):
 
 def test_the_video_being_looked_at_goes_first():
     with Workers(1) as workers:
-        workers.favour(7)
+        workers.prioritise(7)
         tasks = {}
         for video in (1, 2, 3, 7):
-            token = SUBJECT.set(video)
+            token = VIDEO_IN_HAND.set(video)
             tasks[workers.submit(time.sleep, 0.1)] = video
-            SUBJECT.reset(token)
+            VIDEO_IN_HAND.reset(token)
         assert [tasks[task] for task in as_completed(tasks)] == [1, 7, 2, 3]
 
 

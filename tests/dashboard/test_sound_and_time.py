@@ -19,8 +19,8 @@ from dashboard.workflows.selection import Selection
 from dashboard.workflows.work import Work
 from db.models import Video
 from db.queries.lanes import lanes
-from db.queries.layouts import with_several_sound_tracks
 from db.queries.search import VideoSearch
+from db.queries.sound_tracks import with_several_sound_tracks
 from tests.support.sound import Sound, clip_with, loudness, sound_of, tone
 from vvad.methods.registry import SOUND, create
 from vvad.video.playback import waveform_of

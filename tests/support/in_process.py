@@ -13,5 +13,5 @@ class InProcess:
         future.set_result(function(*arguments))
         return future
 
-    def favour(self, subject):
+    def prioritise(self, subject):
         """Nothing waits here, so nothing can go first."""

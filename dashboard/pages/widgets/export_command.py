@@ -23,7 +23,7 @@ def export_command(
 
     It is None on Windows if a name has signs in it, since no quoting is safe in both of its shells.
     """
-    given: list[tuple[str, Any]] = [
+    settings: list[tuple[str, Any]] = [
         ("project", project.root),
         ("layer", project.for_annotator and project.layer_name),
         *((kind.removesuffix("s"), value) for kind, values in asdict(selection).items() for value in values),
@@ -31,7 +31,9 @@ def export_command(
         ("out", _new_folder(project, name)),
     ]
     flags = [
-        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}") for key, value in given if value
+        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for key, value in settings
+        if value
     ]
     # The environment that runs this server need not be on the terminal's path.
     program = shutil.which("vvad", path=sysconfig.get_path("scripts")) or "vvad"

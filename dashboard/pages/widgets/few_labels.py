@@ -60,8 +60,8 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
         and "The labels have changed since.",
     ]
     st.caption(escape_markdown(" ".join(note for note in notes if note)))
-    for name, found in curve["methods"].items():
-        st.markdown(f"**{escape_markdown(title_of(name))}.** {found['outlook']}")
+    for name, of_method in curve["methods"].items():
+        st.markdown(f"**{escape_markdown(title_of(name))}.** {of_method['outlook']}")
     st.download_button(
         "Curves as CSV",
         curve_table(curve, figure).to_csv(index=False),
@@ -72,11 +72,11 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
 
 def pruning_of(runs: list[Run]) -> dict[str, list[Pruning]]:
     """By method, for each fold."""
-    found = {
-        run.method: [own["pruning"] for own in run.results.get("insight", []) if "pruning" in own]
+    by_method = {
+        run.method: [insight["pruning"] for insight in run.results.get("insight", []) if "pruning" in insight]
         for run in runs
     }
-    return {method: folds for method, folds in found.items() if folds}
+    return {method: folds for method, folds in by_method.items() if folds}
 
 
 def pruning(runs: list[Run]) -> None:
@@ -92,7 +92,7 @@ def pruning(runs: list[Run]) -> None:
 def generations(project: Project, jobs: Jobs, method: str, datasets: list[str]) -> None:
     with project.store.read() as session:
         run = latest_run(session, [method])
-        found = run.results["insight"][0]["generations"] if run else []
+        lineage = run.results["insight"][0]["generations"] if run else []
     st.subheader("Generated samples")
     if st.button("Generate again" if run else "Train and generate", disabled=bool(jobs.active("evaluate"))):
         jobs.submit("Expanding", job_requests.Experiment([method], datasets))
@@ -100,10 +100,12 @@ def generations(project: Project, jobs: Jobs, method: str, datasets: list[str]) 
     if run is None:
         return
     left, right = st.columns([3, 2])
-    left.plotly_chart(generation_scatter(found), config=toolbar.FULL)
+    left.plotly_chart(generation_scatter(lineage), config=toolbar.FULL)
     left.caption("From the first fold of the latest run. Circles are speaking, and diamonds silent.")
-    shown = found[
-        right.selectbox("Samples of", range(len(found)), len(found) - 1, lambda n: generation_title(found[n]))
+    shown = lineage[
+        right.selectbox(
+            "Samples of", range(len(lineage)), len(lineage) - 1, lambda n: generation_title(lineage[n])
+        )
     ]
     right.plotly_chart(sample_paths(shown), config=toolbar.SAVING_ONLY)
     if shown["number"]:

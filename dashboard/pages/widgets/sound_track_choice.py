@@ -6,8 +6,8 @@ from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.workflows.job_requests import ChooseSoundTrack
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
-from db.queries.layouts import with_several_sound_tracks
 from db.queries.search import VideoSearch
+from db.queries.sound_tracks import with_several_sound_tracks
 
 
 def sound_track_choice(project: Project, jobs: Jobs, listed: VideoSearch) -> None:

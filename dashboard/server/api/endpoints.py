@@ -34,12 +34,12 @@ def endpoint(handler: Callable[..., Any]) -> Callable[[Request], Awaitable[Respo
                 else JSONResponse(result, headers={"cache-control": "no-store"})
             )
         except Exception as error:  # noqa: BLE001 - The page shows the line.
-            return failure(error)
+            return error_response(error)
 
     return respond
 
 
-def failure(error: Exception) -> Response:
+def error_response(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)
     if isinstance(error, ValidationError):
@@ -65,7 +65,7 @@ def named_video(project: Project, request: Request) -> Iterator[tuple[Session, V
         yield session, video
 
 
-def number(request: Request, name: str) -> int | None:
+def query_number(request: Request, name: str) -> int | None:
     text = request.query_params.get(name)
     if text is not None and not (text.isascii() and text.isdecimal() and len(text) < 10):
         raise HTTPException(400, f"“{name}” must be a whole number.")

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
-from dashboard.server.api.endpoints import named_video, number
+from dashboard.server.api.endpoints import named_video, query_number
 from dashboard.workflows.project import Project, clock_of
 from db.queries.rows import first_boxes
 from vvad.faces.crops import portrait
@@ -38,7 +38,7 @@ def clock(project: Project, request: Request) -> Response:
 def thumbnail(project: Project, request: Request) -> Response:
     """Of the face named by `track`, else of the video's first face, else of the whole picture."""
     with named_video(project, request) as (session, video):
-        run = first_boxes(session, video.id, number(request, "track"))
+        run = first_boxes(session, video.id, query_number(request, "track"))
         offset = min(len(run.boxes) // 2, 24) if run else 0
         seconds = float(clock_of(video).middles[run.start + offset if run else 0])
         box = tuple((run.boxes[offset] / (video.layout or {})["width"]).tolist()) if run else None
@@ -61,7 +61,7 @@ def _jpeg(copy: Path, seconds: float, box: tuple[float, ...] | None) -> bytes:
 def _copy(project: Project, request: Request) -> Path:
     with named_video(project, request) as (_, video):
         mark_used(project.video_cache(video))
-        return _existing(project.playback(video, number(request, "frames")))
+        return _existing(project.playback(video, query_number(request, "frames")))
 
 
 def _existing(copy: Path) -> Path:

@@ -14,7 +14,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from dashboard.server.api import media
-from dashboard.server.api.endpoints import endpoint, named_video, number
+from dashboard.server.api.endpoints import endpoint, named_video, query_number
 from dashboard.server.api.replies import JobProgress, SuggestionLane, TrackBoxes, VideoName, VideoReply
 from dashboard.server.api.uploads import receive_upload, take_arrivals
 from dashboard.server.api.video_state import boxes_between, suggestion_lanes, video_state
@@ -111,7 +111,9 @@ class _Api:
         with named_video(project, request) as (session, video):
             playable = project.playable(video)
             done = project.for_annotator and team.is_done(session, project.layer, video.id)
-            state = video_state(session, video, number(request, "since"), project.author, layer=project.layer)
+            state = video_state(
+                session, video, query_number(request, "since"), project.author, layer=project.layer
+            )
             return {
                 **state,
                 "project": project.key,
@@ -121,8 +123,8 @@ class _Api:
             }
 
     def boxes(self, request: Request) -> list[TrackBoxes]:
-        start = number(request, "start") or 0
-        stop = min(max(number(request, "stop") or 0, start), start + _MOST_BOX_FRAMES)
+        start = query_number(request, "start") or 0
+        stop = min(max(query_number(request, "stop") or 0, start), start + _MOST_BOX_FRAMES)
         with named_video(self._project, request) as (session, video):
             return boxes_between(session, video, start, stop)
 

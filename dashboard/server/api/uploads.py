@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from dashboard.server.api.endpoints import failure
+from dashboard.server.api.endpoints import error_response
 from dashboard.workflows.project import Project
 from db.queries.catalogue import video_files
 from vvad.errors import printable
@@ -50,7 +50,7 @@ async def receive_upload(project: Project, request: Request) -> Response:
     except ClientDisconnect:
         return Response(status_code=400)
     except (HTTPException, OSError) as error:
-        return failure(error)
+        return error_response(error)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -91,8 +91,8 @@ def boxes_between(session: Session, video: Video, start: int, stop: int) -> list
     stored = spans_between(session, start, stop, is_video(video.id), TRACK_IN_SIGHT)
     return [
         {"track": track, "start": span.start, "boxes": span.boxes.astype(np.float64).round(1).tolist()}
-        for track, own in stored.items()
-        for span in spans_of(rasterise(own, start, stop), start)
+        for track, track_spans in stored.items()
+        for span in spans_of(rasterise(track_spans, start, stop), start)
     ]
 
 

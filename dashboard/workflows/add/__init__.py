@@ -11,7 +11,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.project.upgrading import upgrade_videos
 from dashboard.workflows.video_files import find_videos
 from dashboard.workflows.work import Work
-from dashboard.workflows.workers import SUBJECT
+from dashboard.workflows.workers import VIDEO_IN_HAND
 from db.models import VideoState
 from db.queries.catalogue import preparations, video_ids
 from db.queries.filters import READY
@@ -59,7 +59,7 @@ def prepare_videos(
     sidecars = sidecars or Sidecars(project)
 
     def make_ready(video: int, report: Report) -> None:
-        SUBJECT.set(video)
+        VIDEO_IN_HAND.set(video)
         if video in unfinished:
             prepare(project, video, model, work, report)
         if sound_track is not None:  # Before the labels, which may be timed on the sound.
@@ -86,7 +86,7 @@ def prepare_videos(
 def open_videos(project: Project, work: Work, videos: Sequence[int]) -> list[int]:
     """For those that somebody is looking at: they go first, and a playback copy that is gone is made again."""
     for video in videos:
-        work.workers.favour(video)
+        work.workers.prioritise(video)
     return prepare_videos(project, work, videos, copies=True)
 
 

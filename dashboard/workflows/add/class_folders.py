@@ -32,10 +32,10 @@ def named_for_a_class(path: Path, root: Path) -> Path | None:
 
 
 class ClassFolders:
-    """Looks at each folder's neighbours once. `given` are the paths that the user named."""
+    """Looks at each folder's neighbours once. `named_paths` are the paths that the user named."""
 
-    def __init__(self, given: Collection[Path] = ()) -> None:
-        self._given = given
+    def __init__(self, named_paths: Collection[Path] = ()) -> None:
+        self._named_paths = named_paths
         self._beside: dict[Path, set[Label | None]] = {}
 
     def label(self, path: Path, root: Path) -> Label | None:
@@ -49,7 +49,7 @@ class ClassFolders:
         if folder.parent not in self._beside:
             self._beside[folder.parent] = _classes_in(folder.parent)
         label, beside = CLASSES[folder_word(folder)], self._beside[folder.parent]
-        added_whole = folder != root or folder in self._given
+        added_whole = folder != root or folder in self._named_paths
         return (
             label if beside >= {Label.SPEAKING, Label.SILENT} or (beside == {label} and added_whole) else None
         )

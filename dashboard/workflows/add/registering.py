@@ -8,8 +8,8 @@ from pathlib import Path
 from dashboard.workflows.add.relinking import Links, Sighting, link
 from dashboard.workflows.add.sidecars import Sidecars
 from dashboard.workflows.project import Project
-from dashboard.workflows.project.file_problems import look_at_files
-from dashboard.workflows.video_files import Found
+from dashboard.workflows.project.file_problems import record_file_problems
+from dashboard.workflows.video_files import VideoLocation
 from dashboard.workflows.work import Work
 from db.models import Dataset, Video, VideoState
 from db.queries.catalogue import VideoFile, has_videos, video_files, video_ids
@@ -33,10 +33,10 @@ _BATCH = 200
 
 
 def register(
-    project: Project, files: list[Found], work: Work, sidecars: Sidecars, *, synthetic: bool = False
+    project: Project, files: list[VideoLocation], work: Work, sidecars: Sidecars, *, synthetic: bool = False
 ) -> list[int]:
     """Return the ids of the files' videos. A file whose size and date are as recorded is not read."""
-    sightings = list(_look(project, files, work))
+    sightings = list(_sight_files(project, files, work))
     with work.holding(project.cache):  # A command and the server may be adding the same files.
         with project.store.read() as session:
             videos, worked_on = video_files(session), set(video_ids(session, WORKED_ON))
@@ -50,26 +50,28 @@ def register(
             "are kept: remove the one that you do not want, and add the folder again."
         )
     ids = [*(video.id for video in links.unchanged), *(video.id for video, _ in links.moved), *new]
-    _look_at_datasets(project, work, {file.root for file in files})
+    _report_gone_files(project, work, {file.root for file in files})
     return ids
 
 
-def _look(project: Project, files: list[Found], work: Work) -> Iterator[Sighting]:
+def _sight_files(project: Project, files: list[VideoLocation], work: Work) -> Iterator[Sighting]:
     stage = work.begin("Looking at files", len(files))
     with project.store.read() as session:
         known = {video.path: video for video in video_files(session, NOT_REPLACED)}
-    for place in files:
+    for location in files:
         work.check()
         stage.count_one()
-        stored = project.stored_path(place.path)
+        stored = project.stored_path(location.path)
         file = project.file_of(known[stored]) if stored in known else None
         try:
-            yield Sighting(place, file if file and not file.problem() else KnownFile.read(place.path), stored)
+            yield Sighting(
+                location, file if file and not file.problem() else KnownFile.read(location.path), stored
+            )
         except BadFileError as error:
             work.problem(str(error))
 
 
-def _look_at_datasets(project: Project, work: Work, roots: set[Path]) -> None:
+def _report_gone_files(project: Project, work: Work, roots: set[Path]) -> None:
     """Files may have gone from the folders that were added, or have come back to them."""
     with project.store.read() as session:
         datasets = [
@@ -82,7 +84,7 @@ def _look_at_datasets(project: Project, work: Work, roots: set[Path]) -> None:
             )
         ]
         videos = video_files(session, in_datasets(datasets))
-    if gone := look_at_files(project, videos):
+    if gone := record_file_problems(project, videos):
         work.note(f"The file is gone for {many(len(gone), 'video')} added earlier, such as {gone[0].name}.")
 
 
@@ -144,16 +146,17 @@ class _Registrar:
             )
         return new
 
-    def _batches[T](self, items: Sequence[T]) -> Iterator[Sequence[T]]:
-        for start in range(0, len(items), _BATCH):
+    def _batches[T](self, entries: Sequence[T]) -> Iterator[Sequence[T]]:
+        for start in range(0, len(entries), _BATCH):
             self._work.check()
-            yield items[start : start + _BATCH]
+            yield entries[start : start + _BATCH]
 
     def _insert(self, session: Session, seen: Sighting) -> int:
         video = Video(
-            name=seen.place.unique_name(self._names),
-            dataset=self._dataset_at(session, seen.place.root) or self._new_dataset(session, seen.place.root),
-            split=_split(seen.place),
+            name=seen.location.unique_name(self._names),
+            dataset=self._dataset_at(session, seen.location.root)
+            or self._new_dataset(session, seen.location.root),
+            split=_split(seen.location),
             path=seen.stored_path,
             size=seen.file.size,
             modified_ns=seen.file.modified_ns,
@@ -166,9 +169,9 @@ class _Registrar:
         """A video takes its name, dataset and split from where its file now lies, as a new one would."""
         video = get_video(session, earlier.id)
         path, root = self._project.root / earlier.path, self._earlier_roots[video.dataset_id]
-        old = Found(root if path.is_relative_to(root) else path.parent, path)
-        video.dataset = self._dataset_after(session, video.dataset, old, seen.place)
-        new = Found(self._project.root / video.dataset.root, seen.place.path)
+        old = VideoLocation(root if path.is_relative_to(root) else path.parent, path)
+        video.dataset = self._dataset_after(session, video.dataset, old, seen.location)
+        new = VideoLocation(self._project.root / video.dataset.root, seen.location.path)
         back = earlier.state == VideoState.REPLACED
         fits = old.within_root == new.within_root or earlier.name in new.names()
         video.name = (
@@ -192,7 +195,9 @@ class _Registrar:
         save(session, video)
         self._sidecars.follow(session, video, old.path)
 
-    def _dataset_after(self, session: Session, dataset: Dataset, old: Found, new: Found) -> Dataset:
+    def _dataset_after(
+        self, session: Session, dataset: Dataset, old: VideoLocation, new: VideoLocation
+    ) -> Dataset:
         """A dataset follows its folder, if that has moved as a whole and is not another dataset's now."""
         root = self._project.root / dataset.root
         if new.path.is_relative_to(root):
@@ -235,6 +240,6 @@ class _Registrar:
         return Dataset(name=name, root=self._project.stored_path(root), synthetic=self._synthetic)
 
 
-def _split(place: Found) -> str | None:
-    folders = reversed((place.root.name, *place.within_root.parts[:-1]))
+def _split(location: VideoLocation) -> str | None:
+    folders = reversed((location.root.name, *location.within_root.parts[:-1]))
     return next((_SPLITS[name.lower()] for name in folders if name.lower() in _SPLITS), None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dashboard.workflows.video_files import Found
+from dashboard.workflows.video_files import VideoLocation
 from db.models import VideoState
 from db.queries.catalogue import VideoFile
 from vvad.video.fingerprint import KnownFile
@@ -15,7 +15,7 @@ from vvad.video.fingerprint import KnownFile
 class Sighting:
     """A file that is being added."""
 
-    place: Found
+    location: VideoLocation
     file: KnownFile
     stored_path: Path
 

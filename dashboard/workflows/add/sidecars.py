@@ -42,12 +42,12 @@ _NOT_SPEAKERS = {
 
 
 class Sidecars:
-    """Lists each folder once, however many videos ask about it. `given` are the paths that the user named."""
+    """Lists each folder once, however many videos ask about it. `named_paths` are the paths that the user named."""
 
-    def __init__(self, project: Project, given: Collection[Path] = ()) -> None:
+    def __init__(self, project: Project, named_paths: Collection[Path] = ()) -> None:
         self._project = project
         self._listings: dict[Path, dict[str, Path]] = {}
-        self._classes = ClassFolders(given)
+        self._classes = ClassFolders(named_paths)
         self._labelled: list[Label] = []
         self._relabelled: list[str] = []
         self._passed_over: list[Path] = []
@@ -80,7 +80,9 @@ class Sidecars:
         with self._project.store.write() as session:
             video = get_video(session, video_id)
             _commit(
-                session, video, _lay(session, video, labels, speaker, alignment or path, self._project.layer)
+                session,
+                video,
+                _painting(session, video, labels, speaker, alignment or path, self._project.layer),
             )
             video.labels_imported = bool(labels)
         if of_folder:
@@ -142,10 +144,10 @@ class Sidecars:
                 self._listings[folder] = {file.stem.casefold(): file for file in files} | {
                     file.stem: file for file in files
                 }
-            if found := self._listings[folder].get(video.stem) or self._listings[folder].get(
+            if alignment := self._listings[folder].get(video.stem) or self._listings[folder].get(
                 video.stem.casefold()
             ):
-                return found
+                return alignment
         return None
 
 
@@ -153,7 +155,7 @@ def _commit(session: Session, video: Video, operations: Iterable[Operation]) -> 
     changes.commit(session, video, operations, key=uuid4().hex, author=IMPORTER, summary="Import labels")
 
 
-def _lay(
+def _painting(
     session: Session, video: Video, labels: list[Segment], speaker: str, source: Path, layer: int
 ) -> Iterator[Operation]:
     """The file's subject may be several tracks in turn; between them they take all of its labels."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dashboard.workflows.evaluate.snapshots import snapshot, split_snapshot
 from dashboard.workflows.project import Project
-from dashboard.workflows.project.imported_scores import given_for
+from dashboard.workflows.project.imported_scores import scores_for_stretches
 from dashboard.workflows.project.tracked_videos import labelled_videos, unlabelled_pool
 from dashboard.workflows.work import Work
 from db.models import Run
@@ -104,7 +104,7 @@ def _imported_scores(
     project: Project, name: str, stretches: Sequence[LabelledStretch]
 ) -> list[NDArray[np.float32]]:
     with project.store.read() as session:
-        return list(given_for(session, name, stretches))
+        return list(scores_for_stretches(session, name, stretches))
 
 
 def _store(project: Project, runs: list[Run], outcome: Outcome) -> None:

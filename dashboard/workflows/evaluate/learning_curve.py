@@ -70,8 +70,8 @@ def learning_curve(
 
 def curve_for(project: Project, run: Run, level: Level) -> ProjectCurves | None:
     """The curves that were drawn for this run, or else the last that were drawn for no run, if on the same data."""
-    if own := _read(_path(project, run.comparison, level)):
-        return own
+    if of_run := _read(_path(project, run.comparison, level)):
+        return of_run
     loose, asked = _read(_path(project, None, level)), run.protocol
     wanted = asked.get("layer"), asked["datasets"], asked["preset"], level
     return (

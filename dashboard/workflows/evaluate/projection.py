@@ -13,7 +13,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.project.tracked_videos import tracked_videos
 from dashboard.workflows.work import Work
 from db.queries import runs as stored
-from db.queries.catalogue import VideoVersion, steady_draw
+from db.queries.catalogue import VideoVersion, stable_sample
 from db.queries.filters import OPENABLE, among_videos, has_labels, in_datasets
 from db.queries.lanes import lanes
 from db.store import Session
@@ -88,21 +88,23 @@ def project_features(
 
 def annotate(project: Project, points: pd.DataFrame, run: int | None) -> pd.DataFrame:
     """The points with today's `label` and `speaker`, and the run's held-out `score` where it has one."""
-    rows = {track: np.asarray(own) for track, own in points.groupby("track").indices.items()}
+    rows = {track: np.asarray(on_track) for track, on_track in points.groupby("track").indices.items()}
     frames, in_videos = points["start"].to_numpy(), among_videos(points["video_id"].unique().tolist())
     label, speaker = (np.full(len(points), word, object) for word in ("unlabelled", "unnamed"))
     score = np.full(len(points), np.nan)
     with project.store.read() as session:
         for lane in (lane for lane in lanes(session, in_videos, layer=project.layer) if lane.id in rows):
-            own = rows[lane.id]
-            speaker[own] = lane.speaker or "unnamed"
-            bounds = np.searchsorted(frames[own], [(s.start, s.stop) for s in lane.segments])
+            on_track = rows[lane.id]
+            speaker[on_track] = lane.speaker or "unnamed"
+            bounds = np.searchsorted(frames[on_track], [(s.start, s.stop) for s in lane.segments])
             for segment, (a, b) in zip(lane.segments, bounds, strict=True):
-                label[own[a:b]] = str(segment.label)
+                label[on_track[a:b]] = str(segment.label)
         for part in stored.scored(session, run, in_videos) if run else ():
-            own = rows.get(part.track, np.zeros(0, np.intp))
-            own = own[(frames[own] >= part.start) & (frames[own] < part.start + len(part.scores))]
-            score[own] = part.scores[frames[own] - part.start]
+            on_track = rows.get(part.track, np.zeros(0, np.intp))
+            on_track = on_track[
+                (frames[on_track] >= part.start) & (frames[on_track] < part.start + len(part.scores))
+            ]
+            score[on_track] = part.scores[frames[on_track] - part.start]
     return points.assign(label=label, speaker=speaker, score=score)
 
 
@@ -116,7 +118,7 @@ def stretches_among(points: pd.DataFrame) -> pd.DataFrame:
 
 def _chosen(project: Project, session: Session, datasets: list[str], unlabelled: bool) -> list[VideoVersion]:
     wanted = OPENABLE if unlabelled else has_labels(project.layer)
-    return steady_draw(session, in_datasets(datasets), wanted, most=MOST_VIDEOS)
+    return stable_sample(session, in_datasets(datasets), wanted, most=MOST_VIDEOS)
 
 
 def _path(project: Project, session: Session, method: str, datasets: list[str], unlabelled: bool) -> Path:

@@ -39,13 +39,13 @@ def split_snapshot(session: Session, datasets: list[str], *, layer: int) -> str:
 
 def _digests(session: Session, videos: list[int], layer: int) -> dict[int, str]:
     """Empty for a video without labels."""
-    found: dict[int, str] = defaultdict(str)
+    digests: dict[int, str] = defaultdict(str)
     boxes = spans(session, among_videos(videos))
     for lane in (lane for lane in lanes(session, among_videos(videos), layer=layer) if lane.segments):
         labels = [(s.start, s.stop, str(s.label)) for s in lane.segments]
-        facts = repr((found[lane.video_id], lane.id, lane.speaker, lane.present, labels)).encode()
-        found[lane.video_id] = _hash(facts + b"".join(span.boxes.tobytes() for span in boxes[lane.id]))
-    return found
+        facts = repr((digests[lane.video_id], lane.id, lane.speaker, lane.present, labels)).encode()
+        digests[lane.video_id] = _hash(facts + b"".join(span.boxes.tobytes() for span in boxes[lane.id]))
+    return digests
 
 
 def _hash(content: bytes) -> str:

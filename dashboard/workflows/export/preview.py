@@ -37,7 +37,7 @@ class SplitCounts(BaseModel):
     seconds: float
 
 
-class Sample(BaseModel):
+class SampleClip(BaseModel):
     """The opening of one clip, in a file of the preview's folder."""
 
     file: str
@@ -50,7 +50,7 @@ class Preview(BaseModel):
     """`notes` say what the export would leave out."""
 
     counts: list[SplitCounts]
-    samples: list[Sample]
+    samples: list[SampleClip]
     notes: list[str]
 
 
@@ -99,7 +99,7 @@ def make_preview(project: Project, work: Work, key: str, selection: Selection, o
         for name in made:
             Path(scratch, name).replace(home / name)
     samples = [
-        Sample(file=name, label=clip.core.label, video=clip.video.name, seconds=clip.seconds)
+        SampleClip(file=name, label=clip.core.label, video=clip.video.name, seconds=clip.seconds)
         for name, clip in zip(openings, shown, strict=True)
         if name in made
     ]

@@ -90,7 +90,7 @@ class OpenQuestionsError(WorkbenchError):
 
 
 @dataclass
-class Asking:
+class Questionnaire:
     choices: Choices
     questions: dict[str, Question] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)

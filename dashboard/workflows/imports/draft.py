@@ -19,7 +19,7 @@ from vvad.tracks import Curve, Span, join, rasterise, spans_of
 
 
 @dataclass(eq=False)
-class Face:
+class DraftFace:
     """`track` is None for a new one. What is named `old` is as stored."""
 
     track: int | None
@@ -38,8 +38,8 @@ class Face:
     """Columns of its track that change."""
     restored: bool = False
     """Whether the strokes are all of its labels, as they are."""
-    given_speaker: str | None = None
-    given_boxes: list[tuple[int, int]] = field(default_factory=list)
+    stated_speaker: str | None = None
+    stated_boxes: list[tuple[int, int]] = field(default_factory=list)
     """The name that the files give it, and the frames in which they give it a box, new or not."""
 
     def said(self, author: str) -> list[Segment]:
@@ -51,14 +51,14 @@ class Face:
 
     def fill(self, more: list[Span], start: int, stop: int) -> None:
         """Take these boxes in the frames of the range in which it has none."""
-        own, theirs = rasterise(self.spans, start, stop), rasterise(more, start, stop)
-        self.given_boxes += [(span.start, span.stop) for span in spans_of(theirs, start)]
-        if gained := spans_of(np.where(np.isnan(own), theirs, np.nan), start):
+        ours, theirs = rasterise(self.spans, start, stop), rasterise(more, start, stop)
+        self.stated_boxes += [(span.start, span.stop) for span in spans_of(theirs, start)]
+        if gained := spans_of(np.where(np.isnan(ours), theirs, np.nan), start):
             self.spans = join(sorted(self.spans + gained, key=lambda span: span.start))
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class ImportedCurve:
     """A score table's curve for one face: with its own boxes, or else on one of our tracks."""
 
     method: str
@@ -70,13 +70,13 @@ class Given:
 class Draft:
     def __init__(self, session: Session, video: Video, layer: int) -> None:
         self.video = video
-        self.given: list[Given] = []
+        self.curves: list[ImportedCurve] = []
         self.facts: VideoFacts = {}
         self._session = session
         self._layer = layer
         stored = spans(session, is_video(video.id), TRACK_IN_SIGHT)
         self.faces = [
-            Face(f.id, f.number, f.kind, f.detector, f.speaker, stored[f.id], f.segments, stored[f.id])
+            DraftFace(f.id, f.number, f.kind, f.detector, f.speaker, stored[f.id], f.segments, stored[f.id])
             for f in lanes(session, is_video(video.id), layer=layer)
         ]
         self._last = last_track_number(session, video.id)
@@ -87,26 +87,26 @@ class Draft:
         pending = any(face.strokes or face.restored or face.track is None for face in self.faces)
         return not (pending or has_standing_edits(self._session, self.video.id))
 
-    def add(self, kind: TrackKind, boxes: list[Span], detector: str | None = None) -> Face:
+    def add(self, kind: TrackKind, boxes: list[Span], detector: str | None = None) -> DraftFace:
         self._last += 1
-        self.faces.append(Face(None, self._last, kind, detector, None, boxes))
+        self.faces.append(DraftFace(None, self._last, kind, detector, None, boxes))
         return self.faces[-1]
 
-    def lane(self, kind: TrackKind) -> Face:
+    def lane(self, kind: TrackKind) -> DraftFace:
         """Its off-screen or whole-frame lane, made if need be."""
-        if found := [face for face in self.faces if face.kind == kind]:
-            return found[0]
+        if of_kind := [face for face in self.faces if face.kind == kind]:
+            return of_kind[0]
         layout = self.video.layout or {}
         whole = np.tile(
             np.array([0, 0, layout["width"], layout["height"]], np.float32), (self.video.frame_count, 1)
         )
         return self.add(kind, [] if kind == TrackKind.OFF_SCREEN else [Span(0, whole)])
 
-    def numbered(self, number: int) -> Face:
+    def numbered(self, number: int) -> DraftFace:
         """The face of this number, which is brought back or made if it is not in sight."""
-        if found := [face for face in self.faces if face.number == number]:
-            return found[0]
-        face, session = Face(None, number, TrackKind.FACE), self._session
+        if in_sight := [face for face in self.faces if face.number == number]:
+            return in_sight[0]
+        face, session = DraftFace(None, number, TrackKind.FACE), self._session
         if hidden := numbered_track(session, self.video.id, number):
             face.track, face.fields = hidden.id, {"removed": False, "merged_into": None}
             face.old_spans = spans(session, is_track(hidden.id))[hidden.id]
@@ -115,17 +115,19 @@ class Draft:
         self.faces.append(face)
         return face
 
-    def by_boxes(self, boxed: list[list[Span]]) -> Iterator[list[tuple[int, int, Face]]]:
+    def by_boxes(self, boxed: list[list[Span]]) -> Iterator[list[tuple[int, int, DraftFace]]]:
         """For each of a recording's tiers, the faces that it shows. No two tiers get one face at one time."""
         known = [face for face in self.faces if face.spans]
         extents = np.array([(face.spans[0].start, face.spans[-1].stop) for face in known]).reshape(-1, 2)
-        taken: dict[Face, list[Span]] = {face: [] for face in known}
-        for own in boxed:
-            near = np.flatnonzero((extents[:, 0] < own[-1].stop) & (extents[:, 1] > own[0].start))
-            free = {known[n]: known[n].spans for n in near if not _meet(taken[known[n]], own)}
-            parts = match_to_tracks(own, free)
+        taken: dict[DraftFace, list[Span]] = {face: [] for face in known}
+        for tier_spans in boxed:
+            near = np.flatnonzero(
+                (extents[:, 0] < tier_spans[-1].stop) & (extents[:, 1] > tier_spans[0].start)
+            )
+            free = {known[n]: known[n].spans for n in near if not _meet(taken[known[n]], tier_spans)}
+            parts = match_to_tracks(tier_spans, free)
             for start, stop, face in parts:
-                taken[face] += spans_of(rasterise(own, start, stop), start)
+                taken[face] += spans_of(rasterise(tier_spans, start, stop), start)
             yield parts
 
 

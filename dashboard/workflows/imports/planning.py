@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from dashboard.workflows.imports.choices import (
-    Asking,
     Choices,
     Fault,
     Question,
+    Questionnaire,
     face_key,
     video_key,
     word_key,
 )
-from dashboard.workflows.imports.draft import Draft, Face, Given
-from dashboard.workflows.imports.faces import Parts, chosen_face, faces_of, fits_names, wanted_tiers
+from dashboard.workflows.imports.draft import Draft, DraftFace, ImportedCurve
+from dashboard.workflows.imports.face_matching import Parts, chosen_face, faces_of, fits_names, wanted_tiers
 from dashboard.workflows.imports.timing import canvas_for
-from dashboard.workflows.imports.videos import Videos
+from dashboard.workflows.imports.video_matching import VideoMatcher
 from db.models import TrackKind, VideoState
 from db.queries.rows import get_video
 from db.store import Session
@@ -33,7 +33,7 @@ _EXISTING = {"replace": "Replace them", "keep": "Keep them, and import the rest"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FaceOutcome:
     """Of one face. The counts are of frames."""
 
     segments: list[Segment]
@@ -46,19 +46,19 @@ class Outcome:
 
 @dataclass
 class Plan:
-    asking: Asking
+    asking: Questionnaire
     layer: int
     author: str
     """Of labels whose file names none."""
     drafts: dict[int, Draft] = field(default_factory=dict)
-    outcomes: dict[Face, Outcome] = field(default_factory=dict)
+    outcomes: dict[DraftFace, FaceOutcome] = field(default_factory=dict)
     words: Counter[tuple[str, str | None]] = field(default_factory=Counter)
     """How often each of the files' words occurs, with its meaning."""
     left_out: int = 0
     """Recordings whose video is not in the project."""
     too_short: int = 0
     """Marks that hold no frame."""
-    painted_by: dict[Face, list[str]] = field(default_factory=dict)
+    painted_by: dict[DraftFace, list[str]] = field(default_factory=dict)
     """The keys of the questions that may have put labels on a face."""
 
     @property
@@ -75,8 +75,10 @@ def make_plan(
     layer: int,
 ) -> Plan:
     plan, videos = (
-        Plan(Asking(choices), layer, printable(files[0][0].path.name) if len(files) == 1 else "import"),
-        Videos(session, {recordings[0].path for recordings in files}),
+        Plan(
+            Questionnaire(choices), layer, printable(files[0][0].path.name) if len(files) == 1 else "import"
+        ),
+        VideoMatcher(session, {recordings[0].path for recordings in files}),
     )
     names = {
         folded(tier.name) for recordings in files for recording in recordings for tier in recording.tiers
@@ -123,8 +125,8 @@ def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None
     done = {id(content) for _, content in boxed}
     if recording.is_scores:
         method = _method_name(recording, choices)
-        draft.given += [
-            Given(method, content.scores, content.spans) for _, content in boxed if content.scores
+        draft.curves += [
+            ImportedCurve(method, content.scores, content.spans) for _, content in boxed if content.scores
         ]
     else:
         for (tier, content), parts in zip(
@@ -138,7 +140,7 @@ def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None
                 face.fill(content.spans, start, stop)
             if not parts:
                 parts = [(0, 0, draft.add(kind, content.spans, tier.detector or "imported"))]
-                draft.faces[-1].given_boxes = [(span.start, span.stop) for span in content.spans]
+                draft.faces[-1].stated_boxes = [(span.start, span.stop) for span in content.spans]
             # Labels before the first box and after the last go with the nearest face.
             starts = [0, *(start for start, _, _ in parts[1:]), video.frame_count]
             _paint(
@@ -154,8 +156,9 @@ def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None
             parts = faces_of(tier, recording, draft, plan.asking, alone=len(contents) == 1)
             if content.scores:
                 tracks = {face.track for _, _, face in parts} - {None}
-                draft.given += [
-                    Given(_method_name(recording, choices), content.scores, [], track) for track in tracks
+                draft.curves += [
+                    ImportedCurve(_method_name(recording, choices), content.scores, [], track)
+                    for track in tracks
                 ]
             elif parts:
                 _paint(plan, recording, tier, content, parts, draft)
@@ -176,7 +179,7 @@ def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tupl
             name: value for name, value in wanted.items() if getattr(face, name) != value or face.fields
         }
         vars(face).update(wanted)
-        face.given_speaker, face.given_boxes = face.speaker, [(s.start, s.stop) for s in content.spans]
+        face.stated_speaker, face.stated_boxes = face.speaker, [(s.start, s.stop) for s in content.spans]
         face.spans, face.strokes, face.restored = (
             content.spans,
             _segments(plan, recording, tier, content.marks, ""),
@@ -201,9 +204,9 @@ def _paint(
         keys = plan.painted_by.setdefault(face, [])
         keys += [video_key(recording), face_key(recording, tier)]
         if clashes := timeline.clashes(strokes, face.strokes):
-            place = f"frame {clashes[0].start} of {draft.video.name}, face {face.number}"
+            where = f"frame {clashes[0].start} of {draft.video.name}, face {face.number}"
             which = f"the tier {quoted(tier.name)}" if tier.name else "it"
-            error = BadFileError(recording.path, f"{which} and another tier or file differ on {place}")
+            error = BadFileError(recording.path, f"{which} and another tier or file differ on {where}")
             plan.asking.faults.append(Fault(error, keys[::-1][:20], "Take one, as with --tier."))
             continue
         face.strokes = timeline.paint(face.strokes, strokes) if face.strokes else strokes
@@ -211,10 +214,10 @@ def _paint(
         face.quiet += [
             (max(a, c, start), min(b, d, stop)) for a, b in examined for c, d in in_view if a < d and c < b
         ]
-        if tier.hint.speaker and not face.given_speaker:
-            face.given_speaker = tier.hint.speaker[:200]
+        if tier.hint.speaker and not face.stated_speaker:
+            face.stated_speaker = tier.hint.speaker[:200]
             if not face.speaker:
-                face.speaker = face.fields["speaker"] = face.given_speaker
+                face.speaker = face.fields["speaker"] = face.stated_speaker
 
 
 def _segments(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark], author: str) -> list[Segment]:
@@ -243,21 +246,21 @@ def _segments(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark], a
 
 def _meanings(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark]) -> dict[str, str | None]:
     choices, counts = plan.asking.choices, Counter(mark.text for mark in marks)
-    given = {folded(word): meaning for word, meaning in choices.words.items()}
-    found = meanings(counts, given, speech_text=choices.speech_text or tier.wording == Wording.TRANSCRIPT)
+    mapped = {folded(word): meaning for word, meaning in choices.words.items()}
+    by_word = meanings(counts, mapped, speech_text=choices.speech_text or tier.wording == Wording.TRANSCRIPT)
     flags = f"Pass --map WORD=LABEL with one of {', '.join(MEANINGS)}."
     if tier.wording == Wording.UNKNOWN and not has_labels(counts):
         flags += " If it is a transcript of what is said, pass --speech-text."
-    for word in [word for word, meaning in found.items() if meaning is None][:_MOST_WORD_QUESTIONS]:
+    for word in [word for word, meaning in by_word.items() if meaning is None][:_MOST_WORD_QUESTIONS]:
         line = next(mark.line for mark in marks if mark.text == word)
-        found[word] = plan.asking.ask(
+        by_word[word] = plan.asking.ask(
             word_key(word),
             str(fault_in(recording.path, f"{quoted(word)} is not a label.", line)),
             {meaning: meaning.capitalize() for meaning in MEANINGS},
             flags,
         )
-    plan.words.update({(word, found[word]): count for word, count in counts.items()})
-    return found
+    plan.words.update({(word, by_word[word]): count for word, count in counts.items()})
+    return by_word
 
 
 def _method_name(recording: Recording, choices: Choices) -> str:
@@ -297,6 +300,6 @@ def _settle(plan: Plan) -> None:
         accepted = (
             timeline.intersect(strokes, timeline.gaps(yielded, 0, strokes[-1].stop)) if yielded else strokes
         )
-        plan.outcomes[face] = Outcome(
+        plan.outcomes[face] = FaceOutcome(
             segments, accepted, added, differing, timeline.length(strokes) - added - differing
         )

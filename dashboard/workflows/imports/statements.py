@@ -19,10 +19,10 @@ class FaceStatement:
 
     def covers(self, other: FaceStatement) -> bool:
         """Return whether this says all that the other does."""
-        own, theirs = ([(s.start, s.stop) for s in face.labels] for face in (self, other))
+        ours, theirs = ([(s.start, s.stop) for s in face.labels] for face in (self, other))
         return (
             other.speaker in (None, self.speaker)
-            and _within(theirs, own)
+            and _within(theirs, ours)
             and _within(other.boxes, self.boxes)
             and not clashes(other.labels, self.labels)
         )

@@ -19,7 +19,7 @@ from dashboard.workflows.imports.statements import (
 from db.history import changes, edits, import_log
 from db.history.import_log import NewTrack, author_of
 from db.history.operations import Operation, SetBoxes, SetRemoved, SetTrack, TrackFields, speaker_id
-from db.models import GivenScores, Import, Video
+from db.models import Import, ImportedScores, Video
 from db.queries import imported_scores
 from db.queries.rows import save
 from db.store import Session
@@ -39,7 +39,7 @@ def store(session: Session, plan: Plan, title: str, summary: str, check: Callabl
     record, changed = Import(title=title, summary=summary), False
     save(session, record)
     speakers = cache(partial(speaker_id, session))
-    statement, scores = Statement(), list[GivenScores]()
+    statement, scores = Statement(), list[ImportedScores]()
     for draft in plan.drafts.values():
         check()
         video, operations = draft.video, list(_operations(session, plan, draft, speakers))
@@ -71,19 +71,19 @@ def commit_as(
 
 
 def _statement(plan: Plan, draft: Draft) -> VideoStatement:
-    scored = {given.track for given in draft.given}
+    scored = {curve.track for curve in draft.curves}
     faces = [
-        FaceStatement(face.track, plan.outcomes[face].accepted, face.given_speaker, face.given_boxes)
+        FaceStatement(face.track, plan.outcomes[face].accepted, face.stated_speaker, face.stated_boxes)
         for face in draft.faces
         if face.track
-        and (plan.outcomes[face].accepted or face.given_speaker or face.given_boxes or face.track in scored)
+        and (plan.outcomes[face].accepted or face.stated_speaker or face.stated_boxes or face.track in scored)
     ]
     methods = {s.method for face in faces for s in face.labels if s.origin == Origin.ACCEPTED and s.method}
     return VideoStatement(
         plan.layer,
         faces,
         sorted({*methods, *draft.facts.get("assisted_by", ())}),
-        sorted({given.method for given in draft.given}),
+        sorted({curve.method for curve in draft.curves}),
         draft.facts.get("split"),
     )
 
@@ -111,8 +111,8 @@ def _operations(
             new, old = rasterise(face.spans, start, stop), rasterise(face.old_spans, start, stop)
             differs = np.asarray(~np.isclose(new, old, 0, _ROUNDING, equal_nan=True).all(axis=1))
             # Where many runs differ, one operation over them all is cheaper.
-            found = runs(differs)
-            for a, b in found if len(found) < 20 else [(found[0][0], found[-1][1])]:
+            differing = runs(differs)
+            for a, b in differing if len(differing) < 20 else [(differing[0][0], differing[-1][1])]:
                 yield SetBoxes(face.track, start + a, new[a:b])
         yield from edits.rewrite(face.track, plan.layer, face.old_segments, plan.outcomes[face].segments)
     if new_faces := [face for face in draft.faces if face.track is None]:
@@ -128,22 +128,22 @@ def _operations(
         yield SetRemoved(draft.video.id, sorted(ids), False)
 
 
-def _score_rows(record: Import, draft: Draft, method: str) -> list[GivenScores]:
+def _score_rows(record: Import, draft: Draft, method: str) -> list[ImportedScores]:
     """Scores under a name that the video has already take the place of those, until the import is undone."""
     return [
-        GivenScores(
+        ImportedScores(
             import_id=record.id,
             method=method,
             video_id=draft.video.id,
-            track_id=given.track,
-            start=given.scores.start,
-            scores=given.scores.values,
-            boxes=rasterise(given.spans, given.scores.start, given.scores.stop) if given.spans else None,
+            track_id=curve.track,
+            start=curve.scores.start,
+            scores=curve.scores.values,
+            boxes=rasterise(curve.spans, curve.scores.start, curve.scores.stop) if curve.spans else None,
         )
-        for given in draft.given
-        if given.method == method
+        for curve in draft.curves
+        if curve.method == method
     ]
 
 
-def _content(row: GivenScores) -> tuple[object, ...]:
+def _content(row: ImportedScores) -> tuple[object, ...]:
     return row.track_id, row.start, row.scores.tobytes(), row.boxes is not None and row.boxes.tobytes()

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from dashboard.workflows.imports.choices import Asking, origin_key
+from dashboard.workflows.imports.choices import Questionnaire, origin_key
 from dashboard.workflows.project import indexed_of
 from db.models import Video
 from vvad.errors import printable
@@ -14,7 +14,7 @@ _MASTER_OFFSET = {
 }
 
 
-def canvas_for(recording: Recording, video: Video, links: list[Link], asking: Asking) -> Canvas | None:
+def canvas_for(recording: Recording, video: Video, links: list[Link], asking: Questionnaire) -> Canvas | None:
     """Return the video as the recording sees it, or None while a question is open.
 
     `links` are those of the recording's that may be this video.
@@ -35,7 +35,7 @@ def canvas_for(recording: Recording, video: Video, links: list[Link], asking: As
     )
 
 
-def _origin(recording: Recording, video: Video, links: list[Link], asking: Asking) -> Fraction | None:
+def _origin(recording: Recording, video: Video, links: list[Link], asking: Questionnaire) -> Fraction | None:
     """The video's own time at the start of the file's timeline."""
     if len({link.origin for link in links}) < 2:
         return links[0].origin if links else Fraction(0)
@@ -50,7 +50,7 @@ def _origin(recording: Recording, video: Video, links: list[Link], asking: Askin
     return None if answer is None else by_name[answer]
 
 
-def _added_offset(recording: Recording, asking: Asking) -> Fraction | None:
+def _added_offset(recording: Recording, asking: Questionnaire) -> Fraction | None:
     if not recording.doubtful_offset:
         return Fraction(0)
     answer = asking.choices.master_offset or asking.ask(

@@ -62,17 +62,17 @@ class _Footprint:
 def undo(session: Session, record: Import, *, layer: int) -> None:
     """Take back all that only this import brought, or nothing if somebody has since worked on it."""
     later = {other: statement_of(other) for other in import_log.standing(session, after=record.id)}
-    own = statement_of(record) or {}
+    undone = statement_of(record) or {}
     videos = {
         *import_log.changed_videos(session, record),
-        *(video for video, said in own.items() if said.gave_split),
+        *(video for video, said in undone.items() if said.gave_split),
     }
     for video in filter(None, (find_video(session, number) for number in sorted(videos))):
         heirs = {other: said[video.id] for other, said in later.items() if said and video.id in said}
         _take_back(
             session, video, record, heirs, [other for other, said in later.items() if said is None], layer
         )
-        if video.id in own and own[video.id].gave_split and video.split == own[video.id].split:
+        if video.id in undone and undone[video.id].gave_split and video.split == undone[video.id].split:
             heir = next((said for said in heirs.values() if said.split), None)
             video.split = heir.split if heir else None
             if heir:
@@ -108,7 +108,7 @@ def _take_back(
     going = sorted(
         (change for one in (record, *heirs) for change in log[author_of(one)]), key=lambda c: -c.revision
     )
-    staying = [change for own in log.values() for change in own if change not in going]
+    staying = [change for by_author in log.values() for change in by_author if change not in going]
     try:
         for change in going:
             made = _Footprint().add([change]).made
@@ -124,12 +124,12 @@ def _take_back(
         operations = (
             operation
             for face in said.faces
-            for operation in _again(session, video, face, said.layer, footprint, boxes[face.track])
+            for operation in _restate(session, video, face, said.layer, footprint, boxes[face.track])
         )
         commit_as(session, other, video, operations, said)
 
 
-def _again(
+def _restate(
     session: Session, video: Video, face: FaceStatement, layer: int, taken: _Footprint, boxes: list[Span]
 ) -> Iterator[Operation]:
     """What was said of a face, wherever taking imports back has removed it. `boxes` are those that it had before."""
@@ -146,8 +146,10 @@ def _again(
     for start, stop in face.boxes:
         lost = np.where(np.isnan(rasterise(remaining, start, stop)), rasterise(boxes, start, stop), np.nan)
         yield from (SetBoxes(track.id, span.start, span.boxes) for span in spans_of(lost, start))
-    places = [(0, frames)] if track.id in taken.made else taken.labelled[track.id, layer]
-    labels = timeline.intersect(face.labels, timeline.outside(timeline.outside(places, 0, frames), 0, frames))
+    cleared = [(0, frames)] if track.id in taken.made else taken.labelled[track.id, layer]
+    labels = timeline.intersect(
+        face.labels, timeline.outside(timeline.outside(cleared, 0, frames), 0, frames)
+    )
     old = segments_near(session, track.id, layer, 0, frames)
     missing = timeline.intersect(labels, timeline.gaps(old, 0, frames)) + timeline.clashes(labels, old)
     yield from edits.rewrite(track.id, layer, old, timeline.paint(old, sorted(missing)))

@@ -22,14 +22,14 @@ def follow(
     project.check_source(video)
     work.begin("Following the box")
     limit = int(indexed.clock.frames_at(indexed.clock.edges[[start]] + MOST_SECONDS)[0]) + 1
-    found = work.run(follow_drawn_box, indexed, np.array(box, np.float32), start, min(stop, limit))
+    followed = work.run(follow_drawn_box, indexed, np.array(box, np.float32), start, min(stop, limit))
     with project.store.write() as session:
-        if changes.recorded(session, key) is None:
+        if changes.change_with_key(session, key) is None:
             video = get_video(session, video_id)
-            _, operations = edits.new_track(session, video, TrackKind.FACE, "rbf", [found.span])
+            _, operations = edits.new_track(session, video, TrackKind.FACE, "rbf", [followed.span])
             changes.commit(session, video, operations, key=key, author=project.author, summary="Draw a face")
     return (
-        f"Followed for {len(found.span.boxes):,} frames, to {found.ending}. "
-        f"Trained in {found.training_seconds * 1000:.0f} ms; "
-        f"accuracy {found.object_accuracy:.0%} (object) and {found.background_accuracy:.0%} (background)."
+        f"Followed for {len(followed.span.boxes):,} frames, to {followed.ending}. "
+        f"Trained in {followed.training_seconds * 1000:.0f} ms; "
+        f"accuracy {followed.object_accuracy:.0%} (object) and {followed.background_accuracy:.0%} (background)."
     )

@@ -64,7 +64,7 @@ def apply_edits(project: Project, sent: Sequence[object]) -> list[EditAnswer]:
                         "Faces are shared by all annotators, so only the owner can change them."
                     )
                 with changes.all_or_nothing(session, alone=len(sent) == 1):
-                    change = changes.recorded(session, edit.key) or _apply(
+                    change = changes.change_with_key(session, edit.key) or _apply(
                         session, edit, project.author, project.layer
                     )
                 answers.append({"saved": True, "message": change.summary})

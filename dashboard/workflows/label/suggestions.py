@@ -8,7 +8,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.project.tracked_videos import tracked_video
 from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
-from dashboard.workflows.workers import SUBJECT
+from dashboard.workflows.workers import VIDEO_IN_HAND
 from db.models import Video
 from db.queries import team
 from db.queries.catalogue import chosen_datasets
@@ -44,8 +44,8 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
         tracked = tracked_video(project, session, video)
         datasets = [*chosen_datasets(session, None, layer=project.layer), video.dataset.name]
     indexed = tracked.video
-    SUBJECT.set(video_id)
-    work.workers.favour(video_id)
+    VIDEO_IN_HAND.set(video_id)
+    work.workers.prioritise(video_id)
     if source == SOUND and not indexed.source.has_sound:
         raise BadFileError(video.name, "it has no sound")
     method = registry.create(registry.method_behind(source))
@@ -74,8 +74,8 @@ def stored_suggestions(project: Project, video: Video, source: str) -> dict[int,
         return None
     try:
         with np.load(path) as saved:
-            places = zip(saved["tracks"].tolist(), saved["starts"].tolist(), strict=True)
-            return {track: Curve(start, saved[f"arr_{n}"]) for n, (track, start) in enumerate(places)}
+            starts = zip(saved["tracks"].tolist(), saved["starts"].tolist(), strict=True)
+            return {track: Curve(start, saved[f"arr_{n}"]) for n, (track, start) in enumerate(starts)}
     except FileNotFoundError:
         return None
 

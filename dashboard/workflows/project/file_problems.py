@@ -10,7 +10,7 @@ from db.queries.rows import find_video
 from vvad.video.fingerprint import CHANGED, GONE
 
 
-def look_at_files(project: Project, videos: Iterable[VideoFile]) -> list[VideoFile]:
+def record_file_problems(project: Project, videos: Iterable[VideoFile]) -> list[VideoFile]:
     """Record which of these videos' files are gone or changed, and which are back. Return those that are gone."""
     gone, news = [], []
     for video in (video for video in videos if video.state in {VideoState.READY, VideoState.PREPARING}):

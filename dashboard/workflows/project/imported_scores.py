@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from db.models import GivenScores
+from db.models import ImportedScores
 from db.queries import imported_scores
 from db.store import Session
 from vvad.faces.matching import SAME_FACE, intersection_over_union
@@ -17,7 +17,7 @@ _REACH_SECONDS = 0.25
 """A program may score only every few frames."""
 
 
-def given_for(
+def scores_for_stretches(
     session: Session, method: str, stretches: Sequence[LabelledStretch]
 ) -> Iterator[NDArray[np.float32]]:
     """Yield for each stretch a score for each of its own frames; NaN where the program scored no such face."""
@@ -29,7 +29,7 @@ def given_for(
 
 
 def scores_on(
-    span: Span, track: int, rows: Sequence[GivenScores], times: NDArray[np.float64]
+    span: Span, track: int, rows: Sequence[ImportedScores], times: NDArray[np.float64]
 ) -> NDArray[np.float32]:
     """In each frame, the score of the box that fits ours best, or else of the nearest frame within reach."""
     scores, best = np.full(len(span.boxes), np.nan, np.float32), np.full(len(span.boxes), SAME_FACE)

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, cast
 
 from db.models import Video, VideoLayout
-from db.queries.layouts import without_sound_tracks
 from db.queries.rows import find_video
+from db.queries.sound_tracks import without_sound_tracks
 from vvad.errors import BadFileError
 from vvad.video.indexed import IndexedVideo
 from vvad.video.rereading import Rereading, reread

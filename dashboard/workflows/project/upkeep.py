@@ -7,7 +7,7 @@ from threading import Event
 
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.cache_limit import trim_cache
-from dashboard.workflows.project.file_problems import look_at_files
+from dashboard.workflows.project.file_problems import record_file_problems
 from db import backups
 from db.queries.catalogue import project_revision, video_files
 from vvad.errors import BadFileError, StoreUnavailableError
@@ -41,4 +41,4 @@ def keep_tidy(project: Project, over: Event) -> None:
         with suppress(StoreUnavailableError):
             with project.store.read() as session:
                 videos = video_files(session)
-            look_at_files(project, videos)
+            record_file_problems(project, videos)

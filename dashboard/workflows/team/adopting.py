@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dashboard.workflows.project import Project
-from dashboard.workflows.team.annotated_faces import Face, batches, faces
+from dashboard.workflows.team.annotated_faces import AnnotatedFace, batches, faces
 from db.history import adoptions, edits
 from db.history.operations import Operation
 from db.models import REFERENCE_LAYER
@@ -24,7 +24,7 @@ from vvad.wording import many
 
 
 @dataclass
-class Tally:
+class CopyTally:
     """Counts of frames: how the reference's copies differ from those that it should have."""
 
     held: int = 0
@@ -37,7 +37,7 @@ class Tally:
     awaited: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     """By annotator, the videos in which others' labels wait for them."""
 
-    def count(self, face: Face, copies: list[Segment]) -> None:
+    def count(self, face: AnnotatedFace, copies: list[Segment]) -> None:
         """Add one face, given the copies that it should have."""
         end = face.video.frame_count
         old = timeline.intersect(face.reference.segments, timeline.gaps(face.owners_labels, 0, end))
@@ -83,7 +83,7 @@ class Tally:
         return f"Labels in {many(videos, 'video')} wait for an assignee who is not done: {people}."
 
 
-def copies_for(face: Face) -> list[Segment]:
+def copies_for(face: AnnotatedFace) -> list[Segment]:
     """The undisputed labels, on frames that every assignee has labelled or, by marking the video done, passed over.
 
     The author is everyone who labelled a part of the segment. It names a method where nobody did more than accept.
@@ -102,8 +102,8 @@ def copies_for(face: Face) -> list[Segment]:
             method,
         )
         for method, suggested in _by_method(face, ready)
-        for label, given in zip(Label, face.given, strict=True)
-        for start, stop in timeline.runs(suggested & given)
+        for label, with_label in zip(Label, face.frames_by_label, strict=True)
+        for start, stop in timeline.runs(suggested & with_label)
     )
 
 
@@ -120,9 +120,9 @@ def remove_copies(project: Project) -> str:
     return "The reference layer holds no copies."
 
 
-def _replace_copies(project: Project, wanted: Callable[[Face], list[Segment]]) -> Tally:
+def _replace_copies(project: Project, wanted: Callable[[AnnotatedFace], list[Segment]]) -> CopyTally:
     """A batch at a time, so that annotators' edits need not wait for all of it."""
-    tally = Tally()
+    tally = CopyTally()
     with project.store.write() as session:
         adoptions.take_over_from_imports(session)
         todo = batches(session)
@@ -142,12 +142,14 @@ def _replace_copies(project: Project, wanted: Callable[[Face], list[Segment]]) -
     return tally
 
 
-def _undisputed(face: Face) -> NDArray[np.bool_]:
+def _undisputed(face: AnnotatedFace) -> NDArray[np.bool_]:
     """The frames with one label among the annotators, and none of the owner's."""
-    return (face.given.sum(axis=0) == 1) & ~face.covered(face.owners_labels)
+    return (face.frames_by_label.sum(axis=0) == 1) & ~face.covered(face.owners_labels)
 
 
-def _by_method(face: Face, frames: NDArray[np.bool_]) -> Iterator[tuple[str | None, NDArray[np.bool_]]]:
+def _by_method(
+    face: AnnotatedFace, frames: NDArray[np.bool_]
+) -> Iterator[tuple[str | None, NDArray[np.bool_]]]:
     """Parts the frames among the methods that suggested their labels. None takes all that somebody drew."""
     everyones = [s for segments in face.answers.values() for s in segments]
     for method in sorted({s.method for s in everyones}, key=lambda name: name or ""):

@@ -9,8 +9,8 @@ import pandas as pd
 
 from dashboard.workflows.label.queue_entries import MOST_QUEUED, Dispute
 from dashboard.workflows.project import Project, clock_of
-from dashboard.workflows.team.adopting import Tally, copies_for
-from dashboard.workflows.team.annotated_faces import Face, batches, faces
+from dashboard.workflows.team.adopting import CopyTally, copies_for
+from dashboard.workflows.team.annotated_faces import AnnotatedFace, batches, faces
 from vvad import timeline
 from vvad.evaluation.agreement import Agreement, PairFigures
 from vvad.timeline import Label, Segment
@@ -38,18 +38,18 @@ class Findings:
     open_disputes: int
     disputes: list[Dispute]
     """The longest of them, as entries of the review queue."""
-    copies: Tally
+    copies: CopyTally
 
 
 def agreement(project: Project) -> Findings:
     """Compare every face that annotators have labelled."""
-    votes, copies, disputes = Agreement(), Tally(), list[Dispute]()
+    votes, copies, disputes = Agreement(), CopyTally(), list[Dispute]()
     with project.store.read() as session:
         for face in (face for batch in batches(session) for face in faces(session, batch)):
             copies.count(face, copies_for(face))
             if len(face.answers) > 1:
                 end = face.video.frame_count
-                truths = {name: timeline.truth_of(own, 0, end) for name, own in face.answers.items()}
+                truths = {name: timeline.truth_of(answer, 0, end) for name, answer in face.answers.items()}
                 votes.add(truths, clock_of(face.video).edges)
                 disputes += _disputes(face)
     longest = heapq.nlargest(MOST_QUEUED, disputes, key=lambda entry: entry["stop"] - entry["start"])
@@ -80,7 +80,7 @@ def describe_agreement(findings: Findings) -> str:
     )
 
 
-def _disputes(face: Face) -> Iterator[Dispute]:
+def _disputes(face: AnnotatedFace) -> Iterator[Dispute]:
     """As entries of the review queue, with each annotator's labels."""
     clock, lane = clock_of(face.video), face.reference
 
@@ -109,5 +109,5 @@ def _disputes(face: Face) -> Iterator[Dispute]:
             "reason": "annotators",
             "truth": truths.pop() if len(truths) == 1 else timeline.UNSCORED,
             "labels": near(lane.segments, early, last + 1),
-            "answers": {name: near(own, early, last + 1) for name, own in face.answers.items()},
+            "answers": {name: near(answer, early, last + 1) for name, answer in face.answers.items()},
         }

@@ -20,7 +20,7 @@ _BATCH = 200
 
 
 @dataclass(frozen=True)
-class Face:
+class AnnotatedFace:
     """A track on which annotators have labels, or the reference layer has copies of theirs."""
 
     video: Video
@@ -40,7 +40,7 @@ class Face:
         return mask
 
     @cached_property
-    def given(self) -> NDArray[np.bool_]:
+    def frames_by_label(self) -> NDArray[np.bool_]:
         """For each label and frame, whether any annotator gave it."""
         everyones = [s for segments in self.answers.values() for s in segments]
         return np.array([self.covered([s for s in everyones if s.label == label]) for label in Label])
@@ -48,7 +48,7 @@ class Face:
     def open_disputes(self) -> list[tuple[int, int]]:
         """Only a label of the owner's settles a dispute, and not one that is a method's accepted suggestion."""
         settled = self.covered([s for s in self.owners_labels if s.origin != Origin.ACCEPTED])
-        return timeline.runs((self.given.sum(axis=0) > 1) & ~settled)
+        return timeline.runs((self.frames_by_label.sum(axis=0) > 1) & ~settled)
 
 
 def batches(session: Session) -> list[list[int]]:
@@ -57,7 +57,7 @@ def batches(session: Session) -> list[list[int]]:
     return [videos[start : start + _BATCH] for start in range(0, len(videos), _BATCH)]
 
 
-def faces(session: Session, batch: list[int]) -> Iterator[Face]:
+def faces(session: Session, batch: list[int]) -> Iterator[AnnotatedFace]:
     """The faces of these videos, by video and number."""
     videos, chosen = team.with_clocks(session, batch), among_videos(batch)
     copied, unfinished = adoptions.copied(session, batch), team.unfinished(session, batch)
@@ -69,4 +69,4 @@ def faces(session: Session, batch: list[int]) -> Iterator[Face]:
         answers = {name: by_track[lane.id] for name, by_track in theirs.items() if by_track[lane.id]}
         owners = copied[lane.video_id].without_copies(lane.segments)
         if answers or owners != lane.segments:
-            yield Face(videos[lane.video_id], lane, owners, answers, unfinished[lane.video_id])
+            yield AnnotatedFace(videos[lane.video_id], lane, owners, answers, unfinished[lane.video_id])

@@ -50,10 +50,10 @@ def assign(
             holders.get(holding.video, set()).add(holding.layer)
         layers = [person.id for person in people]
         shares = deal(holders, layers, each) if each else {layer: set(videos) for layer in layers}
-        given = {person.name: team.assign(session, person.id, shares[person.id]) for person in people}
+        gained = {person.name: team.assign(session, person.id, shares[person.id]) for person in people}
         sentences = [
-            f"Assigned {_counts(given)}."
-            if any(given.values())
+            f"Assigned {_counts(gained)}."
+            if any(gained.values())
             else f"Nothing changed: the {many(len(videos), 'video')} had been assigned already."
         ]
         if each and (short := sum(len(layers) < each for layers in holders.values())):

@@ -14,7 +14,7 @@ from typing import Any, Protocol, Self
 from dashboard.workflows.workers.local_pool import LocalPool
 from dashboard.workflows.workers.worker_process import PackedCall, preload
 
-SUBJECT: ContextVar[int | None] = ContextVar("subject", default=None)
+VIDEO_IN_HAND: ContextVar[int | None] = ContextVar("subject", default=None)
 """The id of the video that this thread's tasks are for."""
 
 _MOST_WATCHED = 16
@@ -59,13 +59,13 @@ class Workers:
             self.submit(preload, module)
         self.used = False
 
-    def favour(self, video: int) -> None:
+    def prioritise(self, video: int) -> None:
         with self._lock:
             self._watched = [video, *(other for other in self._watched[:_MOST_WATCHED] if other != video)]
 
     def submit[T](self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         """Queue a call, and return the future of its result."""
-        task = _Task(PackedCall.of(function, arguments), SUBJECT.get(), Future())
+        task = _Task(PackedCall.of(function, arguments), VIDEO_IN_HAND.get(), Future())
         with self._lock:
             self._waiting.append(task)
             self.used = True

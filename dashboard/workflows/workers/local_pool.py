@@ -15,7 +15,7 @@ from typing import Any
 from loky.backend import resource_tracker as lokys_tracker
 from pebble import ProcessPool
 
-from dashboard.workflows.workers.worker_process import settle_in
+from dashboard.workflows.workers.worker_process import set_up_local_worker
 
 _MOST_WORKERS = 16
 _TASK_SECONDS = 6 * 3600
@@ -61,7 +61,7 @@ class LocalPool:
         # Unlike Python's own, loky's processes do not run the user's script again, so that needs no main guard.
         context: Any = multiprocessing.get_context("loky")
         self._idle.insert(
-            0, ProcessPool(1, initializer=settle_in, initargs=[_lifeline()[0]], context=context)
+            0, ProcessPool(1, initializer=set_up_local_worker, initargs=[_lifeline()[0]], context=context)
         )
         with _interrupts_held():
             _ = self._idle[0].active  # Asking starts it.

@@ -41,7 +41,7 @@ class PackedCall:
         return cloudpickle.dumps(function(*arguments))
 
 
-def settle_in(lifeline: Connection) -> None:
+def set_up_local_worker(lifeline: Connection) -> None:
     """Make a local worker leave the labeller its processor, and end as soon as its parent's end of the line closes."""
     if hasattr(os, "nice"):
         os.nice(10)

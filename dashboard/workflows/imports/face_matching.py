@@ -1,7 +1,7 @@
 """Which face a tier without boxes is about."""
 
-from dashboard.workflows.imports.choices import SKIP, Asking, face_key
-from dashboard.workflows.imports.draft import Draft, Face
+from dashboard.workflows.imports.choices import SKIP, Questionnaire, face_key
+from dashboard.workflows.imports.draft import Draft, DraftFace
 from db.models import TrackKind
 from vvad.errors import BadFileError, printable
 from vvad.faces.matching import dominant_tracks
@@ -10,11 +10,11 @@ from vvad.formats.parsing.document import quoted
 from vvad.formats.parsing.incoming import Recording, Tier
 from vvad.formats.parsing.words import folded
 
-Parts = list[tuple[int, int, Face]]
+Parts = list[tuple[int, int, DraftFace]]
 """Ranges of frames, each with the face that takes a tier's labels there."""
 
 
-def wanted_tiers(recording: Recording, asking: Asking) -> list[Tier]:
+def wanted_tiers(recording: Recording, asking: Questionnaire) -> list[Tier]:
     names = {folded(name) for name in asking.choices.tiers}
     people = list({folded(t.hint.person): t.hint.person for t in recording.tiers if t.hint.person}.values())
     if asking.choices.face and not names and len(people) > 1:
@@ -29,12 +29,12 @@ def fits_names(tier: Tier, parts: Parts) -> bool:
     return not person or all(not face.speaker or same_person(person, face.speaker) for _, _, face in parts)
 
 
-def chosen_face(tier: Tier, asking: Asking) -> str | None:
-    given = {folded(name): face for name, face in asking.choices.tiers.items()}
-    return given.get(folded(tier.name)) or asking.choices.face
+def chosen_face(tier: Tier, asking: Questionnaire) -> str | None:
+    by_tier = {folded(name): face for name, face in asking.choices.tiers.items()}
+    return by_tier.get(folded(tier.name)) or asking.choices.face
 
 
-def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, alone: bool) -> Parts:
+def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Questionnaire, *, alone: bool) -> Parts:
     """Empty if the tier is left out, or a question is open."""
     frames = draft.video.frame_count
     choice = chosen_face(tier, asking)
@@ -50,13 +50,13 @@ def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, 
         return []
     if choice in (TrackKind.OFF_SCREEN, TrackKind.WHOLE_FRAME):
         return [(0, frames, draft.lane(TrackKind(choice)))]
-    if found := [face for face in draft.faces if str(face.number) == choice]:
-        return [(0, frames, found[0])]
+    if numbered := [face for face in draft.faces if str(face.number) == choice]:
+        return [(0, frames, numbered[0])]
     listed = ", ".join(str(face.number) for face in draft.faces) or "none"
     raise BadFileError(recording.path, f"{draft.video.name} has no face {choice}; its faces are: {listed}")
 
 
-def _hinted(tier: Tier, draft: Draft) -> Face | None:
+def _hinted(tier: Tier, draft: Draft) -> DraftFace | None:
     """By its kind, else by its number unless the speaker's name says otherwise, else by that name."""
     hint = tier.hint
     if hint.kind in (TrackKind.OFF_SCREEN, TrackKind.WHOLE_FRAME):
@@ -67,7 +67,7 @@ def _hinted(tier: Tier, draft: Draft) -> Face | None:
     return numbered[0] if numbered else named[0] if len(named) == 1 else None
 
 
-def _ask(tier: Tier, recording: Recording, draft: Draft, asking: Asking, *, alone: bool) -> str | None:
+def _ask(tier: Tier, recording: Recording, draft: Draft, asking: Questionnaire, *, alone: bool) -> str | None:
     faces = {
         str(face.number): f"Face {face.number}" + (f" ({face.speaker})" if face.speaker else "")
         for face in draft.faces

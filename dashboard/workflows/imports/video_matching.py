@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from unicodedata import normalize
 
-from dashboard.workflows.imports.choices import SKIP, Asking, video_key
+from dashboard.workflows.imports.choices import SKIP, Questionnaire, video_key
 from db.queries.catalogue import video_files
 from db.queries.filters import NOT_REPLACED, OPENABLE
 from db.store import Session
@@ -18,7 +18,7 @@ from vvad.formats.parsing.incoming import Link, Recording
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownVideo:
     id: int
     name: str
     fingerprint: str
@@ -26,15 +26,17 @@ class Known:
     """All that lead to it, innermost first."""
 
 
-class Videos:
+class VideoMatcher:
     def __init__(self, session: Session, files: set[Path]) -> None:
         """`files` are all that are being imported."""
         self._files = files
-        self._by_name: dict[str, Known] = {}
-        self._by_key: dict[tuple[str, str], list[Known]] = defaultdict(list)
+        self._by_name: dict[str, KnownVideo] = {}
+        self._by_key: dict[tuple[str, str], list[KnownVideo]] = defaultdict(list)
         for stored in sorted(video_files(session, OPENABLE, NOT_REPLACED), key=lambda video: video.name):
             name, fingerprint = stored.name, stored.fingerprint
-            video = self._by_name[name] = Known(stored.id, name, fingerprint, _parts(str(stored.path))[1:])
+            video = self._by_name[name] = KnownVideo(
+                stored.id, name, fingerprint, _parts(str(stored.path))[1:]
+            )
             file = _parts(name)[0]
             words = {_fold(one_word(name)), _fold(one_word(stem_of(name))), short_id(name)}
             words |= {word.replace(".", "_") for word in words}  # As in RTTM.
@@ -48,26 +50,28 @@ class Videos:
             raise WorkbenchError("This project has no videos to import onto. Add them first.")
         self._titles = {SKIP: "Leave it out"} | {name: name for name in self._by_name}
 
-    def match(self, recordings: list[Recording], asking: Asking) -> Iterator[tuple[Recording, Known | None]]:
+    def match(
+        self, recordings: list[Recording], asking: Questionnaire
+    ) -> Iterator[tuple[Recording, KnownVideo | None]]:
         """For the recordings of one file. None where one is left out, or a question is open."""
-        choices, found = asking.choices, [self._candidates(recording) for recording in recordings]
+        choices, candidates = asking.choices, [self._candidates(recording) for recording in recordings]
         if choices.video:
             wanted = self._named(choices.video)
-            own = [
+            about_it = [
                 r
-                for r, fits in zip(recordings, found, strict=True)
+                for r, fits in zip(recordings, candidates, strict=True)
                 if wanted in fits
                 or len(recordings) == 1
                 or any(wanted in self._by_path(link.name, foreign=True) for link in r.links)
             ]
-            if not own:
+            if not about_it:
                 reason = f"it is about {len(recordings):,} videos, and which of them is {wanted.name} cannot be told"
                 raise BadFileError(recordings[0].path, reason)
-            yield from ((recording, wanted) for recording in own)
+            yield from ((recording, wanted) for recording in about_it)
             return
         # Scores are often for a whole corpus, and leaving some out loses nobody's work.
-        lenient = choices.skip_missing or (recordings[0].is_scores and any(found))
-        for recording, fits in zip(recordings, found, strict=True):
+        lenient = choices.skip_missing or (recordings[0].is_scores and any(candidates))
+        for recording, fits in zip(recordings, candidates, strict=True):
             # Only a single file and a single video can be taken to belong together whatever their names.
             if (
                 not fits
@@ -81,7 +85,7 @@ class Videos:
             else:
                 yield recording, self._ask(recording, fits, asking, alone=len(recordings) == 1)
 
-    def links_to(self, video: Known, recording: Recording) -> list[Link]:
+    def links_to(self, video: KnownVideo, recording: Recording) -> list[Link]:
         """Return those of a recording's links that may be this video: the ones named most like it, or else all."""
         depths = {
             link: _agreeing(_parts(link.name)[1:], video.folders)
@@ -90,7 +94,9 @@ class Videos:
         }
         return [link for link in depths if depths[link] == max(depths.values())] or list(recording.links)
 
-    def _ask(self, recording: Recording, fits: list[Known], asking: Asking, *, alone: bool) -> Known | None:
+    def _ask(
+        self, recording: Recording, fits: list[KnownVideo], asking: Questionnaire, *, alone: bool
+    ) -> KnownVideo | None:
         file = printable(recording.path.name)
         alone = alone and len(self._files) == 1
         subject = quoted(recording.name[-50:]) if recording.name else "its name"
@@ -103,7 +109,7 @@ class Videos:
             how = f"Add the video first, or {'name it with --video' if alone else 'pass --skip-missing'}."
         return self._by_name.get(asking.ask(video_key(recording), text, options, how) or SKIP)
 
-    def _named(self, name: str) -> Known:
+    def _named(self, name: str) -> KnownVideo:
         fits = self._by_path(name, foreign=False)
         if len(fits) != 1:
             problem = (
@@ -112,7 +118,7 @@ class Videos:
             raise WorkbenchError(f"{quoted(name)} {problem}.")
         return fits[0]
 
-    def _candidates(self, recording: Recording) -> list[Known]:
+    def _candidates(self, recording: Recording) -> list[KnownVideo]:
         names = filter(None, [recording.name, *(link.name for link in recording.links[1:])])
         fits = next(filter(None, (self._by_path(name, foreign=recording.foreign) for name in names)), [])
         if recording.facts and (same := self._by_key["print", recording.facts["fingerprint"]]):
@@ -123,7 +129,7 @@ class Videos:
         fits = [video for video in by_file if video in fits] or fits or by_file
         return [video for video in fits if not self._has_another(video, recording.path)] or fits
 
-    def _by_path(self, name: str, *, foreign: bool) -> list[Known]:
+    def _by_path(self, name: str, *, foreign: bool) -> list[KnownVideo]:
         """Those with this file name or stem whose folders agree furthest. Unless it is `foreign`, none may differ."""
         if name in self._by_name:
             return [self._by_name[name]]
@@ -139,10 +145,10 @@ class Videos:
         deepest = max(depths.values(), default=0)
         return [video for video, depth in depths.items() if depth == deepest]
 
-    def _has_another(self, video: Known, file: Path) -> bool:
+    def _has_another(self, video: KnownVideo, file: Path) -> bool:
         """Whether a file like this one lies where the video's own would, in a tree that mirrors the videos'."""
-        own = file.parent / f"{file_names([video.name])[video.name]}{file.suffix}"
-        return own != file and (own in self._files or own.is_file())
+        mirrored = file.parent / f"{file_names([video.name])[video.name]}{file.suffix}"
+        return mirrored != file and (mirrored in self._files or mirrored.is_file())
 
 
 def _agreeing(theirs: Sequence[str], ours: Sequence[str]) -> int:

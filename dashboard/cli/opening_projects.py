@@ -22,7 +22,7 @@ def open_project(options: Namespace, *, create: bool = False) -> Project:
 
 
 @contextmanager
-def filling_cache(project: Project, workers: Workers) -> Iterator[Work]:
+def work_and_trim_cache(project: Project, workers: Workers) -> Iterator[Work]:
     from dashboard.workflows.project.cache_limit import trim_cache
 
     with terminal_work(workers) as work:
@@ -46,6 +46,6 @@ def trained_method(options: Namespace, workers: Workers) -> tuple[Method, list[s
         raise BadFileError(
             error.path, f"{options.method} learns from a project's labels: {error.reason}"
         ) from None
-    with filling_cache(project, workers) as work:
+    with work_and_trim_cache(project, workers) as work:
         trained = train(project, work, method, getattr(options, "dataset", None), seed=options.seed)
     return trained, work.problems
