@@ -38,7 +38,7 @@ _FIXED = {
 
 
 def of_methods(names: Iterable[str]) -> dict[str, Style]:
-    """A different style for each of the methods that are shown together.
+    """Return by name a different style for each of the methods that are shown together.
 
     A built-in method has the same one everywhere. Any other is dashed, and has the colour that its name picks unless
     that is taken. Once the colours run out, they come round again with longer dashes and another marker.

@@ -95,7 +95,7 @@ def check_output(path: Path, kind: OutputKind) -> None:
 
 
 def _may_replace(path: Path, kind: OutputKind) -> bool:
-    """An empty file, such as `mktemp` makes, holds nothing to lose."""
+    """Say whether the file is of this kind, or empty. An empty file, such as `mktemp` makes, holds nothing to lose."""
     try:
         return path.is_file() and (path.stat().st_size == 0 or kind.recognises(path))
     except BadZipFile, KeyError, OSError, RuntimeError, ValueError:

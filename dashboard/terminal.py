@@ -16,6 +16,7 @@ _LOG_SECONDS = 5.0
 
 
 def complain(line: str) -> None:
+    """Print a problem on standard error, above any progress bar."""
     tqdm.write(f"vvad: {line}", file=sys.stderr)
 
 
@@ -31,6 +32,7 @@ class Notices(logging.Handler):
         self._tracebacks = tracebacks
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Print the record, unless it holds a traceback and those are not wanted."""
         if self._tracebacks or not record.exc_info:
             complain(self.format(record))
 

@@ -12,7 +12,7 @@ from sqlalchemy import Dialect, LargeBinary, TypeDecorator
 
 
 def now() -> datetime:
-    """Times are stored in UTC, without a zone."""
+    """Return the present time as it is stored: in UTC, without a zone."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -23,9 +23,11 @@ class FilePath(TypeDecorator[Path]):
     cache_ok = True
 
     def process_bind_param(self, value: Path | None, dialect: Dialect) -> bytes | None:
+        """Turn a path into the bytes that are stored, with forward slashes on every system."""
         return None if value is None else os.fsencode(value.as_posix())
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Path | None:
+        """Turn stored bytes back into a path."""
         return None if value is None else Path(os.fsdecode(value))
 
 
@@ -41,9 +43,11 @@ class Array(TypeDecorator[NDArray[Any]]):
         self.row_shape = row_shape
 
     def process_bind_param(self, value: NDArray[Any] | None, dialect: Dialect) -> bytes | None:
+        """Turn an array into the compressed bytes that are stored."""
         return None if value is None else zlib.compress(np.asarray(value, self.dtype).tobytes(), 1)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> NDArray[Any] | None:
+        """Turn stored bytes back into an array, which is read-only."""
         return (
             None
             if value is None
@@ -51,4 +55,5 @@ class Array(TypeDecorator[NDArray[Any]]):
         )
 
     def compare_values(self, x: Any, y: Any) -> bool:
+        """Count an array as changed only if another was assigned, since `==` would compare each element."""
         return x is y

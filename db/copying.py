@@ -13,7 +13,10 @@ from vvad.atomic import replacing
 
 
 def copy_rows(source: Store, target: Store) -> None:
-    """From SQLite to PostgreSQL, in one transaction, with every id as it was. The target must hold no videos."""
+    """Copy a project from SQLite to PostgreSQL, in one transaction and with every id as it was.
+
+    The target must hold no videos.
+    """
     with source.read() as reading, target.write() as writing:
         _copy_tables(reading, writing)
         for model in Base.metadata.sorted_tables:

@@ -16,6 +16,7 @@ _WRITERS_LOCK = 0x76766164
 
 
 def postgres_url(text: str) -> URL:
+    """Parse a PostgreSQL address and name our driver in it. Any other text raises `WorkbenchError`."""
     try:
         url = make_url(text)
     except ArgumentError, ValueError:
@@ -31,7 +32,10 @@ def without_password(url: URL) -> str:
 
 
 def open_engine(database: Path | URL) -> Engine:
-    """A connection whose `writes` option is set holds the writers' lock through each transaction."""
+    """Return an engine for a SQLite file or a PostgreSQL address.
+
+    A connection whose `writes` option is set holds the writers' lock through each transaction.
+    """
     if isinstance(database, URL):
         require("A PostgreSQL database", "its driver", "postgres", "psycopg")
         options = {"connect_timeout": 2 * _BUSY_SECONDS}

@@ -32,6 +32,8 @@ _PERMANENT_IDS = {"sqlite_autoincrement": True}
 
 
 class VideoState(StrEnum):
+    """How far a video is in being prepared, or why it cannot be used."""
+
     PREPARING = "preparing"
     READY = "ready"
     FAILED = "failed"
@@ -40,12 +42,16 @@ class VideoState(StrEnum):
 
 
 class TrackKind(StrEnum):
+    """What a track follows: a face, the whole picture, or speech by somebody who is not in view."""
+
     FACE = "face"
     WHOLE_FRAME = "whole-frame"
     OFF_SCREEN = "off-screen"
 
 
 class ChangeState(StrEnum):
+    """Whether a logged change stands, and whether undo or redo can still reach it."""
+
     DONE = "done"
     UNDONE = "undone"
     FINAL = "final"
@@ -53,6 +59,8 @@ class ChangeState(StrEnum):
 
 
 class JobState(StrEnum):
+    """Whether a background job is waiting or running, or how it ended."""
+
     QUEUED = "queued"
     RUNNING = "running"
     DONE = "done"
@@ -84,6 +92,8 @@ class TrackingState(TypedDict):
 
 
 class Base(DeclarativeBase):
+    """The base of all tables. It gives each an `id`, and names constraints so that migrations can find them."""
+
     metadata = MetaData(
         naming_convention={
             "pk": "pk_%(table_name)s",
@@ -115,6 +125,8 @@ class Identity(Base):
 
 
 class Dataset(Base):
+    """A folder of videos that was added. It is `synthetic` if the demo drew them."""
+
     __tablename__ = "datasets"
 
     name: Mapped[str] = mapped_column(unique=True)
@@ -123,12 +135,16 @@ class Dataset(Base):
 
 
 class Speaker(Base):
+    """A name that is given to tracks, across videos."""
+
     __tablename__ = "speakers"
 
     name: Mapped[str] = mapped_column(unique=True)
 
 
 class Video(Base):
+    """A video file, with what identifies it and the frame clock of the part that has been prepared."""
+
     __tablename__ = "videos"
     __table_args__ = _PERMANENT_IDS
 
@@ -164,6 +180,8 @@ class Video(Base):
 
 
 class Track(Base):
+    """One lane of a video, usually a face. Users know it by its `number`, which counts from 1 in each video."""
+
     __tablename__ = "tracks"
     __table_args__ = (UniqueConstraint("video_id", "number"), _PERMANENT_IDS)
 
@@ -194,6 +212,8 @@ class BoxRun(Base):
 
 
 class Layer(Base):
+    """A separate set of labels over the same tracks: the reference's, or one annotator's."""
+
     __tablename__ = "layers"
 
     name: Mapped[str] = mapped_column(unique=True)
@@ -218,6 +238,8 @@ class Assignment(Base):
 
 
 class SegmentRow(Base):
+    """A label on frames `start` to `stop - 1` of a track, in one layer, with its provenance."""
+
     __tablename__ = "segments"
     __table_args__ = (
         Index(None, "track_id", "layer_id", "start"),
@@ -330,6 +352,8 @@ class RunScores(Base):
 
 
 class Job(Base):
+    """A workflow that the server runs in the background. Its `arguments` let the next server resume it."""
+
     __tablename__ = "jobs"
 
     kind: Mapped[str]

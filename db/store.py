@@ -54,13 +54,16 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """A consistent view, which never waits for a writer."""
+        """Yield a session with a consistent view of the database. It never waits for a writer."""
         with self._reporting(), Session(self._engine) as session:
             yield session
 
     @contextmanager
     def write(self, *, upgrading: bool = False) -> Iterator[Session]:
-        """One transaction, on disk when the block ends. Only `upgrading` may change a read-only file's copy."""
+        """Yield a session for one transaction, which is on disk when the block ends and dropped if it raises.
+
+        Only `upgrading` may change a read-only file's copy.
+        """
         if self._read_only and not upgrading:
             raise StoreUnavailableError(f"{printable(self.name)}: this project is read-only")
         with (

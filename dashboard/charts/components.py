@@ -17,7 +17,10 @@ _NO_GROUP = {"unlabelled", "unnamed", "not scored", "others"}
 def component_scatter(
     coordinates: NDArray[np.floating], groups: Groups, drawn: Groups, explained: NDArray[np.float64]
 ) -> go.Figure:
-    """A trace for each group, in order: the legend counts all its rows, and those in `drawn` get a marker."""
+    """Plot the points with a trace for each group, in order. `explained` is each component's share of the variance.
+
+    The legend counts all of a group's rows, and those in `drawn` get a marker.
+    """
     figure, dimensions = go.Figure(), coordinates.shape[1]
     for index, (name, rows) in enumerate(groups.items()):
         colour = "#B0B0B0" if name in _NO_GROUP else _COLOURS.get(name) or qualitative.Dark24[index % 24]

@@ -10,7 +10,7 @@ CLASSES = ("silent", "speaking")
 
 
 def confusion_matrix(counts: ArrayLike, title: str, colour: str) -> go.Figure:
-    """Shaded by each cell's share of its row, so that a rare class is as plain as a common one.
+    """Plot the counts, each shaded by its share of its row, so that a rare class is as plain as a common one.
 
     Cells are bars, since a heat map takes no selection. A cell's index is 2 × truth + call.
     """

@@ -21,7 +21,10 @@ _DET_TICKS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8])
 
 
 def curves(sweeps: dict[str, NDArray[np.int64]], chosen: dict[str, NDArray[np.int64]]) -> go.Figure:
-    """By method: confusion matrices over all thresholds, and the one at the threshold in use."""
+    """Plot the three kinds of curve side by side.
+
+    By method, `sweeps` has the confusion matrices over all thresholds, and `chosen` the one at the threshold in use.
+    """
     figure = make_subplots(cols=len(_PANELS), subplot_titles=list(_PANELS), horizontal_spacing=0.07)
     styles = colours.of_methods(sweeps)
     for column, (panel, (across, up, x_title, y_title)) in enumerate(_PANELS.items(), 1):

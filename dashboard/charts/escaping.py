@@ -4,5 +4,5 @@ from html import escape
 
 
 def escape_html(text: str) -> str:
-    """Text that Plotly draws as it is. It reads no entity for a quote, so those stay."""
+    """Return text that Plotly draws as it is. It reads no entity for a quote, so those stay."""
     return escape(text, quote=False)

@@ -16,12 +16,13 @@ _SPACING = 4
 
 
 def generation_title(generation: Generation) -> str:
+    """Return the name under which a generation is shown, which says if it was rolled back."""
     number = generation["number"]
     return f"Generation {number}{' (rolled back)' * generation['rolled_back']}" if number else "Original"
 
 
 def generation_scatter(generations: list[Generation]) -> go.Figure:
-    """Circles are speaking, and diamonds silent."""
+    """Plot the generations' samples in three dimensions. Circles are speaking, and diamonds silent."""
     figure = go.Figure()
     shades = ["#808080", *sample_colorscale("Plasma", np.linspace(0.1, 0.85, len(generations)).tolist())]
     for generation, shade in zip(generations, shades, strict=False):
@@ -37,7 +38,7 @@ def generation_scatter(generations: list[Generation]) -> go.Figure:
 
 
 def sample_paths(generation: Generation) -> go.Figure:
-    """Each point of the grid with its path, for a few samples of each class."""
+    """Plot each point of the grid with its path, for a few samples of each class."""
     samples = [
         (kind, np.array(path)) for kind, of_class in enumerate(generation["paths"]) for path in of_class
     ]

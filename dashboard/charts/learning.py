@@ -15,6 +15,7 @@ _LAYOUT: dict[str, Any] = {"height": 380, "margin": {"l": 0, "r": 0, "t": 28, "b
 
 
 def learning_curves(curve: LearningCurves, figure_name: CurveFigure) -> go.Figure:
+    """Plot one figure against the number of labelled segments, with a line and a band for each method."""
     figure, sizes = go.Figure(), curve["sizes"]
     styles = colours.of_methods(curve["methods"])
     for name, bands in curve["methods"].items():
@@ -37,7 +38,7 @@ def learning_curves(curve: LearningCurves, figure_name: CurveFigure) -> go.Figur
 
 
 def pruning_curves(method: str, folds: list[Pruning]) -> go.Figure:
-    """A faint line for each fold, and their mean."""
+    """Plot accuracy against the units that are kept, with a faint line for each fold and one for their mean."""
     figure, units, colour = go.Figure(), folds[0]["units"], colours.of_methods([method])[method].colour
     for fold in folds:
         figure.add_scatter(

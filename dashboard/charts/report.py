@@ -41,7 +41,7 @@ on labels <code>{{ run.snapshot }}</code>.{% if stale %} <b>{{ stale }}</b>{% en
 
 
 def html_report(comparison: Comparison, *, stale: str = "") -> str:
-    """The whole page. `stale` says what has changed since the run, if anything has."""
+    """Return the whole page. `stale` says what has changed since the run, if anything has."""
     results = comparison.results
     best, styles = next(iter(results)), colours.of_methods(results)
     tables = [

@@ -9,7 +9,10 @@ from vvad.methods.registry import title_of
 
 
 def speaker_dots(table: pd.DataFrame, figure_title: str) -> go.Figure:
-    """`table` has a row for each speaker and a column for each method. Speakers are ordered by the first method."""
+    """Plot one figure as a dot for each speaker and method.
+
+    `table` has a row for each speaker and a column for each method. Speakers are ordered by the first method.
+    """
     ordered = table.sort_values(str(table.columns[0]))
     names = [escape_html(str(name)) for name in ordered.index]
     figure, styles = go.Figure(), colours.of_methods(ordered.columns)

@@ -15,7 +15,10 @@ _CELLS = {2: 90, 3: 30}
 
 
 def thinned(coordinates: NDArray[np.floating], groups: Groups) -> Groups:
-    """At most `MOST_MARKERS` rows. The most crowded places give up theirs first, so outliers and rare groups stay."""
+    """Return the rows of each group to draw, at most `MOST_MARKERS` in all.
+
+    The most crowded places give up theirs first, so outliers and rare groups stay.
+    """
     if len(coordinates) <= MOST_MARKERS:
         return groups
     side = _CELLS[coordinates.shape[1]]
@@ -31,7 +34,10 @@ def thinned(coordinates: NDArray[np.floating], groups: Groups) -> Groups:
 
 
 def within(coordinates: NDArray[np.floating], outline: Mapping[str, Sequence[float]]) -> NDArray[np.bool_]:
-    """By the even-odd rule. `outline` has Plotly's `x` and `y`: a lasso's corners, or a box's two."""
+    """Mark the points that lie inside an outline, by the even-odd rule.
+
+    `outline` has Plotly's `x` and `y`: a lasso's corners, or a box's two.
+    """
     xs, ys = np.array(outline["x"]), np.array(outline["y"])
     if len(xs) == 2:
         xs, ys = xs[[0, 1, 1, 0]], ys[[0, 0, 1, 1]]

@@ -68,6 +68,7 @@ _PRELOADED = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, by default the program's own, and return its exit status."""
     if isinstance(sys.stdout, TextIOWrapper):  # On Windows, a file or a pipe takes only the local code page.
         sys.stdout.reconfigure(errors="backslashreplace")
     options = build_parser().parse_args(arguments)
@@ -80,6 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """Return the parser of `vvad` with all of its subcommands."""
     parser = argparse.ArgumentParser(
         prog="vvad", description="Label, detect and compare who is speaking in video."
     )
@@ -93,7 +95,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _run(options: argparse.Namespace) -> int:
-    """The exit status: 1 if anything went wrong, even with one file of many."""
+    """Run the subcommand, and return the exit status: 1 if anything went wrong, even with one file of many."""
     # Labels are millions of small objects, and by default Python looks for cycles after every 700.
     gc.set_threshold(50_000)
     logger = logging.getLogger("vvad")

@@ -9,12 +9,14 @@ from vvad.wording import many
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad add`."""
     shared.video_paths(parser)
     shared.sound_track(parser)
     shared.scheduler(parser)
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Add the videos, print how many are ready, and return the problems that were met."""
     from dashboard.workflows.add import add
 
     project = open_project(options, create=True)

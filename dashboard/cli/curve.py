@@ -11,6 +11,7 @@ from dashboard.workflows.workers import Workers
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad curve`."""
     add = parser.add_argument
     add(
         "--method", **shared.METHOD, action="append", required=True, help=f"{shared.METHOD_NAMES}; repeatable"
@@ -31,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Measure and print the learning curves, and return the problems that were met."""
     from dashboard.workflows.evaluate.learning_curve import curve_table, describe_curve, learning_curve
 
     if options.json:

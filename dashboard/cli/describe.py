@@ -10,6 +10,7 @@ from vvad.wording import many
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad describe`."""
     add = parser.add_argument
     add("video", type=Path, metavar="VIDEO")
     add("--kind", type=str.lower, choices=("dt", "stip"), required=True, help="dense trajectories or STIP")
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Write the descriptors and print their number. Any fault is raised, so the list of problems is empty."""
     from vvad.describing import describe, save_batches
 
     check_output(options.out, DESCRIPTORS)

@@ -14,6 +14,7 @@ from vvad.wording import many
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad detect`."""
     add = parser.add_argument
     shared.video_paths(parser)
     detector = parser.add_mutually_exclusive_group()
@@ -39,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Score the videos, write the table or the rendering, and return the problems that were met."""
     from dashboard.workflows.detect import detect
 
     if not (options.out or options.render):

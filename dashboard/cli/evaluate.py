@@ -14,6 +14,7 @@ from vvad.evaluation.names import PROTOCOLS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad evaluate`."""
     add = parser.add_argument
     add(
         "--method",
@@ -48,6 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Compare the methods, print the figures, write any files asked for, and return the problems that were met."""
     from dashboard.workflows.evaluate import evaluate
     from dashboard.workflows.evaluate.comparison import Comparison
 

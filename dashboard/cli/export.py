@@ -24,6 +24,7 @@ _PARSING: dict[str, dict[str, Any]] = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad export`, with a flag for each option that a format takes."""
     add = parser.add_argument
     add(
         "--format",
@@ -47,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Write the export, print its files and notes, and return the problems that were met."""
     from dashboard.workflows.export import export
     from dashboard.workflows.selection import Selection
     from db.queries.catalogue import chosen_datasets, datasets

@@ -13,6 +13,7 @@ from vvad.formats.registry import READABLE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad import`, with a flag for each option that a format takes."""
     add = parser.add_argument
     add("paths", nargs="*", type=Path, metavar="FILE", help="files, or folders or zips of them")
     add(
@@ -85,6 +86,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Import the files, preview that, or undo an import. Any fault is raised, so the list of problems is empty."""
     from dashboard.workflows import importing
     from dashboard.workflows.imports.choices import Choices
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def open_project(options: Namespace, *, create: bool = False) -> Project:
+    """Open the project and the layer that the options name. With `create`, a missing project is started."""
     from dashboard.workflows.project import Project
 
     return Project(options.project, create=create, database=options.database).on_layer(options.layer)
@@ -23,6 +24,7 @@ def open_project(options: Namespace, *, create: bool = False) -> Project:
 
 @contextmanager
 def work_and_trim_cache(project: Project, workers: Workers) -> Iterator[Work]:
+    """Yield a `Work` that reports to the terminal, and afterwards trim the cache if the workers were used."""
     from dashboard.workflows.project.cache_limit import trim_cache
 
     with terminal_work(workers) as work:
@@ -32,7 +34,7 @@ def work_and_trim_cache(project: Project, workers: Workers) -> Iterator[Work]:
 
 
 def trained_method(options: Namespace, workers: Workers) -> tuple[Method, list[str]]:
-    """The named method, trained on the project's labels if it learns, and the problems met on the way."""
+    """Return the named method, trained on the project's labels if it learns, and the problems met on the way."""
     from vvad.methods.registry import create
 
     method = create(options.method, options.preset)

@@ -9,6 +9,7 @@ from vvad.methods.registry import is_import_path
 
 
 def origin(text: str) -> str:
+    """Parse a web address without a path, and spell it as a browser does: in lower case, with no default port."""
     if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?", text, re.IGNORECASE | re.ASCII):
         raise argparse.ArgumentTypeError("must be like https://labels.example.org, with no path")
     return re.sub(r"^(https.*):443$|^(http:.*):80$", r"\1\2", text.rstrip("/").lower())
@@ -20,6 +21,7 @@ def method(text: str) -> str:
 
 
 def face(text: str) -> str:
+    """Parse a face such as "Face 2" or "off screen" into its number, "off-screen" or "whole-frame"."""
     word = text.strip().lower().replace(" ", "-").removeprefix("face").strip("-")
     if not re.fullmatch(r"[1-9]\d{0,8}|off-screen|whole-frame", word):
         raise argparse.ArgumentTypeError("a face is a number, off-screen or whole-frame")
@@ -27,7 +29,10 @@ def face(text: str) -> str:
 
 
 def tier(text: str) -> tuple[str, str]:
-    """A tier's own name may hold an equals sign."""
+    """Parse NAME or NAME=FACE into the name and the face, which may be empty.
+
+    A tier's own name may hold an equals sign.
+    """
     name, equals, whose = text.rpartition("=")
     with suppress(argparse.ArgumentTypeError):
         if equals:
@@ -36,6 +41,7 @@ def tier(text: str) -> tuple[str, str]:
 
 
 def word_and_label(text: str) -> tuple[str, str]:
+    """Parse WORD=LABEL into the word and the label's usual spelling."""
     from vvad.formats.parsing.words import MEANINGS, known_meaning
 
     word, _, label = text.rpartition("=")
@@ -45,6 +51,7 @@ def word_and_label(text: str) -> tuple[str, str]:
 
 
 def seconds(text: str) -> float:
+    """Parse a time such as 900 or 15:00 into seconds."""
     from vvad.formats.parsing.times import parse_seconds
 
     if (time := parse_seconds(text)) is None or abs(time) > 1e7:
@@ -53,12 +60,14 @@ def seconds(text: str) -> float:
 
 
 def positive(text: str) -> float:
+    """Parse a number above 0 and under 10000, with a decimal point or comma."""
     if not re.fullmatch(r"\d{0,4}([.,]\d+)?", text, re.ASCII) or not float(f"0{text}".replace(",", ".")):
         raise argparse.ArgumentTypeError("must be a number above 0 and under 10000")
     return float(text.replace(",", "."))
 
 
 def size(text: str) -> tuple[int, int]:
+    """Parse a size such as 195x315 into its width and height in pixels."""
     sides = re.fullmatch(r"(\d{2,4}) ?[xX×] ?(\d{2,4})", text, re.ASCII)
     if not sides or not all(16 <= int(side) <= 2048 for side in sides.groups()):
         raise argparse.ArgumentTypeError("must be like 195x315, with sides from 16 to 2048")
@@ -66,6 +75,8 @@ def size(text: str) -> tuple[int, int]:
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:
+    """Return a parser of the whole numbers from `least` to `most`."""
+
     def parse(text: str) -> int:
         if not re.fullmatch(r"\d{1,10}", text, re.ASCII) or not least <= int(text) <= most:
             raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}")
@@ -75,10 +86,12 @@ def whole(least: int, most: int) -> Callable[[str], int]:
 
 
 def sizes(text: str) -> list[int]:
+    """Parse a list of positive whole numbers, with commas, semicolons or spaces between them."""
     return list(map(whole(1, 10**6), re.split(r"[,; ]+", text.strip(",; "))))
 
 
 def collar(text: str) -> float:
+    """Parse a number of seconds under 10, with a decimal point or comma."""
     if not re.fullmatch(r"\d?([.,]\d+)?", text, re.ASCII) or not text:
         raise argparse.ArgumentTypeError("must be a number of seconds under 10, such as 0.2")
     return float(text.replace(",", "."))

@@ -13,6 +13,7 @@ from vvad.wording import many
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad pretrain`."""
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="videos, some with labels beside them")
     add("--teacher", type=Path, metavar="FILE.csv", help="a score table, for videos without labels")
@@ -28,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Train the encoders, say how to use them, and return the problems that were met."""
     from dashboard.workflows.pretrain import pretrain
 
     listing = options.out / "folds.json"

@@ -8,6 +8,7 @@ from vvad.errors import WorkbenchError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad remove`."""
     add = parser.add_argument
     chosen = parser.add_argument_group("which videos, by at least one of")
     chosen.add_argument("--dataset", metavar="NAME", help="those of this dataset")
@@ -22,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Remove the chosen videos and say so. Any fault is raised, so the list of problems is empty."""
     from dashboard.workflows.project.removing import remove_videos
     from db.queries.search import VideoSearch
 

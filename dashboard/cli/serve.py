@@ -10,12 +10,14 @@ from vvad.errors import BadFileError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad serve`."""
     add = parser.add_argument
     add("folder", nargs="?", type=Path, metavar="FOLDER", help="videos to add in the background")
     add_server_arguments(parser)
 
 
 def add_server_arguments(parser: ArgumentParser) -> None:
+    """Declare the options that `vvad serve` and `vvad demo` share."""
     add = parser.add_argument
     add("--port", type=values.whole(1, 65535), metavar="N", help="default: 8501, or the next that is free")
     add("--no-browser", action="store_true", help="do not open a browser")
@@ -24,6 +26,7 @@ def add_server_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Serve the dashboard until it is stopped. Its pages show the problems, so the list of them is empty."""
     from dashboard.server.app import serve
 
     folder: Path | None = getattr(options, "folder", None)

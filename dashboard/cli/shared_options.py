@@ -22,6 +22,7 @@ def command(among: Any, name: str, purpose: str) -> ArgumentParser:
 
 
 def project(parser: ArgumentParser, default: str | None = None) -> None:
+    """Add `--project` and `--database`. A subcommand suppresses their `default`, to keep what came before it."""
     add = parser.add_argument
     add(
         "--project",
@@ -39,10 +40,12 @@ def project(parser: ArgumentParser, default: str | None = None) -> None:
 
 
 def video_paths(parser: ArgumentParser) -> None:
+    """Add the positional list of video files and folders."""
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="video files or folders")
 
 
 def sound_track(parser: ArgumentParser) -> None:
+    """Add `--sound-track`, which chooses among a video's sound tracks."""
     parser.add_argument(
         "--sound-track",
         type=values.whole(1, 1000),
@@ -52,18 +55,21 @@ def sound_track(parser: ArgumentParser) -> None:
 
 
 def figures(parser: ArgumentParser) -> None:
+    """Add `--level` and `--json`, which say how figures are counted and where they are written."""
     add = parser.add_argument
     add("--level", choices=("frame", "clip"), default="frame", help="what is counted (default: frame)")
     add("--json", type=Path, metavar="FILE", help="also write the figures here")
 
 
 def preset(parser: ArgumentParser) -> None:
+    """Add `--preset`, which chooses the methods' parameters."""
     parser.add_argument(
         "--preset", choices=PRESETS, default=DEFAULT_PRESET, help="thesis takes the published parameters"
     )
 
 
 def seed(parser: ArgumentParser) -> None:
+    """Add `--seed`, which fixes all that is random."""
     parser.add_argument(
         "--seed",
         type=values.whole(0, 2**31 - 2000),
@@ -74,16 +80,19 @@ def seed(parser: ArgumentParser) -> None:
 
 
 def scheduler(parser: ArgumentParser) -> None:
+    """Add `--scheduler`, which moves the work to a Dask cluster."""
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
 
 
 def layer(parser: ArgumentParser) -> None:
+    """Add `--layer`, which chooses an annotator's labels in place of the reference."""
     parser.add_argument(
         "--layer", metavar="NAME", help="an annotator's labels (default: the reference layer)"
     )
 
 
 def datasets(parser: ArgumentParser) -> None:
+    """Add `--dataset`, which may be repeated."""
     parser.add_argument(
         "--dataset",
         action="append",

@@ -10,6 +10,7 @@ from dashboard.workflows.workers import Workers
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the actions of `vvad team`, each with its arguments."""
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     action = partial(shared.command, actions)
     invite = action("invite", "add an annotator, and print their link")
@@ -35,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Do the chosen action and print what it says. Any fault is raised, so the list of problems is empty."""
     from dashboard.cli.team_actions import ACTIONS
 
     print(ACTIONS[options.action](open_project(options), options))

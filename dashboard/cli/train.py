@@ -10,6 +10,7 @@ from dashboard.workflows.workers import Workers
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the arguments of `vvad train`."""
     add = parser.add_argument
     add("--method", **shared.METHOD, required=True, help=shared.METHOD_NAMES)
     add("--out", type=Path, required=True, metavar="FILE")
@@ -21,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
+    """Fit the method, write its model file, and return the problems that were met."""
     from vvad.methods.model_file import check_savable, save_model
     from vvad.methods.registry import create
 

@@ -48,6 +48,7 @@ _SPEAKER_FIGURES: tuple[Measure, ...] = (
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the form for a new comparison, and the figures of the stored run that is chosen."""
     top, notices = st.container(horizontal=True, vertical_alignment="center"), st.container()
     with project.store.read() as session:
         imported, comparisons = imported_scores.methods(session), stored.comparisons(session)
@@ -116,7 +117,7 @@ def _stored_run(project: Project, jobs: Jobs, key: str, row: DeltaGenerator, imp
 
 
 def _changes_since(comparison: Comparison) -> str:
-    """In words, or empty if the run still stands."""
+    """Say what has changed since the run. The text is empty if the run still stands."""
     project, run, datasets = comparison.project, comparison.runs[0], comparison.protocol["datasets"]
     with project.store.read() as session:
         changes = [
@@ -147,7 +148,7 @@ def _offer_again(jobs: Jobs, runs: list[Run], stale: str, imported: list[str]) -
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _load(_project: Project, key: str, level: Level, videos: int) -> Comparison:
-    """Loaded again when the number of videos changes, since some of its own may be gone."""
+    """Load a comparison, and again when the number of videos changes, since some of its own may be gone."""
     return Comparison.load(_project, key, level)
 
 

@@ -27,6 +27,7 @@ from vvad.wording import layer_title
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the choice of labels and of a format, and offer the file once its job is done."""
     project = choose_layer(project)
     known, default = labelled_datasets(
         project, jobs, "Here your labels leave as tables, clips or other tools' files."

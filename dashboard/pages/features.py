@@ -34,6 +34,7 @@ _MOST_SPEAKERS = 23
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw two methods' features side by side, and the panel for the points that are chosen."""
     known, default = all_datasets(
         project, jobs, "Here you see faces as the detectors do, as points in a plot."
     )
@@ -130,7 +131,10 @@ def _markers(
 def _picked(
     selection: Mapping[str, Any], coordinates: NDArray[np.floating], groups: Groups, drawn: Groups
 ) -> NDArray[np.bool_]:
-    """The chosen markers, and the points without one that lie among them. A hidden group has no chosen marker."""
+    """Mark the chosen markers, and the points without one that lie among them.
+
+    A hidden group has no chosen marker.
+    """
     names, picked = list(groups), np.zeros(len(coordinates), bool)
     picked[[drawn[names[p["curve_number"]]][p["point_index"]] for p in selection["points"]]] = True
     for name in {names[point["curve_number"]] for point in selection["points"]}:
@@ -141,7 +145,7 @@ def _picked(
 
 
 def _groups(points: pd.DataFrame, colouring: str) -> Groups:
-    """The largest first, so that rare ones are drawn on top."""
+    """Group the points by colour, the largest group first, so that rare ones are drawn on top."""
     scored, called = points["score"].notna(), points["score"] >= DECISION
     if colouring == "Speaker":
         names = (

@@ -42,6 +42,7 @@ _FIELDS = {
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the choice of files and the earlier imports, and beside them what this import would change."""
     state = st.session_state
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Import labels or scores", width="stretch")
@@ -87,7 +88,10 @@ def _paths(project: Project) -> list[str]:
 
 
 def _complain(project: Project, error: WorkbenchError) -> None:
-    """The folder in which uploads are kept means nothing to their sender, and nor do the command's options."""
+    """Show an error in the page's terms.
+
+    The folder in which uploads are kept means nothing to their sender, and nor do the command's options.
+    """
     message = re.sub(re.escape(str(project.cache / "imports")) + r".[0-9a-f]{16}.", "", str(error))
     message = re.sub(
         rf"(?<= )({'|'.join(_FIELDS)})\b", lambda flag: f"“{_FIELDS[flag[0]]}” under More", message

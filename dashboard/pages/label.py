@@ -18,6 +18,7 @@ _STYLE = """<style>
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the labeller, or say what to do if no video can be opened yet."""
     with project.store.read() as session:
         ready = has_videos(session, OPENABLE)
     if ready:

@@ -39,6 +39,7 @@ _FILTERS: dict[str, Status | None] = {
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the ways to add videos and the table of them, or the import view if the address asks for it."""
     if "import" in st.query_params:
         from dashboard.pages import import_labels  # With every format's libraries.
 

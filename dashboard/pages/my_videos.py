@@ -13,6 +13,7 @@ _MOST_LISTED = 500
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the annotator's progress, and their videos with a link to each."""
     layer = project.layer
     with project.store.read() as session:
         me = team.progress_of(session, team.get_layer(session, layer))

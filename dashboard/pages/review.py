@@ -16,6 +16,7 @@ from vvad.methods.registry import DEFAULT_METHOD, DETECTORS, title_of
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the choice of methods and datasets, and the review queue once it has been ordered."""
     known, default = all_datasets(
         project, jobs, "Here doubtful stretches come up one by one, for a key each."
     )

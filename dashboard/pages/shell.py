@@ -27,6 +27,7 @@ _ANNOTATORS_ICONS = {"my_videos": "video_library", "label": "edit"}
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the navigation and the current page, as the owner or the annotator who is asking may see them."""
     st.set_page_config(page_title="VVAD Workbench", page_icon="🗣️", layout="wide")
     project = project.seen_by(layer_in(st.context.headers))
     icons = _ANNOTATORS_ICONS if project.for_annotator else _ICONS
@@ -57,6 +58,7 @@ def show(project: Project, jobs: Jobs) -> None:
 
 
 def on_fault(error: Exception) -> bool:
+    """Show a fault as one line, and return True, which tells Streamlit to show no traceback."""
     st.error(escape_markdown(explain(error)), icon=":material/error:")
     return True
 

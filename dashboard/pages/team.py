@@ -20,6 +20,7 @@ _VIEWS = ("People", "Videos", "Agreement", "Disagreements")
 
 
 def show(project: Project, jobs: Jobs) -> None:
+    """Draw the choice among the four views, and the one that is chosen."""
     outcomes: Outcomes = st.session_state.setdefault("team-outcomes", Outcomes())
     outcomes.wait()
     with project.store.read() as session:
@@ -47,7 +48,7 @@ def show(project: Project, jobs: Jobs) -> None:
 
 @st.cache_resource(max_entries=1, show_spinner="Comparing the annotators…")
 def _findings(_project: Project, state: tuple[object, ...]) -> tuple[Findings, str]:
-    """With a key that tells the reviewer a new queue from the one that it shows."""
+    """Compare the annotators, and make a key that tells the reviewer a new queue from the one that it shows."""
     return agreement(_project), uuid4().hex
 
 

@@ -60,7 +60,11 @@ def serve(
     host: str | None = None,
     public_url: str | None = None,
 ) -> None:
-    """Runs until it is stopped. It prints the owner's link, and opens it if `browser` is set."""
+    """Serve the dashboard until it is stopped. Print the owner's link, and open it if `browser` is set.
+
+    The videos in `folder`, and the demo's if asked, are added in the background. `public_url` is the address of a
+    reverse proxy in front.
+    """
     host = host or _HOST
     with sole_server(project.root), _listen(host, port) as listener, ExitStack() as stack:
         port = listener.getsockname()[1]

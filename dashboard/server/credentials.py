@@ -34,11 +34,11 @@ class Credentials:
         """An annotator's. It is apart from the owner's, so that trying their link does not lock the owner out."""
 
     def is_owners(self, secret: str) -> bool:
-        """Whether this is the owner's secret."""
+        """Say whether this is the owner's secret."""
         return secrets.compare_digest(self.owner_secret.encode(), secret.encode(errors="replace"))
 
     def layer_of(self, secret: str) -> int | None:
-        """The layer of the annotator who was given this secret, as the database has it now."""
+        """Return the layer of the annotator who was given this secret, as the database has it now, or None."""
         with self._project.store.read() as session:
             layer = team.holder_of(session, secret)
         if layer is not None:
@@ -46,7 +46,10 @@ class Credentials:
         return layer
 
     def known_layer(self, secret: str) -> int | None:
-        """The owner's layer, or that of a secret that was good a moment ago. It spares most requests a query."""
+        """Return the owner's layer, or that of a secret that was good a moment ago, or else None.
+
+        It spares most requests a query.
+        """
         if self.is_owners(secret):
             return REFERENCE_LAYER
         layer, when = self._checked.get(secret, (None, 0.0))
@@ -54,7 +57,10 @@ class Credentials:
 
 
 def _owner_secret(root: Path) -> str:
-    """It outlasts the server, in a file that only this account can read, so that bookmarks keep working."""
+    """Return the owner's secret.
+
+    It outlasts the server, in a file that only this account can read, so that bookmarks keep working.
+    """
     path = root / _OWNER_FILE
     if path.exists() and os.name == "posix" and path.stat().st_uid != os.getuid():
         path = root / f"{_OWNER_FILE}-{os.getuid()}"  # Several accounts take turns to serve this folder.
@@ -72,9 +78,10 @@ def _write_privately(path: Path, text: str) -> None:
 
 @contextmanager
 def forwarding_page(project: Project, entrance: str) -> Iterator[Path]:
-    """A private file that sends a browser on to the owner's link, which every account could read on a command line.
+    """Yield a private file that sends a browser on to `entrance`, the owner's link.
 
-    It lies in the project, since a sandboxed browser can read neither the temporary folder nor hidden ones.
+    On a command line, every account could read that link. The file lies in the project, since a sandboxed browser can
+    read neither the temporary folder nor hidden ones.
     """
     path, target = project.root / "open-dashboard.html", html.escape(entrance)
     _write_privately(
@@ -89,6 +96,7 @@ def forwarding_page(project: Project, entrance: str) -> Iterator[Path]:
 
 
 def link(address: str, secret: str) -> str:
+    """Return the link that lets the holder of a secret into the server at this address."""
     return f"{address.rstrip('/')}/join/{secret}"
 
 
@@ -101,13 +109,16 @@ def invitation(project: Project, name: str, *, blind: bool) -> str:
 
 
 def renewal(project: Project, name: str) -> str:
-    """A new link for an annotator, in place of one that was lost or revoked. Their labels and settings stay."""
+    """Return a new link for an annotator, in place of one that was lost or revoked.
+
+    Their labels and settings stay.
+    """
     with project.store.write() as session:
         return link(_address(project), team.new_secret(team.annotator_named(session, name)))
 
 
 def still_works(project: Project, invitation_link: str) -> bool:
-    """Whether an annotator's link has been neither revoked nor renewed."""
+    """Say whether an annotator's link has been neither revoked nor renewed."""
     with project.store.read() as session:
         return team.holder_of(session, invitation_link.rpartition("/")[2]) is not None
 
@@ -134,5 +145,5 @@ def show_suggestions(project: Project, name: str, *, shown: bool) -> str:
 
 
 def _address(project: Project) -> str:
-    """Where the project was last served to other machines, or failing that, to this one."""
+    """Return where the project was last served to other machines, or failing that, to this one."""
     return project.setting("address") or project.setting("local_address") or "http://HOST:PORT"

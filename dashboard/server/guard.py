@@ -44,6 +44,7 @@ _LINK_NEEDED = Path(__file__).with_name("link_needed.html").read_text(encoding="
 
 
 def layer_in(headers: Mapping[str, str]) -> int:
+    """Return the id of the layer of whoever made a request, from the header that the guard has set."""
     return int(headers[LAYER_HEADER])
 
 
@@ -54,7 +55,10 @@ class _Visitor:
 
 
 class Guard:
-    """Unless it is `shared`, the server answers only under the loopback address's names."""
+    """Wraps the application, and lets a request through only if its sender may make it.
+
+    Unless it is `shared`, the server answers only under the loopback address's names.
+    """
 
     def __init__(
         self, app: ASGIApp, credentials: Credentials, *, shared: bool, public_url: str | None = None
@@ -65,6 +69,7 @@ class Guard:
         self._public = urlsplit(public_url) if public_url else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass a connection on with its visitor's layer in a header, or else answer or close it here."""
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
@@ -94,7 +99,7 @@ class Guard:
             await verdict(scope, receive, protected)
 
     async def _decide(self, scope: Scope) -> _Visitor | Response:
-        """Whoever is let in, or else the answer that they get."""
+        """Return whoever is let in, or else the answer that they get."""
         if not self._is_from_our_pages(scope):
             return _refusal(scope, 403, "This server answers only its own pages.")
         credentials, cookies, path = self._credentials, HTTPConnection(scope).cookies, scope["path"]
@@ -129,7 +134,7 @@ class Guard:
         )
 
     def _welcome(self, owner: bool, annotators_secret: str | None) -> Response:
-        """Leaves the browser with exactly these credentials, on the first page."""
+        """Leave the browser with exactly these credentials, on the first page."""
         credentials, welcome = self._credentials, RedirectResponse("/", 303, {"cache-control": "no-store"})
         secure = bool(self._public and self._public.scheme == "https")
         for name, secret in (

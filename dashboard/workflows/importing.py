@@ -25,7 +25,7 @@ _MOST_UNREAD = 6
 
 @dataclass(frozen=True)
 class FilesToImport:
-    """As read. Reading is the slow part, so a page keeps this while its user answers questions."""
+    """The contents of some files. Reading is slow, so a page keeps this while its user answers questions."""
 
     title: str
     formats: list[str]
@@ -47,6 +47,8 @@ class _VideoCounts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Preview:
+    """What an import would change, with the questions and faults that stand in its way."""
+
     summary: str
     videos: pd.DataFrame
     """A row for each video, under titles that are ready to read."""
@@ -91,6 +93,7 @@ def read_files(paths: Sequence[str | Path], choices: Choices) -> FilesToImport:
 
 
 def preview(project: Project, files: FilesToImport, choices: Choices) -> Preview:
+    """Work out what importing the files would change, and change nothing."""
     with project.store.read() as session:
         plan = make_plan(session, files.recordings, choices, lambda share: None, layer=project.layer)
         words = [(word, meaning, count) for (word, meaning), count in plan.words.most_common()]
@@ -104,7 +107,29 @@ def preview(project: Project, files: FilesToImport, choices: Choices) -> Preview
 def import_files(
     project: Project, work: Work, paths: Sequence[str | Path], choices: Choices | None = None
 ) -> str:
-    """Import the files, and say in a sentence what was done."""
+    """Import labels, boxes or scores from files in any known format: all of them, or nothing.
+
+    Parameters
+    ----------
+    project : Project
+        The project, whose current layer takes the labels.
+    work : Work
+        It shows the progress, and can cancel the import.
+    paths : list of paths
+        Files, or folders or zips of them.
+    choices : Choices, optional
+        What the files leave open, such as their video or face.
+
+    Returns
+    -------
+    str
+        A sentence that says what was done.
+
+    Raises
+    ------
+    OpenQuestionsError
+        If the files leave something open that the choices do not settle.
+    """
     return run_import(project, work, paths, choices or Choices()).summary
 
 
@@ -134,13 +159,31 @@ def run_import(project: Project, work: Work, paths: Sequence[str | Path], choice
 
 
 def standing_imports(project: Project) -> list[Import]:
-    """Those that can be undone, the latest first."""
+    """Return the imports that have not been undone, the latest first."""
     with project.store.read() as session:
         return import_log.standing(session)[::-1]
 
 
 def undo_import(project: Project, number: int | None = None) -> str:
-    """Undo the import of this number, or else the latest. What later imports also brought stays."""
+    """Take back an import. What later imports also brought stays.
+
+    Parameters
+    ----------
+    project : Project
+        The project that the import was made in.
+    number : int, optional
+        The import's id. By default it is the latest that stands.
+
+    Returns
+    -------
+    str
+        A sentence that says which import was undone.
+
+    Raises
+    ------
+    WorkbenchError
+        If there is no such import, or if what it brought has been edited since. Nothing is changed then.
+    """
     with project.store.write() as session:
         latest_first = reversed(import_log.standing(session))
         record = next((record for record in latest_first if number in (None, record.id)), None)

@@ -45,6 +45,7 @@ class ActiveJob:
 
     @property
     def stage(self) -> Stage:
+        """Return the step that the job is at, with its progress."""
         return self.work.stage
 
 
@@ -56,6 +57,8 @@ class _JustDone:
 
 
 class Jobs:
+    """The server's background jobs. Each kind has its own queue, so that a long job holds up no other kind."""
+
     def __init__(self, project: Project, workers: Workers) -> None:
         self._project = project
         self._workers = workers
@@ -85,7 +88,11 @@ class Jobs:
                     job_rows.record_end(session, job)
 
     def submit(self, title: str, request: JobRequest) -> int:
-        """The job's id. Asking for what is already waiting or running, or has just been done, starts nothing new."""
+        """Queue a job under this title, and return its id.
+
+        Asking for what is already waiting or running, or has just been done, starts nothing new and returns that job's
+        id.
+        """
         kind = request.kind
         with self._lock:
             for job in self.active(kind):
@@ -103,19 +110,20 @@ class Jobs:
             return row.id
 
     def active(self, *kinds: JobKind) -> list[ActiveJob]:
+        """Return the jobs of these kinds that are running or waiting for their turn."""
         return [job for job in list(self._active.values()) if job.kind in kinds]
 
     def running(self, job: int) -> ActiveJob | None:
-        """Or waiting for its turn."""
+        """Return the job with this id if it is running or waiting for its turn, and otherwise None."""
         return self._active.get(job)
 
     def ended(self, job: int) -> Job | None:
-        """The job's row, once it is over."""
+        """Return the row of the job with this id, which says how it ended once `running` no longer finds it."""
         with self._project.store.read() as session:
             return self._unrecorded.get(job) or job_rows.find_job(session, job)
 
     def troubled(self, *kinds: JobKind) -> list[Job]:
-        """Finished jobs with something to tell that has not been dismissed."""
+        """Return the finished jobs of these kinds that have messages which nobody has dismissed."""
         with self._project.store.read() as session:
             stored = job_rows.troubled_jobs(session, kinds)
         return stored + [
@@ -123,10 +131,12 @@ class Jobs:
         ]
 
     def cancel(self, job: int) -> None:
+        """Ask a job to stop at its next check. One that is over is left as it is."""
         if running := self._active.get(job):
             running.work.cancel()
 
     def dismiss(self, *jobs: int) -> None:
+        """Mark these jobs' messages as read, so that pages no longer show them."""
         for job in jobs:
             if self._unrecorded.pop(job, None) is None:
                 with self._project.store.write() as session:

@@ -9,7 +9,10 @@ _loaded: dict[str, Any] = {}
 
 
 def load(name: str) -> Any:
-    """`module:attribute`. Threads take turns, since two that enter one large package can each find it half made."""
+    """Import and return what `module:attribute` names.
+
+    Threads take turns, since two that enter one large package can each find it half made.
+    """
     if name not in _loaded:
         with _TURN:
             _loaded[name] = resolve_name(name)

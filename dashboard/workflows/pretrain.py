@@ -42,7 +42,10 @@ class _Lesson(NamedTuple):
 def pretrain(
     work: Work, paths: Sequence[str | Path], teacher: Path | None, out: Path, *, batches: int, seed: int = 0
 ) -> int:
-    """Faces are tracked by both detectors if YuNet is at hand. Returns the number of videos trained on."""
+    """Train the encoders into the folder `out`, and return the number of videos that they were trained on.
+
+    `teacher` is a score table for the videos without labels. Faces are tracked by both detectors if YuNet is at hand.
+    """
     require_torch("Pretraining")
     from vvad.networks import training
 
@@ -69,6 +72,7 @@ def pretrain(
 
 
 def _score_columns(teacher: Path) -> list[str]:
+    """Return the titles of the teacher's columns that start with "score"."""
     headers = (
         [t.strip().lower() for t in header.titles] for header in candidate_headers(Document(teacher, 1024))
     )

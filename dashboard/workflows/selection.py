@@ -17,7 +17,21 @@ from vvad.tracks import Span
 
 @dataclass(frozen=True)
 class Selection:
-    """An empty list takes all. For datasets that is all but the demo, once real video has labels."""
+    """Which labels an export takes. An empty list takes all, and a name that the project lacks is an error.
+
+    Parameters
+    ----------
+    datasets : list of str, optional
+        By default all, less the demo once real video has labels.
+    speakers : list of str, optional
+        The speakers whose faces are taken.
+    annotators : list of str, optional
+        The authors whose labels are taken.
+    origins : list of str, optional
+        How the labels were made, such as "drawn" or "imported".
+    labels : list of str, optional
+        The labels themselves, such as "speaking".
+    """
 
     datasets: list[str] = field(default_factory=list)
     speakers: list[str] = field(default_factory=list)

@@ -35,26 +35,31 @@ _MOST_ENDINGS = 8
 
 @dataclass(frozen=True)
 class VideoLocation:
+    """Where a video file lies, and the folder under which it was come upon."""
+
     root: Path
     """The folder that was given, or the one that holds the file that was."""
     path: Path
 
     @property
     def within_root(self) -> Path:
+        """Return the file's path relative to the root."""
         return self.path.relative_to(self.root)
 
     def names(self) -> Iterator[str]:
-        """The path under the root, and then longer ones to use if that name is taken."""
+        """Yield the names that the video may take: its path under the root, and then ever longer ones."""
         for above in (self.root, *self.root.parents):
             yield printable(self.path.relative_to(above).as_posix())
 
     def unique_name(self, taken: set[str]) -> str:
+        """Return the first of its names that is not taken, and add it to `taken`."""
         name = next((name for name in self.names() if name not in taken), printable(self.path.as_posix()))
         taken.add(name)
         return name
 
 
 def is_project(folder: Path) -> bool:
+    """Say whether the folder holds a project's database, or the address of one."""
     return (folder / DATABASE).exists() or (folder / DATABASE_URL).exists()
 
 
@@ -65,7 +70,10 @@ def is_searched(folder: Path) -> bool:
 
 
 def find_videos(paths: Iterable[Path], work: Work) -> list[VideoLocation]:
-    """In order of name, each once. A path that yields nothing is reported."""
+    """Return the video files under the paths, each once and in order of name within a folder.
+
+    A path that yields nothing is reported to `work`.
+    """
     by_path: dict[Path, VideoLocation] = {}
     for named in paths:
         path = named.expanduser()

@@ -17,15 +17,34 @@ from vvad.tasks import Executor, Report
 
 
 class CancelledError(Exception):
-    pass
+    """The work was cancelled. It is raised at the workflow's next check."""
 
 
 class WorkerLostError(WorkbenchError):
-    pass
+    """A worker process crashed, hung or ran out of memory while it had a task."""
 
 
 class Work(Executor):
-    """Does a workflow's tasks on the workers. An item that fails is reported, and the others carry on."""
+    """One run of a workflow. It does the tasks on the workers, and holds the progress and what went wrong.
+
+    A file that fails is reported, and the others carry on.
+
+    Parameters
+    ----------
+    workers : Workers
+        The processes that do the tasks. Several runs may share them.
+    on_problem : callable, optional
+        It is called with a line for each thing that went wrong without stopping the rest.
+    on_note : callable, optional
+        It is called with a line for each thing that is no fault, but that the user should know.
+
+    Attributes
+    ----------
+    stage : Stage
+        The step that the workflow is at, with the share of it that is done.
+    problems, notes : list of str
+        Those lines so far.
+    """
 
     def __init__(
         self,
@@ -44,14 +63,16 @@ class Work(Executor):
         self._lock = Lock()
 
     def cancel(self) -> None:
+        """Make the workflow raise `CancelledError` at its next check. Any thread may call this."""
         self._cancelled.set()
 
     def check(self) -> None:
+        """Raise `CancelledError` if the work has been cancelled."""
         if self._cancelled.is_set():
             raise CancelledError
 
     def problem(self, line: str) -> None:
-        """Something that went wrong without stopping the rest."""
+        """Report something that went wrong without stopping the rest."""
         self.problems.append(line)
         self._on_problem(line)
 
@@ -80,7 +101,10 @@ class Work(Executor):
             lock.release()
 
     def map[T](self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> Iterator[T]:
-        """Results in order. Only a few calls are queued at a time, so that other work gets its turn."""
+        """Call `function` on the workers with each list of arguments, and yield the results in order.
+
+        Only a few calls are queued at a time, so that other work gets its turn.
+        """
         queued: deque[Future[T]] = deque()
         try:
             for arguments in calls:
@@ -97,9 +121,9 @@ class Work(Executor):
     def each[T, R](
         self, title: str, function: Callable[[T, Report], R], subjects: Sequence[tuple[T, str, float]]
     ) -> list[R | None]:
-        """Call `function` on several items at once, each given with its name and its weight in the progress.
+        """Call `function` on several subjects at once, each listed with its name and its weight in the progress.
 
-        An item that fails is reported by name and gives None; the others carry on.
+        The results are returned in order. A subject that fails is reported by name and gives None; the others carry on.
         """
         stage = self.begin(title, len(subjects))
         total = sum(weight for _, _, weight in subjects) or 1
@@ -146,7 +170,7 @@ class Work(Executor):
 
 
 def explain(error: Exception) -> str:
-    """Any fault as one line. One that is ours is also logged in full."""
+    """Return any fault as one line for a user. One that is ours is also logged in full."""
     if isinstance(error, WorkbenchError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

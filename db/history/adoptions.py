@@ -35,7 +35,7 @@ class CopiedFrames:
             self._ranges[source] += [(s.start, s.stop) for s in timeline.intersect(new, kept)]
 
     def without_copies(self, segments: list[Segment]) -> list[Segment]:
-        """The parts of a lane's ordered reference labels that are the owner's own."""
+        """Return the parts of a lane's ordered reference labels that are the owner's own."""
         return sorted(
             part
             for source, alike in _by_source(segments).items()
@@ -44,7 +44,7 @@ class CopiedFrames:
 
 
 def copied(session: Session, videos: list[int]) -> dict[int, CopiedFrames]:
-    """By video id. It has an empty entry for any other video."""
+    """Return by video id the frames that were ever given a copy. Any other video has an empty entry."""
     by_video: dict[int, CopiedFrames] = defaultdict(CopiedFrames)
     logged = select(Change.video_id, Change.operations, Change.inverse)
     for video, operations, inverse in session.execute(logged.where(_STANDING, Change.video_id.in_(videos))):
@@ -55,7 +55,7 @@ def copied(session: Session, videos: list[int]) -> dict[int, CopiedFrames]:
 
 
 def annotated_videos(session: Session) -> list[int]:
-    """The ids of the videos that have annotators' labels, or have had copies of them, in order of name."""
+    """Return the ids of the videos that have annotators' labels or have had copies, in order of name."""
     labelled = select(Track.video_id).join(SegmentRow).where(SegmentRow.layer_id != REFERENCE_LAYER)
     either = Video.id.in_(labelled) | Video.id.in_(select(Change.video_id).where(_STANDING))
     return list(session.scalars(select(Video.id).where(OPENABLE, either).order_by(Video.name)))
@@ -76,7 +76,10 @@ def commit(
 
 
 def take_over_from_imports(session: Session) -> None:
-    """0.1.0 listed copies among the imports. Once they are rewritten, undoing them as imports would be wrong."""
+    """Take the copies that version 0.1.0 made off the list of imports.
+
+    Once they are rewritten, undoing them as imports would be wrong.
+    """
     undoable = (Change.summary == _SUMMARY) & (Change.state == ChangeState.DONE)
     authors = select(Change.author).where(undoable)
     session.execute(delete(Import).where(("import " + cast(Import.id, String)).in_(authors)))
@@ -84,7 +87,7 @@ def take_over_from_imports(session: Session) -> None:
 
 
 def _by_source(segments: list[Segment]) -> dict[Segment, list[Segment]]:
-    """Grouped by label and provenance."""
+    """Group the segments by label and provenance."""
     groups = defaultdict(list)
     for segment in segments:
         groups[segment.over(0, 1)].append(segment)

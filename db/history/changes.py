@@ -73,6 +73,7 @@ def version_marks(session: Session, *where: Filter) -> list[tuple[int, str]]:
 
 
 def change_with_key(session: Session, key: str) -> Change | None:
+    """Return the change that was logged under this key, or None if there is none."""
     return session.scalar(select(Change).where(Change.key == key))
 
 
@@ -102,7 +103,11 @@ def commit(
 def step(
     session: Session, video: Video, *, back: bool, key: str, author: str, layer: int, meant: str | None = None
 ) -> Change:
-    """Undo the author's latest edit, or redo the one undone last. The step is itself logged."""
+    """Undo the author's latest edit if `back`, or else redo the one undone last. Return the step, which is logged too.
+
+    `meant` is the key of the change that the page expects to reach, so that a second press takes back nothing more.
+    `RefusedEditError` is raised if someone else has since edited the same place.
+    """
     verb, past = ("undo", "Undid") if back else ("redo", "Redid")
     target = session.scalar(_next_steps(video, author, back=back).limit(1))
     if meant is not None and (target is None or target.key != meant):
@@ -187,7 +192,10 @@ def latest_batch(session: Session, prefix: str) -> list[tuple[int, str]]:
 
 
 def label_patches(session: Session, video: Video, since: int, *, layer: int) -> list[SetSegments] | None:
-    """What brings a reader from revision `since` up to date, or None if more than a few labels have changed."""
+    """Return the operations that bring a reader of the layer from revision `since` up to date.
+
+    The result is None if more than a few labels have changed, or anything other than labels.
+    """
     if not 0 <= video.revision - since <= _MOST_PATCHES:
         return None
     later = select(Change).where(Change.video_id == video.id, Change.revision > since)
@@ -208,7 +216,7 @@ def _next_steps(video: Video, author: str, *, back: bool) -> Select[Change]:
 
 
 def _built_upon(session: Session, target: Change) -> bool:
-    """Whether undoing or redoing the change has just taken a face from under another author's labels."""
+    """Say whether undoing or redoing the change has just taken a face from under another author's labels."""
     reshaped = {
         stored[1]
         for stored in target.operations

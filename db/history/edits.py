@@ -39,6 +39,7 @@ def paint(
 
 
 def erase(session: Session, track: int, start: int, stop: int, *, layer: int) -> Iterator[Operation]:
+    """Remove the layer's labels from frames `start` to `stop - 1` of a track."""
     old = segments_near(session, track, layer, start, stop)
     yield from rewrite(track, layer, old, timeline.erase(old, start, stop))
 
@@ -61,7 +62,10 @@ def split_segment(
 
 
 def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]:
-    """A name that differs only in case joins that speaker. Typed over it, it corrects the spelling."""
+    """Give a track a speaker, or with a blank name take it away.
+
+    A name that differs only in case joins that speaker. Typed over it, it corrects the spelling.
+    """
     speaker = speaker_id(session, name)
     bearers = (
         set(session.scalars(select(Track.id).where(Track.speaker_id == speaker, ~Track.removed)))
@@ -74,13 +78,14 @@ def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]
 
 
 def set_removed(track: int, removed: bool) -> Iterator[Operation]:
+    """Take a track out of sight with its boxes and labels, or bring it back."""
     yield SetTrack(track, {"removed": removed})
 
 
 def new_track(
     session: Session, video: Video, kind: TrackKind, detector: str | None, boxes: list[Span]
 ) -> tuple[int, list[Operation]]:
-    """The id of a track, and the operations that bring it into sight with these boxes."""
+    """Add a hidden track. Return its id, and the operations that bring it into sight with these boxes."""
     track = add_track(session, video.id, kind, detector, removed=True)
     return track.id, [
         *set_removed(track.id, False),
@@ -89,6 +94,7 @@ def new_track(
 
 
 def whole_frame_track(session: Session, video: Video) -> tuple[int, list[Operation]]:
+    """Return the id of the video's whole-frame track, and the operations that make it if there is none."""
     _require_ready(video, "take a whole-frame track")
     whole = (Track.video_id == video.id, Track.kind == TrackKind.WHOLE_FRAME, ~Track.removed)
     if present := session.scalar(select(Track.id).where(*whole)):
@@ -99,7 +105,7 @@ def whole_frame_track(session: Session, video: Video) -> tuple[int, list[Operati
 
 
 def split_track(session: Session, video: Video, track: Track, frame: int) -> Iterator[Operation]:
-    """From `frame` on, the boxes and every layer's labels go to a new face."""
+    """Split a track in two. From `frame` on, the boxes and every layer's labels go to a new face."""
     _require_ready(video, "have a face split")
     stored = spans(session, BoxRun.track_id == track.id)[track.id]
     if not stored or not stored[0].start < frame < stored[-1].stop:
@@ -119,7 +125,10 @@ def split_track(session: Session, video: Video, track: Track, frame: int) -> Ite
 
 
 def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> Iterator[Operation]:
-    """`into` gains the other's boxes, labels and speaker, wherever it has none."""
+    """Merge two tracks, so that `into` gains the other's boxes, labels and speaker wherever it has none.
+
+    `RefusedEditError` is raised if their names or labels differ, or if they are in view apart at the same time.
+    """
     _require_ready(video, "have faces merged")
     both = f"Faces {track.number} and {into.number}"
     if track.id == into.id or track.kind != into.kind:
@@ -170,7 +179,10 @@ def _copy_reviews(session: Session, track: int, to: int) -> Iterator[Operation]:
 
 
 def rewrite(track: int, layer: int, old: list[Segment], new: list[Segment]) -> Iterator[Operation]:
-    """Only the run of segments that differs is rewritten, which keeps the log small and undo independent."""
+    """Turn a lane's `old` segments into the `new` ones.
+
+    Only the run of segments that differs is rewritten, which keeps the log small and undo independent.
+    """
     changed = set(old) ^ set(new)
     if changed:
         start, stop = min(s.start for s in changed), max(s.stop for s in changed)

@@ -32,6 +32,10 @@ class SetSegments:
     segments: list[Segment]
 
     def apply(self, session: Session) -> SetSegments:
+        """Write the segments, and return the operation that restores the old ones.
+
+        `ConflictError` is raised if the range cuts through a stored segment.
+        """
         near = segments_near(session, self.track, self.layer, self.start, self.stop)
         old = [s for s in near if s.start < self.stop and s.stop > self.start]
         if old and (old[0].start < self.start or old[-1].stop > self.stop):
@@ -47,6 +51,7 @@ class SetSegments:
         return SetSegments(self.track, self.layer, self.start, self.stop, old)
 
     def to_json(self) -> list[Any]:
+        """Return the list that stands for this operation in the change log."""
         return [
             "segments",
             self.track,
@@ -66,6 +71,7 @@ class SetBoxes:
     boxes: Boxes
 
     def apply(self, session: Session) -> SetBoxes:
+        """Write the boxes, and return the operation that restores the old ones."""
         stop = self.start + len(self.boxes)
         touched = (BoxRun.track_id == self.track, BoxRun.start < stop, BoxRun.stop > self.start)
         stored = spans(session, *touched)[self.track]
@@ -81,6 +87,7 @@ class SetBoxes:
         return SetBoxes(self.track, self.start, old)
 
     def to_json(self) -> list[Any]:
+        """Return the list that stands for this operation in the change log, with the boxes in Base64."""
         return [
             "boxes",
             self.track,
@@ -107,6 +114,7 @@ class SetTrack:
     fields: TrackFields
 
     def apply(self, session: Session) -> SetTrack:
+        """Set the columns, and return the operation that restores their old values."""
         track = session.get_one(Track, self.track)
         old = cast(TrackFields, {name: getattr(track, name) for name in self.fields})
         for name, value in self.fields.items():
@@ -116,6 +124,7 @@ class SetTrack:
         return SetTrack(self.track, old)
 
     def to_json(self) -> list[Any]:
+        """Return the list that stands for this operation in the change log."""
         return ["track", self.track, self.fields]
 
 
@@ -128,6 +137,7 @@ class SetRemoved:
     removed: bool
 
     def apply(self, session: Session) -> SetRemoved:
+        """Hide or show the tracks, and return the operation that reverses this for those that changed."""
         changing = (Track.video_id == self.video, Track.removed != self.removed)
         tracks = sorted(set(session.scalars(select(Track.id).where(*changing))) & set(self.tracks))
         session.execute(update(Track), [{"id": track, "removed": self.removed} for track in tracks])
@@ -135,12 +145,13 @@ class SetRemoved:
         return SetRemoved(self.video, tracks, not self.removed)
 
     def to_json(self) -> list[Any]:
+        """Return the list that stands for this operation in the change log."""
         return ["removed", self.video, self.tracks, self.removed]
 
 
 @dataclass(frozen=True)
 class SetReviewed:
-    """Whether a person has looked at this stretch in the review queue."""
+    """Record whether a person has looked at this stretch in the review queue."""
 
     track: int
     start: int
@@ -148,6 +159,7 @@ class SetReviewed:
     reviewed: bool
 
     def apply(self, session: Session) -> SetReviewed:
+        """Set or clear the mark, and return the operation that restores what was there."""
         stretch = {"track_id": self.track, "start": self.start, "stop": self.stop}
         row = session.scalar(select(Review).filter_by(**stretch))
         if row is None and self.reviewed:
@@ -157,6 +169,7 @@ class SetReviewed:
         return SetReviewed(self.track, self.start, self.stop, row is not None)
 
     def to_json(self) -> list[Any]:
+        """Return the list that stands for this operation in the change log."""
         return ["reviewed", self.track, self.start, self.stop, self.reviewed]
 
 
@@ -168,11 +181,13 @@ class SetSpelling:
     name: str
 
     def apply(self, session: Session) -> SetSpelling:
+        """Rename the speaker, and return the operation that restores the old spelling."""
         speaker = session.get_one(Speaker, self.speaker)
         old, speaker.name = speaker.name, self.name
         return SetSpelling(self.speaker, old)
 
     def to_json(self) -> list[Any]:
+        """Return the list that stands for this operation in the change log."""
         return ["spelling", self.speaker, self.name]
 
 
@@ -184,6 +199,7 @@ class ConflictError(Exception):
 
 
 def from_json(stored: list[Any]) -> Operation:
+    """Rebuild an operation from its list in the change log."""
     match stored:
         case ["segments", track, layer, start, stop, rows]:
             segments = [
@@ -204,7 +220,10 @@ def from_json(stored: list[Any]) -> Operation:
 
 
 def add_track(session: Session, video: int, kind: TrackKind, detector: str | None, *, removed: bool) -> Track:
-    """A track with the video's next number. A change adds it removed and then restores it, which undo reverses."""
+    """Add and return a track with the video's next number.
+
+    A change adds it removed and then restores it, which undo reverses.
+    """
     last = last_track_number(session, video)
     track = Track(video_id=video, number=last + 1, kind=kind, detector=detector, removed=removed)
     save(session, track)
@@ -212,7 +231,10 @@ def add_track(session: Session, video: int, kind: TrackKind, detector: str | Non
 
 
 def speaker_id(session: Session, name: str) -> int | None:
-    """The speaker of this name, added if new; None for a blank. Case and spacing do not make a new person."""
+    """Return the id of the speaker of this name, who is added if new, or None for a blank name.
+
+    Case and spacing do not make a new person.
+    """
     name = " ".join(name.split())
     if not name:
         return None

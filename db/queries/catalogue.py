@@ -24,6 +24,8 @@ OUT_OF_VIEW = "a face has labels where it is not in view; the labeller shows the
 
 @dataclass(frozen=True)
 class VideoSummary:
+    """A video as the Library lists it."""
+
     id: int
     name: str
     dataset: str
@@ -64,6 +66,7 @@ def newest_video(session: Session) -> int:
 
 
 def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[VideoSummary]:
+    """Return a summary of each of the search's videos, in order of name, counting the layer's labels."""
     ids = session.scalars(ids_in(search)).all()
     videos = session.scalars(
         select(Video).where(Video.id.in_(ids)).options(joinedload(Video.dataset)).order_by(Video.name)
@@ -120,6 +123,8 @@ def video_files(session: Session, *where: Filter) -> list[VideoFile]:
 
 @dataclass(frozen=True)
 class DatasetSummary:
+    """A dataset with its counts of videos, and their total duration in seconds."""
+
     name: str
     synthetic: bool
     videos: int
@@ -128,6 +133,7 @@ class DatasetSummary:
 
 
 def datasets(session: Session, *, layer: int) -> list[DatasetSummary]:
+    """Return a summary of each dataset, in order of name, counting the videos that have labels in the layer."""
     totals = (
         func.count(),
         func.sum(case((has_labels(layer), 1), else_=0)),
@@ -143,7 +149,10 @@ def datasets(session: Session, *, layer: int) -> list[DatasetSummary]:
 
 
 def chosen_datasets(session: Session, names: list[str] | None, *, layer: int) -> list[str]:
-    """The named datasets, or by default all of them, less the synthetic ones as soon as real video has labels."""
+    """Return the named datasets, or by default all, less the synthetic ones once real video has labels.
+
+    A name that the project does not have raises `WorkbenchError`.
+    """
     has_video = exists().where(Video.dataset_id == Dataset.id)
     known = session.scalars(select(Dataset).where(has_video).order_by(Dataset.name)).all()
     if unknown := set(names or ()) - {dataset.name for dataset in known}:
@@ -159,7 +168,7 @@ def chosen_datasets(session: Session, names: list[str] | None, *, layer: int) ->
 
 
 def project_revision(session: Session) -> tuple[int, int]:
-    """Changes whenever any video, track or label does."""
+    """Return the number of videos and the sum of their revisions, which change with any video, track or label."""
     videos, revisions = session.execute(select(func.count(), func.sum(Video.revision))).one()
     return videos, revisions or 0
 

@@ -9,11 +9,15 @@ from db.queries.filters import Filter
 
 
 def methods(session: Session) -> list[str]:
+    """Return the names under which scores have been imported, in order."""
     return list(session.scalars(select(ImportedScores.method).distinct().order_by(ImportedScores.method)))
 
 
 def videos_of(session: Session, method: str) -> set[int]:
-    """The videos that have any score. One whose cells were all blank is as good as absent."""
+    """Return the ids of the videos for which the method has any score.
+
+    One whose cells were all blank is as good as absent.
+    """
     latest = _latest_imports(method).subquery()
     rows = select(ImportedScores.video_id, ImportedScores.scores).join(
         latest,
@@ -24,7 +28,7 @@ def videos_of(session: Session, method: str) -> set[int]:
 
 
 def imports_in_use(session: Session, method: str, *where: Filter) -> list[Import]:
-    """The imports that give this method's scores today, for the videos that meet the conditions."""
+    """Return the imports that give this method's scores today, for the videos that meet the conditions."""
     latest = _latest_imports(method).join(Video).where(*where).subquery()
     return list(
         session.scalars(select(Import).where(Import.id.in_(select(latest.c.import_id))).order_by(Import.id))
@@ -32,7 +36,7 @@ def imports_in_use(session: Session, method: str, *where: Filter) -> list[Import
 
 
 def of_video(session: Session, method: str, video: int) -> list[ImportedScores]:
-    """From the latest import that has any."""
+    """Return the method's scores for a video, from the latest import that has any."""
     wanted = (ImportedScores.method == method, ImportedScores.video_id == video)
     latest = select(func.max(ImportedScores.import_id)).where(*wanted).scalar_subquery()
     return list(

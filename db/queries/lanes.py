@@ -37,7 +37,10 @@ def lanes(
     layer: int,
     segments_where: Sequence[Filter] = (),
 ) -> list[Lane]:
-    """The tracks in sight that meet the conditions on `Track` and `Video`, by video and number."""
+    """Return the tracks in sight that pass the filters on `Track` and `Video`, by video and number.
+
+    Each has those of the layer's segments that pass `segments_where`.
+    """
     chosen = select(Track.id).join(Video).where(~Track.removed, *where)
     present = presence(session, Track.id.in_(chosen))
     segments: dict[int, list[Segment]] = defaultdict(list)
@@ -64,7 +67,7 @@ def lanes(
 
 
 def presence(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]]]:
-    """By track id, the ranges of frames in which it has a box, for the conditions on `Track`."""
+    """Return by id the ranges of frames in which each track that passes the filters has a box."""
     present: dict[int, list[tuple[int, int]]] = defaultdict(list)
     runs = select(BoxRun.track_id, BoxRun.start, BoxRun.stop).join(Track).where(*where)
     for track, start, stop in session.execute(runs.order_by(BoxRun.track_id, BoxRun.start)):
@@ -74,7 +77,7 @@ def presence(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]
 
 
 def labelled_out_of_view() -> Filter:
-    """A condition on `Video`: in the reference layer, some face has a label on a frame in which it has no box."""
+    """Keep the videos in which a face has a reference label on a frame in which it has no box."""
     first = case((BoxRun.start > SegmentRow.start, BoxRun.start), else_=SegmentRow.start)
     last = case((BoxRun.stop < SegmentRow.stop, BoxRun.stop), else_=SegmentRow.stop)
     beside = (
@@ -90,7 +93,7 @@ def labelled_out_of_view() -> Filter:
 
 
 def segments_near(session: Session, track: int, layer: int, start: int, stop: int) -> list[Segment]:
-    """The segments that overlap or touch the range, whole and in order."""
+    """Return the segments that overlap or touch the range, whole and in order."""
     rows = select(*_SEGMENT_COLUMNS).where(
         SegmentRow.track_id == track,
         SegmentRow.layer_id == layer,
@@ -101,7 +104,7 @@ def segments_near(session: Session, track: int, layer: int, start: int, stop: in
 
 
 def scorable_frames(session: Session, *where: Filter, layer: int) -> dict[int, int]:
-    """By video id, how many frames of its faces are labelled speaking or silent."""
+    """Count by video id the frames of its faces that are labelled speaking or silent in the layer."""
     rows = (
         select(Video.id, func.sum(SegmentRow.stop - SegmentRow.start))
         .select_from(SegmentRow)
@@ -114,7 +117,7 @@ def scorable_frames(session: Session, *where: Filter, layer: int) -> dict[int, i
 
 
 def reviewed(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]]]:
-    """By track id, the stretches that were looked at in the review queue."""
+    """Return by track id the stretches that were looked at in the review queue."""
     by_track = defaultdict(list)
     for track, start, stop in session.execute(
         select(Review.track_id, Review.start, Review.stop).where(*where)
@@ -124,7 +127,7 @@ def reviewed(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]
 
 
 def spans(session: Session, *where: Filter) -> dict[int, list[Span]]:
-    """Boxes by track id, for the conditions on `BoxRun`, `Track` and `Video`."""
+    """Return by track id the boxes that pass the filters on `BoxRun`, `Track` and `Video`."""
     by_track: dict[int, list[Span]] = defaultdict(list)
     rows = select(BoxRun.track_id, BoxRun.start, BoxRun.boxes).join(Track).join(Video).where(*where)
     for track, start, boxes in session.execute(rows.order_by(BoxRun.track_id, BoxRun.start)):

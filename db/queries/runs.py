@@ -32,7 +32,7 @@ def add_run(session: Session, run: Run, scores: Iterable[HeldOutScores]) -> None
 
 
 def comparisons(session: Session, most: int = 50) -> dict[str, list[Run]]:
-    """Runs that were made together, by their key, newest first. Their results are not loaded."""
+    """Return the runs that were made together, by their key, newest first. Their results are not loaded."""
     latest = select(Run.comparison).group_by(Run.comparison).order_by(func.max(Run.id).desc()).limit(most)
     grouped = defaultdict(list)
     for run in session.scalars(
@@ -43,6 +43,7 @@ def comparisons(session: Session, most: int = 50) -> dict[str, list[Run]]:
 
 
 def runs_of(session: Session, comparison: str) -> list[Run]:
+    """Return the runs that were made together under this key, in the order in which they were stored."""
     return list(session.scalars(select(Run).where(Run.comparison == comparison).order_by(Run.id)))
 
 
@@ -82,7 +83,7 @@ def scored(session: Session, run: int, *where: Filter) -> list[ScoredPart]:
 
 
 def faces(session: Session, run: int) -> dict[tuple[int, int], tuple[str, int]]:
-    """Of each face that was scored, the video's name and the face's number, by video id and track id."""
+    """Return the video's name and the face's number for each face that the run scored, by video id and track id."""
     rows = select(Video.id, Track.id, Video.name, Track.number).join(Track)
     in_run = rows.where(Track.id.in_(select(RunScores.track_id).where(RunScores.run_id == run)))
     return {

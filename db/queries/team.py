@@ -48,12 +48,12 @@ class ListedVideo(NamedTuple):
 
 
 def annotators(session: Session) -> list[Layer]:
-    """Their layers, in order of name."""
+    """Return the annotators' layers, in order of name."""
     return list(session.scalars(select(Layer).where(Layer.id != REFERENCE_LAYER).order_by(Layer.name)))
 
 
 def layer_names(session: Session) -> list[str]:
-    """The reference first."""
+    """Return the names of all layers, oldest first, and so beginning with the reference."""
     return list(session.scalars(select(Layer.name).order_by(Layer.id)))
 
 
@@ -63,7 +63,7 @@ def get_layer(session: Session, layer: int) -> Layer:
 
 
 def layer_named(session: Session, name: str) -> Layer:
-    """Case and spacing do not make another person."""
+    """Return the layer of this name, or raise `WorkbenchError`. Case and spacing do not make another person."""
     layer = _find(session, name)
     if layer is None:
         raise WorkbenchError(
@@ -73,13 +73,17 @@ def layer_named(session: Session, name: str) -> Layer:
 
 
 def annotator_named(session: Session, name: str) -> Layer:
+    """Return the layer of the annotator with this name. The reference's name raises `WorkbenchError`."""
     if (layer := layer_named(session, name)).id == REFERENCE_LAYER:
         raise WorkbenchError("The reference layer is the owner's. Name an annotator.")
     return layer
 
 
 def add_annotator(session: Session, name: str, *, blind: bool) -> Layer:
-    """A new, empty layer. A name that is taken is refused, since its labels are somebody else's."""
+    """Add and return an empty layer for an annotator, who sees no suggestions if `blind`.
+
+    A name that is taken is refused, since its labels are somebody else's.
+    """
     name = " ".join(name.split())
     if not 0 < len(name) <= 80 or not name.isprintable():
         raise WorkbenchError("An annotator's name has from 1 to 80 printable characters.")
@@ -96,31 +100,31 @@ def add_annotator(session: Session, name: str, *, blind: bool) -> Layer:
 
 
 def new_secret(layer: Layer) -> str:
-    """Any earlier one of the annotator's stops working. Only its hash is kept."""
+    """Make and return a secret for the layer's annotator. Any earlier one stops working, and only a hash is kept."""
     secret = secrets.token_urlsafe(32)
     layer.secret_hash = _hash(secret)
     return secret
 
 
 def holder_of(session: Session, secret: str) -> int | None:
-    """The id of the layer whose annotator was given this secret."""
+    """Return the id of the layer whose annotator was given this secret, or None if it is nobody's."""
     return session.scalar(select(Layer.id).where(Layer.secret_hash == _hash(secret)))
 
 
 def usable_videos(session: Session, chosen: Filter) -> dict[int, str]:
-    """The names, by id and in their order, of the chosen videos that can be labelled now or once they are prepared."""
+    """Return by id, in order, the names of the chosen videos that can be labelled now or once they are prepared."""
     rows = select(Video.id, Video.name).where(chosen, Video.state != VideoState.FAILED).order_by(Video.name)
     return dict(session.execute(rows).all())
 
 
 def with_clocks(session: Session, videos: list[int]) -> dict[int, Video]:
-    """These videos by id, with their frame clocks loaded."""
+    """Return these videos by id, with their frame clocks loaded."""
     rows = select(Video).where(Video.id.in_(videos)).options(undefer(Video.ticks))
     return {video.id: video for video in session.scalars(rows)}
 
 
 def holdings(session: Session, chosen: Filter) -> list[Holding]:
-    """Who has each of the chosen videos."""
+    """Return who has each of the chosen videos, and how far they are with it."""
     begun = exists().where(
         Track.video_id == Assignment.video_id,
         ~Track.removed,
@@ -134,7 +138,10 @@ def holdings(session: Session, chosen: Filter) -> list[Holding]:
 
 
 def unfinished(session: Session, videos: list[int]) -> dict[int, list[str]]:
-    """By video id, the names of its assignees who have not marked it done. Any other video has an empty list."""
+    """Return by video id the names of its assignees who have not marked it done.
+
+    Any other video has an empty list.
+    """
     rows = select(Assignment.video_id, Layer.name).join(Layer).where(Assignment.assigned, ~Assignment.done)
     names = defaultdict(list)
     for video, name in session.execute(rows.where(Assignment.video_id.in_(videos))):
@@ -143,13 +150,13 @@ def unfinished(session: Session, videos: list[int]) -> dict[int, list[str]]:
 
 
 def assignments_revision(session: Session) -> int:
-    """Within one process, it changes whenever who is assigned what does."""
+    """Return a number that, within one process, changes whenever any assignment does."""
     rows = select(Assignment.layer_id, Assignment.video_id).where(Assignment.assigned)
     return hash(frozenset(map(tuple, session.execute(rows))))
 
 
 def assign(session: Session, layer: int, videos: set[int]) -> int:
-    """Returns how many of the videos were not theirs before."""
+    """Assign the videos to the layer's annotator, and return how many were not theirs before."""
     theirs = select(Assignment.video_id, Assignment.id, Assignment.assigned).filter_by(layer_id=layer)
     rows = {row.video_id: row for row in session.execute(theirs)}
     known = [{"id": rows[v].id, "assigned": True} for v in videos & rows.keys() if not rows[v].assigned]
@@ -161,7 +168,10 @@ def assign(session: Session, layer: int, videos: set[int]) -> int:
 
 
 def withdraw(session: Session, layer: int, chosen: Filter) -> int:
-    """Returns how many of the chosen videos were theirs. Those that they marked done stay marked."""
+    """Take the chosen videos from the layer's annotator, and return how many were theirs.
+
+    Those that they marked done stay marked.
+    """
     theirs = (
         (Assignment.layer_id == layer)
         & Assignment.assigned
@@ -173,15 +183,17 @@ def withdraw(session: Session, layer: int, chosen: Filter) -> int:
 
 
 def has_assignments(session: Session, layer: int) -> bool:
-    """Whether any video is assigned to the layer's annotator."""
+    """Say whether any video is assigned to the layer's annotator."""
     return bool(session.scalar(select(exists().where(Assignment.layer_id == layer, Assignment.assigned))))
 
 
 def is_done(session: Session, layer: int, video: int) -> bool:
+    """Say whether the layer's annotator has marked the video done."""
     return bool(session.scalar(select(Assignment.done).filter_by(layer_id=layer, video_id=video)))
 
 
 def set_done(session: Session, layer: int, video: int, done: bool) -> None:
+    """Record whether the layer's annotator is done with the video, even if it is not assigned to them."""
     row = session.scalar(select(Assignment).filter_by(layer_id=layer, video_id=video))
     row = row or Assignment(layer_id=layer, video_id=video)
     row.done = done
@@ -189,17 +201,18 @@ def set_done(session: Session, layer: int, video: int, done: bool) -> None:
 
 
 def theirs_to_label(session: Session, layer: int) -> Filter:
-    """A condition on `Video`: those assigned to the layer's annotator, or all if none is."""
+    """Keep the videos that are assigned to the layer's annotator, or all that can be labelled if none is."""
     assigned = select(Assignment.video_id).where(Assignment.layer_id == layer, Assignment.assigned)
     return OPENABLE & Video.id.in_(assigned) if has_assignments(session, layer) else OPENABLE
 
 
 def done_by(layer: int) -> Filter:
+    """Keep the videos that the layer's annotator has marked done."""
     return Video.id.in_(select(Assignment.video_id).where(Assignment.layer_id == layer, Assignment.done))
 
 
 def videos_to_label(session: Session, layer: int, most: int) -> list[ListedVideo]:
-    """The first of an annotator's videos, by name, with those that are done last."""
+    """Return the first `most` of an annotator's videos, by name, with those that are done last."""
     done = done_by(layer).label("done")
     rows = select(Video.id, Video.name, has_labels(layer), done).where(theirs_to_label(session, layer))
     return [ListedVideo(*row) for row in session.execute(rows.order_by(done, Video.name).limit(most))]

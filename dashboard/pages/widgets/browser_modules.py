@@ -23,7 +23,7 @@ export default function (component) {
 
 
 def labeller(project: Project) -> None:
-    """It reads the video, face and frame from the address, so a rerun has nothing to tell it."""
+    """Show the labeller. It reads the video, face and frame from the address, so a rerun has nothing to tell it."""
     sources = [{"name": name, "title": title} for name, title in sources_for(project).items()]
     _mount(
         "labeller/labeller",
@@ -50,17 +50,21 @@ def reviewer(
 
 
 def uploader() -> None:
-    """The page reruns when an upload is over."""
+    """Show the button for uploading videos. The page reruns when an upload is over."""
     _mount("widgets/uploader", accept=ACCEPTED)
 
 
 def progress(key: str, titles: dict[int, str], refresh_seconds: float | None) -> None:
-    """Of jobs, by id. The page reruns when one is over."""
+    """Show the progress of the jobs whose titles are listed by id.
+
+    The page reruns when one is over, and meanwhile every `refresh_seconds` if that is set.
+    """
     jobs = [{"id": job, "title": title} for job, title in titles.items()]
     _mount("widgets/progress", key=key, jobs=jobs, refreshSeconds=refresh_seconds)
 
 
 def download(address: str, name: str, size: int) -> None:
+    """Offer the file at this address for download, with its name and its size in bytes."""
     _mount("widgets/download", address=address, name=name, size=size)
 
 
@@ -81,12 +85,12 @@ def viewer(
 
 
 def clickable_points() -> None:
-    """Lets a click choose a point in the page's plots while their lasso is on."""
+    """Let a click choose a point in the page's plots while their lasso is on."""
     _mount("widgets/clickable-points")
 
 
 def send_waiting_edits(project: Project) -> None:
-    """On any page, sends edits that were left waiting in this browser, and says so while some still wait."""
+    """Send the edits that were left waiting in this browser, and say so while some still wait."""
     _mount("widgets/waiting-edits", project=project.key)
 
 

@@ -13,7 +13,10 @@ from vvad.methods.registry import DETECTORS, METHODS, PRESETS, title_of
 
 
 def first_experiment(layer: str, known: list[DatasetSummary], datasets: list[str]) -> Experiment:
-    """What to offer before any run. Imported scores are not in it, since they narrow the test to their videos."""
+    """Return the experiment to offer before any run.
+
+    Imported scores are not in it, since they narrow the test to their videos.
+    """
     methods = [name for name, entry in METHODS.items() if entry.first_choice]
     if sum(dataset.labelled_videos for dataset in known if dataset.name in datasets) < 2:
         # One video cannot be both learned from and tested on.
@@ -26,7 +29,10 @@ def first_experiment(layer: str, known: list[DatasetSummary], datasets: list[str
 def comparison_form(
     jobs: Jobs, start: Experiment, key: str, *, layer: str, names: list[str], imported: list[str]
 ) -> None:
-    """Another `key` puts every field back to `start`. `names` are the datasets that have labels in the layer."""
+    """Draw the form, and start a comparison if its button is pressed.
+
+    Another `key` puts every field back to `start`. `names` are the datasets that have labels in the layer.
+    """
     offered = DETECTORS + imported
     methods = st.multiselect(
         "Methods",
@@ -82,7 +88,7 @@ def comparison_form(
 
 
 def start_comparison(jobs: Jobs, experiment: Experiment) -> None:
-    """Nothing more is started if the same experiment is already under way."""
+    """Start the experiment as a job, unless the same one is already under way."""
     jobs.submit("Comparing", experiment)
 
 

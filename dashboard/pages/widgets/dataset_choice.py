@@ -14,7 +14,10 @@ from vvad.wording import REFERENCE
 def all_datasets(
     project: Project, jobs: Jobs, purpose: str
 ) -> tuple[list[catalogue.DatasetSummary], list[str]]:
-    """With the names of those to use by default. If there are none, the page says its purpose and what to do."""
+    """Return the project's datasets, and the names of those to use by default.
+
+    If there are none, the page says its `purpose` and what to do.
+    """
     with project.store.read() as session:
         known, default = (
             catalogue.datasets(session, layer=project.layer),
@@ -29,7 +32,10 @@ def all_datasets(
 def labelled_datasets(
     project: Project, jobs: Jobs, purpose: str
 ) -> tuple[list[catalogue.DatasetSummary], list[str]]:
-    """The same, for those that have labels."""
+    """Return the datasets that have labels, and the names of those to use by default.
+
+    If there are none, the page says its `purpose` and what to do.
+    """
     known, default = all_datasets(project, jobs, purpose)
     labelled = [dataset for dataset in known if dataset.labelled_videos]
     if known and not labelled:
@@ -44,11 +50,12 @@ def labelled_datasets(
 
 
 def choose_datasets(names: list[str], default: list[str], key: str | None = None) -> list[str]:
+    """Ask which datasets to use, if there are several, and return their names in order."""
     return sorted(st.multiselect("Datasets", names, default, key=key)) if len(names) > 1 else names
 
 
 def choose_layer(project: Project, default: str = REFERENCE, key: str | None = None) -> Project:
-    """Asks only if annotators have layers."""
+    """Ask whose labels to use, if annotators have layers, and return the project on that layer."""
     with project.store.read() as session:
         names = team.layer_names(session)
     if len(names) < 2:
@@ -67,6 +74,7 @@ def choose_layer(project: Project, default: str = REFERENCE, key: str | None = N
 
 
 def current_snapshot(project: Project, datasets: list[str]) -> str:
+    """Return the hash of the datasets' labels as they are now. It is worked out again only after a change."""
     with project.store.read() as session:
         return _snapshot(project, project.layer, datasets, catalogue.project_revision(session))
 

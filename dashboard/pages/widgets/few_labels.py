@@ -25,7 +25,7 @@ from vvad.results import Pruning
 
 
 def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
-    """The curves of the run that is shown, on its datasets and with its parameters."""
+    """Show the curves of the run that is shown, on its datasets and with its parameters."""
     project, run, level = comparison.project, comparison.runs[0], comparison.level
     curve = curve_for(project, run, level)
     names = [name for name in METHODS if name not in CONTROLS]
@@ -71,7 +71,7 @@ def learning_curve(comparison: Comparison, jobs: Jobs) -> None:
 
 
 def pruning_of(runs: list[Run]) -> dict[str, list[Pruning]]:
-    """By method, for each fold."""
+    """Return by method what pruning did in each fold, for the runs that pruned."""
     by_method = {
         run.method: [insight["pruning"] for insight in run.results.get("insight", []) if "pruning" in insight]
         for run in runs
@@ -80,6 +80,7 @@ def pruning_of(runs: list[Run]) -> dict[str, list[Pruning]]:
 
 
 def pruning(runs: list[Run]) -> None:
+    """Show each pruning method's accuracy against the hidden units that it keeps."""
     for method, folds in pruning_of(runs).items():
         st.plotly_chart(pruning_curves(method, folds), config=toolbar.FULL)
         kept = np.median([count for fold in folds for count in fold["kept"]])
@@ -90,6 +91,7 @@ def pruning(runs: list[Run]) -> None:
 
 
 def generations(project: Project, jobs: Jobs, method: str, datasets: list[str]) -> None:
+    """Show the samples that the method generated in its latest run, with a button to run it on these datasets."""
     with project.store.read() as session:
         run = latest_run(session, [method])
         lineage = run.results["insight"][0]["generations"] if run else []

@@ -15,14 +15,17 @@ _MOST_MESSAGES = 200
 
 
 def note_active_jobs(jobs: Jobs) -> None:
-    """Before a page reads anything, so that its panel can tell if a job has since made that stale."""
+    """Note the active jobs before a page reads anything, so that its panel can tell if one has made that stale."""
     st.session_state["active-jobs"] = jobs.active(*get_args(JobKind))
 
 
 def job_panel(
     jobs: Jobs, *kinds: JobKind, refresh_seconds: float | None = None, only: int | None = None, key: str = ""
 ) -> None:
-    """Progress, with a way to cancel. The page is drawn again when a job ends, and if asked, also while it runs."""
+    """Show the progress and the problems of the jobs of these kinds, or `only` of one, with a way to cancel.
+
+    The page is drawn again when a job ends, and every `refresh_seconds` while it runs if that is set.
+    """
     listed = st.session_state["active-jobs"] + jobs.active(*kinds)
     with st.container():  # Always there, so that what follows keeps its place and its state.
         if awaited := {job.id: job.title for job in listed if job.kind in kinds and only in (None, job.id)}:
@@ -32,7 +35,7 @@ def job_panel(
 
 
 def _troubles(jobs: Jobs, troubled: list[Job], key: str) -> None:
-    """One box, each line once. What stopped a job comes first, and it is the last thing that the job said."""
+    """Show one box, with each line once. What stopped a job comes first, and is the last thing that the job said."""
     fatal = [job.messages[-1] for job in reversed(troubled) if job.state == JobState.FAILED]
     lines = list(dict.fromkeys([*fatal, *(line for job in troubled for line in sorted(job.messages))]))
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -42,7 +45,10 @@ def _troubles(jobs: Jobs, troubled: list[Job], key: str) -> None:
 
 
 def computed_by_job(jobs: Jobs, title: str, request: JobRequest, *, done: bool, side: int = 0) -> None:
-    """Starts a job for something that the page lacks: at once, but after a failure or a cancel only when asked."""
+    """Start a job for something that the page lacks, unless it is `done`, and show its progress.
+
+    After a failure or a cancel, it starts again only when asked. `side` tells apart two such panels on one page.
+    """
     started = st.session_state.setdefault("started-jobs", {})
     kind, wish = request.kind, repr(request)
     if done:

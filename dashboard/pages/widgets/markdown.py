@@ -4,7 +4,7 @@ import re
 
 
 def escape_markdown(text: str) -> str:
-    """Text that shows as it is, with no link, picture, formula or emoji made of it."""
+    """Return text that shows as it is, with no link, picture, formula or emoji made of it."""
     # Addresses and short codes are found after escapes are read, so a word joiner breaks them up.
     return re.sub(
         r"[!-/:-@\[-`{-~]",

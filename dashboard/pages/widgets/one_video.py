@@ -23,6 +23,7 @@ _OVERLAYS = {entry.overlay: name for name, entry in registry.METHODS.items() if 
 
 
 def one_video(comparison: Comparison, jobs: Jobs, threshold: float) -> None:
+    """Let the user choose a scored face, and play it above its labels and every method's scores."""
     project, faces = comparison.project, comparison.faces()
     choices = st.container(horizontal=True, vertical_alignment="bottom")
     words = choices.text_input("Search", width=200).casefold().split() if len(faces) > _MOST_LISTED else []

@@ -23,12 +23,14 @@ _MOST_LISTED = 1000
 
 
 def stored_labels_row(project: Project, track: int, start: int, stop: int) -> Row:
+    """Return the viewer's row for a track's labels from `start` to `stop - 1`, in the project's layer."""
     with project.store.read() as session:
         segments = crop(segments_near(session, track, project.layer, start, stop), start, stop)
     return labels_row("Labels", ((s.start, s.stop, s.label) for s in segments))
 
 
 def score_row(project: Project, run: Run, threshold: float, track: int, start: int, stop: int) -> Row:
+    """Return the viewer's row for a run's held-out scores on a track from `start` to `stop - 1`."""
     shown = np.full(stop - start, np.nan, np.float32)
     with project.store.read() as session:
         for part in scored(session, run.id, is_track(track)):
@@ -39,7 +41,7 @@ def score_row(project: Project, run: Run, threshold: float, track: int, start: i
 def stretch_browser(
     project: Project, stretches: pd.DataFrame, key: str, lanes: Sequence[Callable[[int, int, int], Row]] = ()
 ) -> None:
-    """A list in which a click plays a stretch. Its columns are video_id, video, track, face, start and stop.
+    """Show a list in which a click plays a stretch. Its columns are video_id, video, track, face, start and stop.
 
     Each of `lanes` makes a further row from a track, a start and a stop.
     """

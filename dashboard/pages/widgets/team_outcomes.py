@@ -12,7 +12,10 @@ from vvad.errors import WorkbenchError
 
 @dataclass
 class Outcomes:
-    """One browser tab's. It is a plain object, since Streamlit may abandon a run whenever its own state is used."""
+    """What the buttons have done in one browser tab.
+
+    It is a plain object, since Streamlit may abandon a run whenever its own state is used.
+    """
 
     links: dict[str, str] = field(default_factory=dict)
     """Those made here, in order, each with its annotator's name. They cannot be looked up again."""
@@ -22,7 +25,7 @@ class Outcomes:
     _turn: Lock = field(default_factory=Lock)
 
     def once(self, action: Callable[[], str]) -> Callable[[], None]:
-        """A button's callback. It does nothing if any action has been tried since the button was drawn."""
+        """Return a button's callback, which does the action unless any has been tried since the button was drawn."""
         drawn = self.actions
 
         def pressed() -> None:
@@ -39,7 +42,7 @@ class Outcomes:
     def confirm(
         self, title: str, warning: str, answer: str, action: Callable[[], str], *, disabled: bool = False
     ) -> None:
-        """A button that asks first. Its question opens beside the pointer, and closes once it is answered."""
+        """Draw a button that asks first. Its question opens beside the pointer, and closes once it is answered."""
         with st.popover(title, disabled=disabled, key=f"{title}-{self.actions}"):
             st.write(escape_markdown(warning))
             st.button(
@@ -60,7 +63,7 @@ class Outcomes:
         self._said = True, ""
 
     def show(self) -> None:
-        """The last message. Draw it below the buttons, so that none of them moves under the pointer."""
+        """Show the last message. Call it below the buttons, so that none of them moves under the pointer."""
         succeeded, text = self._said
         if text:
             (st.success if succeeded else st.error)(escape_markdown(text))

@@ -13,7 +13,7 @@ from db.queries.team import Progress
 
 
 def show(project: Project, people: list[Progress], outcomes: Outcomes) -> None:
-    """Draw the view."""
+    """Draw the invitation form, the controls for one annotator's access, any new links, and everyone's progress."""
     if project.setting("local_address"):
         st.info(
             "Only this machine can reach the dashboard. To let others in, start it with "

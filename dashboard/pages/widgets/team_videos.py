@@ -16,7 +16,7 @@ _MOST_LISTED = 1000
 
 
 def show(project: Project, jobs: Jobs, people: list[Progress], outcomes: Outcomes) -> None:
-    """Draw the view."""
+    """Draw the controls for assigning and withdrawing videos, and the table of who has which."""
     known, default = all_datasets(project, jobs, "Here videos are dealt out to annotators.")
     if not known:
         return

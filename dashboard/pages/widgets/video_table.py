@@ -14,6 +14,7 @@ from db.queries.catalogue import VideoSummary
 
 
 def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, str]) -> None:
+    """Draw the table, and store any speaker's name that is typed into it. `titles` has the datasets' titles by name."""
     rows = pd.DataFrame(
         {
             "Picture": thumbnail_address(v.id, v=v.boxes_revision) if v.frame_count else None,
@@ -61,7 +62,10 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
 
 
 def _fitting(texts: pd.Series) -> int:
-    """In pixels. Left to itself, the table takes a long text among short ones for an outlier, and cuts it."""
+    """Return a column's width in pixels.
+
+    Left to itself, the table takes a long text among short ones for an outlier, and cuts it.
+    """
     return min(24 + 7 * int(texts.str.len().max()), 400)
 
 

@@ -40,6 +40,7 @@ def endpoint(handler: Callable[..., Any]) -> Callable[[Request], Awaitable[Respo
 
 
 def error_response(error: Exception) -> Response:
+    """Return a fault as JSON with one line under `error`. Status 503 tells the browser that it may try again."""
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)
     if isinstance(error, ValidationError):
@@ -56,7 +57,10 @@ def error_response(error: Exception) -> Response:
 
 @contextmanager
 def named_video(project: Project, request: Request) -> Iterator[tuple[Session, Video]]:
-    """Media are reached only through the id of a registered video, never by a path."""
+    """Yield a reading session and the video that the address names, or answer 404.
+
+    Media are reached only through the id of a registered video, never by a path.
+    """
     with project.store.read() as session:
         wanted = request.path_params["video"]
         video = find_video(session, wanted) if wanted < 2**31 else None
@@ -66,6 +70,7 @@ def named_video(project: Project, request: Request) -> Iterator[tuple[Session, V
 
 
 def query_number(request: Request, name: str) -> int | None:
+    """Return a whole number from the address's query, or None if it is absent. Any other text is answered with 400."""
     text = request.query_params.get(name)
     if text is not None and not (text.isascii() and text.isdecimal() and len(text) < 10):
         raise HTTPException(400, f"“{name}” must be a whole number.")

@@ -22,21 +22,23 @@ _FRESH = {"cache-control": "no-cache"}
 
 
 def playback(project: Project, request: Request) -> Response:
+    """Answer with the video's playback copy."""
     return FileResponse(_copy(project, request), media_type="video/mp4", headers=_FRESH)
 
 
 def waveform(project: Project, request: Request) -> Response:
+    """Answer with the waveform that lies beside the video's playback copy."""
     return FileResponse(waveform_of(_copy(project, request)), media_type=_BYTES, headers=_FRESH)
 
 
 def clock(project: Project, request: Request) -> Response:
-    """Each frame's start and the last one's end, in seconds, as little-endian doubles."""
+    """Answer with each frame's start and the last one's end, in seconds, as little-endian doubles."""
     with named_video(project, request) as (_, video):
         return Response(clock_of(video).edges.astype("<f8").tobytes(), media_type=_BYTES, headers=_FRESH)
 
 
 def thumbnail(project: Project, request: Request) -> Response:
-    """Of the face named by `track`, else of the video's first face, else of the whole picture."""
+    """Answer with a JPEG of the face named by `track`, else of the video's first face, else of the whole picture."""
     with named_video(project, request) as (session, video):
         run = first_boxes(session, video.id, query_number(request, "track"))
         offset = min(len(run.boxes) // 2, 24) if run else 0
@@ -48,7 +50,7 @@ def thumbnail(project: Project, request: Request) -> Response:
 
 @lru_cache(1024)
 def _jpeg(copy: Path, seconds: float, box: tuple[float, ...] | None) -> bytes:
-    """`box` is in widths of the picture."""
+    """Encode a small picture of one moment. `box` is in widths of the picture."""
     picture = picture_at(copy, seconds)
     width, height = picture.whole[2:].tolist()
     if box is None:

@@ -58,6 +58,7 @@ class _Scripts(StaticFiles):
 
 
 def routes(project: Project, jobs: Jobs) -> list[BaseRoute]:
+    """Return every route under /api, bound to this project and its jobs."""
     mimetypes.add_type("text/javascript", ".js")  # The Windows registry may say otherwise.
     api = _Api(project, jobs)
     video = "/api/videos/{video:int}"
@@ -95,7 +96,7 @@ class _Api:
         self._jobs = jobs
 
     def videos(self, request: Request) -> list[VideoName]:
-        """Those that can be labelled, among the ones that match `text`."""
+        """List the videos that the visitor can label, among those that match `text`."""
         search = VideoSearch(text=request.query_params.get("text", "")[:200].replace("\0", ""))
         with self._project.store.read() as session:
             theirs = team.theirs_to_label(session, layer_in(request.headers))
@@ -135,14 +136,17 @@ class _Api:
         return apply_edits(project, sent.edits)
 
     def prepare(self, request: Request, _body: object) -> int:
-        """The video being looked at does not wait for its turn in a long folder."""
+        """Start preparing a video, and return the job's id.
+
+        The video being looked at does not wait for its turn in a long folder.
+        """
         with named_video(self._project, request) as (_, video):
             if video.state == VideoState.REPLACED:
                 raise HTTPException(409, "Another file has taken this video's place.")
         return self._jobs.submit(f"Preparing {video.name}", job_requests.Open([video.id]))
 
     def suggestions(self, request: Request) -> list[SuggestionLane] | None:
-        """null until they have been computed."""
+        """Return the suggestions from `source`, or None until they have been computed."""
         source = self._source(request, request.query_params.get("source", ""))
         with named_video(self._project, request) as (_, video):
             curves = stored_suggestions(self._project, video, source)

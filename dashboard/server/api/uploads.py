@@ -23,14 +23,17 @@ _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]+')
 
 
 def upload_folder(project: Project) -> Path:
+    """Return the folder in which the project keeps uploaded files."""
     return project.media / "uploads"
 
 
 def safe_name(name: str) -> str:
+    """Return a file name without the signs that a system refuses, or that would hide it or lead out of a folder."""
     return _UNSAFE.sub("_", name) or "_"
 
 
 async def receive_upload(project: Project, request: Request) -> Response:
+    """Stream the request's body into the upload folder, and answer with the name that the file got there."""
     folder = upload_folder(project)
     draft = folder / f".{secrets.token_hex(6)}"
     try:

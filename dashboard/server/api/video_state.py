@@ -23,7 +23,10 @@ _NO_SCORE = 255
 
 
 def video_state(session: Session, video: Video, since: int | None, author: str, *, layer: int) -> VideoUpdate:
-    """All of it, or only patches if nothing but labels has changed since that revision."""
+    """Return what brings a page from revision `since` up to date, with the author's steps of undo and redo.
+
+    That is all about the video, or only patches if nothing but labels has changed.
+    """
     if since == video.revision:
         return {"revision": video.revision, "patches": []}
     off_screen = off_screen_track(session, video.id)
@@ -88,6 +91,7 @@ def video_state(session: Session, video: Video, since: int | None, author: str, 
 
 
 def boxes_between(session: Session, video: Video, start: int, stop: int) -> list[TrackBoxes]:
+    """Return the boxes of the video's tracks that are in sight, in frames `start` to `stop - 1`."""
     stored = spans_between(session, start, stop, is_video(video.id), TRACK_IN_SIGHT)
     return [
         {"track": track, "start": span.start, "boxes": span.boxes.astype(np.float64).round(1).tolist()}
@@ -97,7 +101,7 @@ def boxes_between(session: Session, video: Video, start: int, stop: int) -> list
 
 
 def suggestion_lanes(curves: dict[int, Curve], clock: FrameClock) -> list[SuggestionLane]:
-    """Scores go as a byte a frame, from 0 to 254."""
+    """Return each track's scores, as a byte a frame from 0 to 254, with the segments that they suggest."""
     return [
         {
             "track": track,

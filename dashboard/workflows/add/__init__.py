@@ -28,9 +28,29 @@ def add(
     cascades: bool = False,
     sound_track: int | None = None,
 ) -> list[int]:
-    """Register and prepare the videos under the paths, with the labels beside them. Returns those that are ready.
+    """Add the videos under some paths to a project, with the labels that lie beside them, and track their faces.
 
-    With `sound_track`, which counts from 1, they all use that track, even those that were added before.
+    Adding a file again does no harm, and one that has moved is linked to its video.
+
+    Parameters
+    ----------
+    project : Project
+        The project to add to.
+    work : Work
+        It runs the tasks, and is told of each file that cannot be used. The others are added all the same.
+    paths : list of paths
+        Video files, or folders to search.
+    synthetic : bool, default False
+        Whether new datasets are marked as drawn, so that they are left out once real video has labels.
+    cascades : bool, default False
+        Whether OpenCV's cascades find the faces even if YuNet is at hand.
+    sound_track : int, optional
+        The sound track, counted from 1, that all of these videos use, even those that were added before.
+
+    Returns
+    -------
+    list of int
+        The ids of those of the videos that are ready.
     """
     files = find_videos(map(Path, paths), work)
     sidecars = Sidecars(project, {Path(path).expanduser().resolve() for path in paths})
@@ -51,7 +71,10 @@ def prepare_videos(
     sidecars: Sidecars | None = None,
     sound_track: int | None = None,
 ) -> list[int]:
-    """By default, all that are unfinished. With `cascades`, those find the faces even if YuNet is at hand."""
+    """Prepare these videos, or by default all that are unfinished, and return the ids of those that are ready.
+
+    With `copies`, a playback copy that is gone is made again. `cascades` and `sound_track` are as for `add`.
+    """
     with project.store.read() as session:
         rows = preparations(session, videos)
     unfinished = {v.id for v in rows if v.state != VideoState.READY or copies}
@@ -84,13 +107,17 @@ def prepare_videos(
 
 
 def open_videos(project: Project, work: Work, videos: Sequence[int]) -> list[int]:
-    """For those that somebody is looking at: they go first, and a playback copy that is gone is made again."""
+    """Prepare the videos that somebody is looking at ahead of all others, and return the ids of the ready ones.
+
+    A playback copy that is gone is made again.
+    """
     for video in videos:
         work.workers.prioritise(video)
     return prepare_videos(project, work, videos, copies=True)
 
 
 def add_demo(project: Project, work: Work) -> list[int]:
+    """Draw the demo's videos into the project's folder, add them, and return their ids."""
     from vvad.synthetic.dataset import demo_scripts, film  # Slow to import, and rarely needed.
 
     folder, scripts = project.media / "demo", demo_scripts()

@@ -32,7 +32,10 @@ def named_for_a_class(path: Path, root: Path) -> Path | None:
 
 
 class ClassFolders:
-    """Looks at each folder's neighbours once. `named_paths` are the paths that the user named."""
+    """Tells the label that a folder gives its clips, and looks at each folder's neighbours only once.
+
+    `named_paths` are the paths that the user named.
+    """
 
     def __init__(self, named_paths: Collection[Path] = ()) -> None:
         self._named_paths = named_paths
@@ -56,7 +59,10 @@ class ClassFolders:
 
 
 def _classes_in(parent: Path) -> set[Label | None]:
-    """None stands for any other folder, and for a video that lies loose."""
+    """Return the labels that the subfolders are named for.
+
+    None stands for any other folder, and for a video that lies loose.
+    """
     try:
         entries = [entry for entry in parent.iterdir() if not entry.name.startswith(".")]
         folders = {

@@ -23,7 +23,11 @@ from vvad.video.source import Source, probe
 
 
 def prepare(project: Project, video_id: int, face_model: Path | None, work: Work, report: Report) -> None:
-    """Also rebuilds a playback copy that is deleted or damaged. Tracks that are stored stay as they are."""
+    """Give a video its clock, tracks and playback copy, or record why it cannot be read and raise `BadFileError`.
+
+    A playback copy that is deleted or damaged is made again. Tracks that are stored stay as they are. Without a
+    `face_model`, the cascades find the faces.
+    """
     with project.store.read() as session:
         folder = project.video_cache(get_video(session, video_id))
     # A command and the server may come to the same video; the second waits, and finds it done.
@@ -58,7 +62,7 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
 def _build(
     project: Project, video: Video, source: Source, face_model: Path | None, work: Work, report: Report
 ) -> Video:
-    """Returns the video's row as it then stands."""
+    """Scan the source chunk by chunk, publishing as it goes, and return the video's row as it then stands."""
     chunks = range(len(source.entries) - (not source.whole))
     parts = [project.video_cache(video) / "chunks" / f"{chunk}.mp4" for chunk in chunks]
     scans: list[ChunkScan] = []

@@ -1,4 +1,4 @@
-"""Giving found files their rows: new, unchanged, moved or replaced."""
+"""Giving the files that are being added their rows: new, unchanged, moved or replaced."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,10 @@ _BATCH = 200
 def register(
     project: Project, files: list[VideoLocation], work: Work, sidecars: Sidecars, *, synthetic: bool = False
 ) -> list[int]:
-    """Return the ids of the files' videos. A file whose size and date are as recorded is not read."""
+    """Give each file its video, new or known, and return their ids.
+
+    A file whose size and date are as recorded is not read.
+    """
     sightings = list(_sight_files(project, files, work))
     with work.holding(project.cache):  # A command and the server may be adding the same files.
         with project.store.read() as session:
@@ -72,7 +75,7 @@ def _sight_files(project: Project, files: list[VideoLocation], work: Work) -> It
 
 
 def _report_gone_files(project: Project, work: Work, roots: set[Path]) -> None:
-    """Files may have gone from the folders that were added, or have come back to them."""
+    """Record which files have gone from the folders that were added, or have come back to them."""
     with project.store.read() as session:
         datasets = [
             dataset.name
@@ -110,7 +113,7 @@ class _Registrar:
         self._renamed: list[str] = []
 
     def carry_out(self, links: Links) -> list[int]:
-        """Return the ids of the new videos."""
+        """Write the links, and return the ids of the new videos."""
         store, new = self._project.store, []
         for stand_ins in self._batches(links.stand_ins):
             with store.write() as session:
@@ -212,7 +215,7 @@ class _Registrar:
         return dataset
 
     def _retire(self, session: Session, earlier: VideoFile) -> None:
-        """Labels are never carried over to other pictures, and never dropped."""
+        """Set aside a video whose file was replaced. Labels are never carried over to other pictures, nor dropped."""
         if not has_videos(session, is_video(earlier.id), HOLDS_WORK):
             self._delete(session, [earlier])
             return

@@ -41,7 +41,10 @@ def link(
     is_lost: Callable[[VideoFile], bool],
     worked_on: Collection[int],
 ) -> Links:
-    """The same content is the same video if that video has lost its file, and otherwise a copy of it."""
+    """Decide which of the project's videos each file is, if any. `worked_on` has the ids of those that hold work.
+
+    The same content is the same video if that video has lost its file, and otherwise a copy of it.
+    """
     at_path = {video.path: video for video in videos if video.state != VideoState.REPLACED}
     occupants = {seen: at_path[seen.stored_path] for seen in sightings if seen.stored_path in at_path}
     holders = {seen: video for seen, video in occupants.items() if video.fingerprint == seen.file.fingerprint}

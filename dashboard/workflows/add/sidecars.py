@@ -42,7 +42,10 @@ _NOT_SPEAKERS = {
 
 
 class Sidecars:
-    """Lists each folder once, however many videos ask about it. `named_paths` are the paths that the user named."""
+    """Reads the labels and speakers that lie beside videos, and lists each folder once however many ask about it.
+
+    `named_paths` are the paths that the user named.
+    """
 
     def __init__(self, project: Project, named_paths: Collection[Path] = ()) -> None:
         self._project = project
@@ -53,7 +56,10 @@ class Sidecars:
         self._passed_over: list[Path] = []
 
     def have_labels(self, path: Path, root: Path) -> bool:
-        """Without a look at the database. The paths are a video's and its dataset's, as stored."""
+        """Say whether labels lie beside a video, without a look at the database.
+
+        The paths are the video's and its dataset's, as stored.
+        """
         path = self._project.root / path
         return bool(self._alignment(path) or self._classes.label(path, self._project.root / root))
 
@@ -158,7 +164,10 @@ def _commit(session: Session, video: Video, operations: Iterable[Operation]) -> 
 def _painting(
     session: Session, video: Video, labels: list[Segment], speaker: str, source: Path, layer: int
 ) -> Iterator[Operation]:
-    """The file's subject may be several tracks in turn; between them they take all of its labels."""
+    """Yield the operations that put a file's labels and speaker on its subject.
+
+    The file's subject may be several tracks in turn; between them they take all of its labels.
+    """
     parts = dominant_tracks(spans(session, is_video(video.id), TRACK_IN_SIGHT), video.frame_count)
     if parts is None and labels:
         raise BadFileError(

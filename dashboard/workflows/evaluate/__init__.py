@@ -38,9 +38,26 @@ def evaluate(
     collar: float = 0,
     seed: int = 0,
 ) -> list[Run]:
-    """Cross-validate the methods, and store and return a run for each.
+    """Cross-validate methods on a project's labels, and store a run for each.
 
-    The arguments are those of `vvad.evaluation.cross_validate`. A name may also be that of an imported score table.
+    Parameters
+    ----------
+    project : Project
+        The project, whose current layer gives the labels.
+    work : Work
+        It runs the tasks, and shows their progress.
+    methods : list of str or Method, or dict
+        Methods' names, names of imported score tables, and methods of your own. A dictionary gives each the name that
+        it is listed under.
+    datasets : list of str, optional
+        By default all, less the demo once real video has labels.
+    protocol, test_datasets, preset, collar, seed
+        As for `vvad.evaluation.cross_validate`.
+
+    Returns
+    -------
+    list of Run
+        The stored runs, with those of the controls. Each has its figures in `results`.
     """
     design, wanted = Design(protocol, test_datasets, preset, collar, seed), registry.methods_by_name(methods)
     work.begin("Reading labels")

@@ -25,7 +25,10 @@ class Comparison(Evaluation):
             return cls(project, stored.runs_of(session, key), level)
 
     def stretches_in(self, method: str, truth: int, called: int, threshold: float) -> pd.DataFrame:
-        """The stretches behind one cell of a confusion matrix, longest first."""
+        """Return the stretches behind one cell of a method's confusion matrix, longest first.
+
+        `truth` and `called` are 1 for speaking and 0 for silent.
+        """
         if method not in self._frames:
             with self.project.store.read() as session:
                 self._frames[method] = CountedFrames.of(session, self.run_of(method).id, self.level)
@@ -33,9 +36,10 @@ class Comparison(Evaluation):
         return frames.stretches(truth, called, threshold) if frames else pd.DataFrame()
 
     def faces(self) -> dict[tuple[int, int], tuple[str, int]]:
-        """The video's name and the face's number, by video id and track id."""
+        """Return the video's name and the face's number for each scored face, by video id and track id."""
         with self.project.store.read() as session:
             return stored.faces(session, self.runs[0].id)
 
     def run_of(self, method: str) -> Run:
+        """Return the stored run of the method with this name."""
         return next(run for run in self.runs if run.method == method)

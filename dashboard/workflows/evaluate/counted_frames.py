@@ -25,7 +25,7 @@ class CountedFrames:
 
     @classmethod
     def of(cls, session: Session, run: int, level: str) -> Self | None:
-        """None if all of the run's videos have left the project."""
+        """Load the frames of the run with this id, or return None if all of its videos have left the project."""
         if not (rows := scored(session, run)):
             return None
         stored = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
@@ -42,7 +42,10 @@ class CountedFrames:
         return cls(parts.assign(shift=stored["start"] - (lengths.cumsum() - lengths)), part_of, truth, scores)
 
     def stretches(self, truth: int, called: int, threshold: float) -> pd.DataFrame:
-        """Longest first: video_id, video, track, face, start and stop."""
+        """Return the stretches that are labelled `truth` and, at this threshold, `called` so, longest first.
+
+        The columns are video_id, video, track, face, start and stop.
+        """
         inside = (self.truth == truth) & ((self.scores >= threshold) == called)
         goes_on = inside[1:] & inside[:-1] & (self.part_of[1:] == self.part_of[:-1])
         starts = np.flatnonzero(inside & ~np.append(False, goes_on))

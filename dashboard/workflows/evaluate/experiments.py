@@ -25,7 +25,7 @@ def experiment_of(runs: list[Run]) -> Experiment:
 
 
 def changed_scores(session: Session, run: Run) -> list[str]:
-    """The imported methods of this run's comparison whose scores have been replaced or taken back since."""
+    """Return the imported methods of this run's comparison whose scores have been replaced or taken back since."""
 
     def changed(name: str) -> bool:
         in_use = imported_scores.imports_in_use(session, name, in_datasets(run.protocol["datasets"]))
@@ -37,7 +37,7 @@ def changed_scores(session: Session, run: Run) -> list[str]:
 
 
 def unrepeatable(runs: list[Run], imported: list[str]) -> list[str]:
-    """The methods that their names no longer stand for: they are gone, or had parameters of a script's own."""
+    """Return the methods that their names no longer stand for: they are gone, or had a script's own parameters."""
 
     def repeatable(run: Run) -> bool:
         if run.method in run.protocol.get("frames_without_scores", ()):

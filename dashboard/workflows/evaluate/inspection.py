@@ -19,6 +19,8 @@ _MOST_MARKS_A_STEP = 20
 
 @dataclass(frozen=True, eq=False)
 class VideoMarks:
+    """The points that a method picked out: each one's frame, and its path and radius in the video's pixels."""
+
     frames: NDArray[np.intp]
     paths: NDArray[np.float32]
     radii: NDArray[np.float32]
@@ -48,7 +50,7 @@ def measure_stretch(
 
 
 def marks_in_video(stretch: LabelledStretch, kind: FeatureSet, features: Features) -> VideoMarks | None:
-    """The strongest of each step's, in order of frame."""
+    """Return the strongest marks of each step, in order of frame, or None if these features have no marks."""
     marks = kind.marks(features)
     if marks is None:
         return None

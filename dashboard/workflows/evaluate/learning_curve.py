@@ -69,7 +69,10 @@ def learning_curve(
 
 
 def curve_for(project: Project, run: Run, level: Level) -> ProjectCurves | None:
-    """The curves that were drawn for this run, or else the last that were drawn for no run, if on the same data."""
+    """Return the curves that were drawn for this run, or None if there are none.
+
+    Failing those, the last that were drawn for no run will do, if they are on the same data.
+    """
     if of_run := _read(_path(project, run.comparison, level)):
         return of_run
     loose, asked = _read(_path(project, None, level)), run.protocol
@@ -82,7 +85,7 @@ def curve_for(project: Project, run: Run, level: Level) -> ProjectCurves | None:
 
 
 def describe_curve(curve: ProjectCurves) -> str:
-    """The caption of the curves' chart or table."""
+    """Return the caption of the curves' chart or table."""
     bands = (
         f"The 95% intervals are over {many(curve['folds'], 'fold')}, each tested on other people or videos."
         if curve["folds"] > 1
@@ -97,7 +100,7 @@ def describe_curve(curve: ProjectCurves) -> str:
 
 
 def curve_table(curve: LearningCurves, figure: CurveFigure = "roc_auc") -> pd.DataFrame:
-    """A row for each size and a column for each method, ready to read."""
+    """Return a table with a row for each size and a column for each method, ready to read."""
 
     def cell(band: Band) -> str:
         mean, low, high = band or (None, None, None)

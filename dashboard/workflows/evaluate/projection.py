@@ -28,6 +28,8 @@ MOST_VIDEOS = 1500
 
 @dataclass(frozen=True, eq=False)
 class Projection:
+    """A method's features along their first three principal components. `key` differs if the points do."""
+
     key: str
     points: pd.DataFrame
     """A row for each moment: pc1, pc2, pc3, video_id, video, track, face, and its frames `start` to `stop - 1`."""
@@ -38,6 +40,7 @@ class Projection:
 def stored_projection(
     project: Project, method: str, datasets: list[str], unlabelled: bool
 ) -> Projection | None:
+    """Return what `project_features` made for these arguments, or None if the cache has none for today's faces."""
     with project.store.read() as session:
         path = _path(project, session, method, datasets, unlabelled)
     try:
@@ -50,7 +53,10 @@ def stored_projection(
 def project_features(
     project: Project, work: Work, method: str, datasets: list[str], unlabelled: bool
 ) -> None:
-    """With `unlabelled`, videos that have no label at all take part too."""
+    """Find the principal components of a method's features, and keep them in the cache.
+
+    With `unlabelled`, videos that have no label at all take part too.
+    """
     created = registry.create(method)
     with project.store.read() as session:
         videos = tracked_videos(
@@ -87,7 +93,7 @@ def project_features(
 
 
 def annotate(project: Project, points: pd.DataFrame, run: int | None) -> pd.DataFrame:
-    """The points with today's `label` and `speaker`, and the run's held-out `score` where it has one."""
+    """Return the points with today's `label` and `speaker`, and the run's held-out `score` where it has one."""
     rows = {track: np.asarray(on_track) for track, on_track in points.groupby("track").indices.items()}
     frames, in_videos = points["start"].to_numpy(), among_videos(points["video_id"].unique().tolist())
     label, speaker = (np.full(len(points), word, object) for word in ("unlabelled", "unnamed"))
@@ -109,7 +115,7 @@ def annotate(project: Project, points: pd.DataFrame, run: int | None) -> pd.Data
 
 
 def stretches_among(points: pd.DataFrame) -> pd.DataFrame:
-    """Points that follow each other on a track, joined: video_id, video, track, face, start, stop."""
+    """Join the points that follow each other on a track, as rows of video_id, video, track, face, start and stop."""
     ordered = points.sort_values(["track", "start"])
     opens = (ordered["track"] != ordered["track"].shift()) | (ordered["start"] > ordered["stop"].shift())
     columns = dict.fromkeys(("video_id", "video", "track", "face", "start"), "first") | {"stop": "max"}

@@ -17,6 +17,7 @@ _BATCH = 500
 
 
 def snapshot(project: Project, session: Session, datasets: list[str]) -> str:
+    """Return a hash of the labels, boxes and speakers of the datasets' labelled faces, in the project's layer."""
     path, known = project.cache / f"digests-{project.key}-{project.layer}.json", {}
     with suppress(OSError, ValueError):
         known = json.loads(path.read_bytes())
@@ -33,12 +34,12 @@ def snapshot(project: Project, session: Session, datasets: list[str]) -> str:
 
 
 def split_snapshot(session: Session, datasets: list[str], *, layer: int) -> str:
-    """A hash of which labelled videos lie in train/ and which in test/. Only the fixed split depends on that."""
+    """Return a hash of which labelled videos lie in train/ and which in test/. Only the fixed split depends on that."""
     return _hash(repr(splits(session, datasets, layer=layer)).encode())
 
 
 def _digests(session: Session, videos: list[int], layer: int) -> dict[int, str]:
-    """Empty for a video without labels."""
+    """Return a hash of each video's labelled faces, by id. It is empty for a video without labels."""
     digests: dict[int, str] = defaultdict(str)
     boxes = spans(session, among_videos(videos))
     for lane in (lane for lane in lanes(session, among_videos(videos), layer=layer) if lane.segments):

@@ -46,7 +46,7 @@ class Exported:
 
 @dataclass
 class _Tally:
-    """Of the labelled frames that were handed to a format."""
+    """Counts of the labelled frames that were handed to a format."""
 
     frames: int = 0
     not_in_view: int = 0
@@ -70,9 +70,31 @@ def export(
     overwrite: bool = False,
     staying: bool = True,
 ) -> Exported:
-    """Write format `name` into the folder, from one consistent view of the labels.
+    """Write a project's labels in an exchange format, from one consistent view of them.
 
-    If the files are not `staying` in that folder, their relative links expect each video beside its file.
+    Parameters
+    ----------
+    project : Project
+        The project, whose current layer gives the labels.
+    work : Work
+        It runs the tasks, and shows their progress.
+    name : str
+        The format, such as "csv", "eaf" or "clips".
+    folder : Path
+        The folder to write into. The files appear only once all of them are written.
+    selection : Selection, optional
+        Which labels to take. By default they are all taken.
+    options : WriteOptions, optional
+        The format's options.
+    overwrite : bool, default False
+        Whether to replace an earlier export.
+    staying : bool, default True
+        Whether the files will stay in that folder. If not, their relative links expect each video beside its file.
+
+    Returns
+    -------
+    Exported
+        Its `files` are the paths that were written, and its `notes` say what was left out.
     """
     check_choice("format", name, WRITABLE)
     if folder.exists() and not folder.is_dir():
@@ -129,7 +151,7 @@ def _notes(target: Target, tally: _Tally) -> list[str]:
 def export_for_download(
     project: Project, work: Work, key: str, name: str, selection: Selection, options: WriteOptions
 ) -> str:
-    """Leaves one file, zipped if need be, for `download_of`."""
+    """Export into one file, zipped if need be, which `download_of` finds by `key`. Return the export's notes."""
     earlier = sorted(_downloads(project).glob("*"), key=lambda folder: folder.stat().st_mtime)
     for folder in earlier[:-_KEPT_DOWNLOADS]:
         shutil.rmtree(folder, ignore_errors=True)
@@ -154,6 +176,7 @@ def export_for_download(
 
 
 def download_of(project: Project, key: str) -> Path | None:
+    """Return the file that was exported under this key, or None if it is no longer kept."""
     folder = next((folder for folder in _downloads(project).glob("*") if folder.name == key), None)
     return folder and next(folder.glob("[!.]*"), None)
 

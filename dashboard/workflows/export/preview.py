@@ -47,7 +47,7 @@ class SampleClip(BaseModel):
 
 
 class Preview(BaseModel):
-    """`notes` say what the export would leave out."""
+    """The counts and samples of an export of clips. `notes` say what it would leave out."""
 
     counts: list[SplitCounts]
     samples: list[SampleClip]
@@ -113,7 +113,7 @@ def make_preview(project: Project, work: Work, key: str, selection: Selection, o
 
 
 def _spread(clips: list[PlannedClip]) -> list[PlannedClip]:
-    """A few from all over the list: speaking ones, and then a silent one."""
+    """Pick a few from all over the list: speaking ones, and then a silent one."""
     speaking = [clip for clip in clips if clip.core.label == Label.SPEAKING]
     silent = [clip for clip in clips if clip.core.label == Label.SILENT]
     talking = min(len(speaking), _SAMPLES - bool(silent))

@@ -14,35 +14,64 @@ SKIP = "skip"
 
 @dataclass(frozen=True)
 class Choices:
-    """Plain values, so that a job can store them."""
+    """What a user decides about an import. The fields are plain values, so that a job can store them.
+
+    Parameters
+    ----------
+    format : str, optional
+        The files' format. By default it is recognised from their content.
+    video : str, optional
+        The video that the files are about, or, of a file about many, the one to take.
+    skip_missing : bool, default False
+        Whether to leave out videos that the project does not have.
+    tiers : dict of str, optional
+        Only these tiers are taken, each for a face's number, "off-screen", or "" for whichever face fits.
+    face : str, optional
+        The face of every tier that `tiers` gives none.
+    words : dict of str, optional
+        A label, or "unlabelled", for any of the files' words.
+    speech_text : bool, default False
+        Whether any text means speaking, as in a transcript.
+    gaps_silent : bool, default False
+        Whether time that the files do not mark is silent, and not unlabelled.
+    existing : "replace" or "keep", optional
+        What happens where the project's labels say otherwise.
+    offset : float, default 0
+        The file's time, in seconds, at which the video starts.
+    master_offset : "added" or "not-added", optional
+        Whether ELAN added its first medium's offset to the times of a tab-delimited export.
+    frame_rate : float, optional
+        The rate that Label Studio was configured with.
+    name : str, optional
+        The name of the method that a score table becomes. By default it is the file's.
+    score_column : str, default "score"
+        The column that holds the scores.
+    logits : bool, default False
+        Whether the scores are logits, and not from 0 to 1.
+    answers : dict of str, optional
+        Answers to the import's questions, by `Question.key`.
+    """
 
     format: str | None = None
     video: str | None = None
-    """The video that the files are about, or, of a file about many, the one to take."""
     skip_missing: bool = False
     tiers: dict[str, str] = field(default_factory=dict)
-    """Only these tiers, each for a face's number, "off-screen", or "" for whichever face fits."""
     face: str | None = None
-    """The face of every tier that `tiers` gives none."""
     words: dict[str, str] = field(default_factory=dict)
-    """A label, or "unlabelled", for any of the files' words."""
     speech_text: bool = False
     gaps_silent: bool = False
     existing: Literal["replace", "keep"] | None = None
-    """What happens where the project's labels say otherwise."""
     offset: float = 0
     master_offset: Literal["added", "not-added"] | None = None
-    """Whether ELAN added its first medium's offset to the times of a tab-delimited export."""
     frame_rate: float | None = None
     name: str | None = None
-    """Of the method that a score table becomes; by default the file's."""
     score_column: str = "score"
     logits: bool = False
     answers: dict[str, str] = field(default_factory=dict)
-    """By `Question.key`."""
 
     @property
     def reading(self) -> ReadOptions:
+        """Return the choices that a format needs while it reads a file."""
         return ReadOptions(
             Fraction(str(self.frame_rate)) if self.frame_rate else None, self.score_column, self.logits
         )
@@ -50,6 +79,8 @@ class Choices:
 
 @dataclass(frozen=True)
 class Question:
+    """Something that the files leave open, with the answers on offer and the user's, if there is one yet."""
+
     key: str
     text: str
     options: Mapping[str, str]
@@ -72,11 +103,12 @@ class Fault:
     """How to mend it on the command line."""
 
     def for_terminal(self) -> BadFileError:
+        """Return the error, with the flags that would mend it added to its message."""
         return BadFileError(self.error.path, self.error.reason + (self.flags and f". {self.flags}"))
 
 
 class OpenQuestionsError(WorkbenchError):
-    """Nothing was imported."""
+    """Nothing was imported, because the files leave these `questions` open."""
 
     def __init__(self, questions: list[Question]) -> None:
         super().__init__(questions)
@@ -91,6 +123,8 @@ class OpenQuestionsError(WorkbenchError):
 
 @dataclass
 class Questionnaire:
+    """The user's choices, and the questions and faults that come up while an import is planned."""
+
     choices: Choices
     questions: dict[str, Question] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
@@ -104,7 +138,10 @@ class Questionnaire:
         flags: str,
         faces: Sequence[tuple[int, int, int]] = (),
     ) -> str | None:
-        """The answer, if the user has given one."""
+        """Note a question, and return the user's answer, or None if they have not chosen one of the options.
+
+        The arguments are the fields of `Question`.
+        """
         answer = self.choices.answers.get(key)
         answer = answer if answer in options else None
         self.questions.setdefault(key, Question(key, text, options, flags, answer, faces))

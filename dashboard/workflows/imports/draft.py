@@ -20,7 +20,7 @@ from vvad.tracks import Curve, Span, join, rasterise, spans_of
 
 @dataclass(eq=False)
 class DraftFace:
-    """`track` is None for a new one. What is named `old` is as stored."""
+    """A face as it would be after the import. `track` is None for a new one, and what is named `old` is as stored."""
 
     track: int | None
     number: int
@@ -43,6 +43,7 @@ class DraftFace:
     """The name that the files give it, and the frames in which they give it a box, new or not."""
 
     def said(self, author: str) -> list[Segment]:
+        """Return all that the files say of it: the strokes, laid over silence that is signed by `author`."""
         quiet: list[Segment] = []
         for start, stop in sorted(self.quiet):
             if (start := max(start, quiet[-1].stop if quiet else 0)) < stop:
@@ -68,6 +69,8 @@ class ImportedCurve:
 
 
 class Draft:
+    """One video's faces and imported scores, which planning changes in memory only."""
+
     def __init__(self, session: Session, video: Video, layer: int) -> None:
         self.video = video
         self.curves: list[ImportedCurve] = []
@@ -83,17 +86,18 @@ class Draft:
 
     @property
     def untouched(self) -> bool:
-        """Whether all that it has came from tracking and from beside its file."""
+        """Say whether all that it has came from tracking and from beside its file."""
         pending = any(face.strokes or face.restored or face.track is None for face in self.faces)
         return not (pending or has_standing_edits(self._session, self.video.id))
 
     def add(self, kind: TrackKind, boxes: list[Span], detector: str | None = None) -> DraftFace:
+        """Add and return a new face with these boxes and the video's next number."""
         self._last += 1
         self.faces.append(DraftFace(None, self._last, kind, detector, None, boxes))
         return self.faces[-1]
 
     def lane(self, kind: TrackKind) -> DraftFace:
-        """Its off-screen or whole-frame lane, made if need be."""
+        """Return the video's off-screen or whole-frame lane, which is made if need be."""
         if of_kind := [face for face in self.faces if face.kind == kind]:
             return of_kind[0]
         layout = self.video.layout or {}
@@ -103,7 +107,7 @@ class Draft:
         return self.add(kind, [] if kind == TrackKind.OFF_SCREEN else [Span(0, whole)])
 
     def numbered(self, number: int) -> DraftFace:
-        """The face of this number, which is brought back or made if it is not in sight."""
+        """Return the face of this number, which is brought back or made if it is not in sight."""
         if in_sight := [face for face in self.faces if face.number == number]:
             return in_sight[0]
         face, session = DraftFace(None, number, TrackKind.FACE), self._session
@@ -116,7 +120,10 @@ class Draft:
         return face
 
     def by_boxes(self, boxed: list[list[Span]]) -> Iterator[list[tuple[int, int, DraftFace]]]:
-        """For each of a recording's tiers, the faces that it shows. No two tiers get one face at one time."""
+        """Yield for each tier's boxes the ranges of frames and the faces that they show.
+
+        No two tiers get one face at one time.
+        """
         known = [face for face in self.faces if face.spans]
         extents = np.array([(face.spans[0].start, face.spans[-1].stop) for face in known]).reshape(-1, 2)
         taken: dict[DraftFace, list[Span]] = {face: [] for face in known}

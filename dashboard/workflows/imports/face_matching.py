@@ -15,6 +15,10 @@ Parts = list[tuple[int, int, DraftFace]]
 
 
 def wanted_tiers(recording: Recording, asking: Questionnaire) -> list[Tier]:
+    """Return the recording's tiers that the user has chosen, or all if none is named.
+
+    `BadFileError` is raised if one face was chosen for tiers in which several people speak.
+    """
     names = {folded(name) for name in asking.choices.tiers}
     people = list({folded(t.hint.person): t.hint.person for t in recording.tiers if t.hint.person}.values())
     if asking.choices.face and not names and len(people) > 1:
@@ -30,12 +34,16 @@ def fits_names(tier: Tier, parts: Parts) -> bool:
 
 
 def chosen_face(tier: Tier, asking: Questionnaire) -> str | None:
+    """Return the face that the user has chosen for this tier, or None if they have chosen none."""
     by_tier = {folded(name): face for name, face in asking.choices.tiers.items()}
     return by_tier.get(folded(tier.name)) or asking.choices.face
 
 
 def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Questionnaire, *, alone: bool) -> Parts:
-    """Empty if the tier is left out, or a question is open."""
+    """Return the faces that take a tier's labels, asking if that is unclear. `alone` says that it is the only tier.
+
+    The list is empty if the tier is left out, or a question is open.
+    """
     frames = draft.video.frame_count
     choice = chosen_face(tier, asking)
     if choice is None:
@@ -57,7 +65,7 @@ def faces_of(tier: Tier, recording: Recording, draft: Draft, asking: Questionnai
 
 
 def _hinted(tier: Tier, draft: Draft) -> DraftFace | None:
-    """By its kind, else by its number unless the speaker's name says otherwise, else by that name."""
+    """Find a tier's face by its kind, else by its number unless the speaker's name disagrees, else by that name."""
     hint = tier.hint
     if hint.kind in (TrackKind.OFF_SCREEN, TrackKind.WHOLE_FRAME):
         return draft.lane(TrackKind(hint.kind))

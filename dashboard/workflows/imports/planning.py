@@ -34,7 +34,7 @@ _EXISTING = {"replace": "Replace them", "keep": "Keep them, and import the rest"
 
 @dataclass(frozen=True)
 class FaceOutcome:
-    """Of one face. The counts are of frames."""
+    """The segments that one face would have after the import. The counts are of frames."""
 
     segments: list[Segment]
     accepted: list[Segment]
@@ -46,6 +46,8 @@ class FaceOutcome:
 
 @dataclass
 class Plan:
+    """All that an import would change, with the drafts of its videos by id."""
+
     asking: Questionnaire
     layer: int
     author: str
@@ -63,6 +65,7 @@ class Plan:
 
     @property
     def open_questions(self) -> list[Question]:
+        """Return the questions that have no answer yet."""
         return [question for question in self.asking.questions.values() if question.answer is None]
 
 
@@ -74,6 +77,10 @@ def make_plan(
     *,
     layer: int,
 ) -> Plan:
+    """Match each file's recordings to videos and faces, and return what importing them into the layer would change.
+
+    `report` is called with the share that is done.
+    """
     plan, videos = (
         Plan(
             Questionnaire(choices), layer, printable(files[0][0].path.name) if len(files) == 1 else "import"
@@ -165,7 +172,7 @@ def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None
 
 
 def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tuple[Tier, Content]]) -> None:
-    """Our own JSON, onto a video that nobody has worked on: its faces become exactly the file's."""
+    """Lay our own JSON, onto a video that nobody has worked on: its faces become exactly the file's."""
     for tier, content in contents:
         face = draft.numbered(tier.hint.face or 0)
         if face.restored:
@@ -221,7 +228,7 @@ def _paint(
 
 
 def _segments(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark], author: str) -> list[Segment]:
-    """In order and apart. Marks of one label may overlap; marks of two may not."""
+    """Return the marks as segments, in order and apart. Marks of one label may overlap; marks of two may not."""
     meaning = _meanings(plan, recording, tier, marks)
     segments: list[Segment] = []
     reaching = None

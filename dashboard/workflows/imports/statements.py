@@ -10,6 +10,8 @@ from vvad.timeline import Segment, clashes, outside
 
 @dataclass
 class FaceStatement:
+    """What an import's files said of one track."""
+
     track: int
     labels: list[Segment]
     """Less those for which the user chose to keep the project's."""
@@ -30,6 +32,8 @@ class FaceStatement:
 
 @dataclass
 class VideoStatement:
+    """What an import's files said of one video, and the layer that it went into."""
+
     layer: int
     faces: list[FaceStatement]
     assisted_by: list[str]

@@ -36,7 +36,7 @@ def canvas_for(recording: Recording, video: Video, links: list[Link], asking: Qu
 
 
 def _origin(recording: Recording, video: Video, links: list[Link], asking: Questionnaire) -> Fraction | None:
-    """The video's own time at the start of the file's timeline."""
+    """Return the video's own time at the start of the file's timeline."""
     if len({link.origin for link in links}) < 2:
         return links[0].origin if links else Fraction(0)
     by_name = {link.name: link.origin for link in links}

@@ -91,7 +91,10 @@ def _take_back(
     unstated: list[Import],
     layer: int,
 ) -> None:
-    """`heirs` are the later imports onto this video, and `unstated` those of which only the changes are known."""
+    """Undo an import in one video.
+
+    `heirs` are the later imports onto this video, and `unstated` those of which only the changes are known.
+    """
     log: dict[str, list[Change]] = defaultdict(list)
     for change in changes.undoable_changes(session, video.id):
         log[change.author].append(change)
@@ -132,7 +135,10 @@ def _take_back(
 def _restate(
     session: Session, video: Video, face: FaceStatement, layer: int, taken: _Footprint, boxes: list[Span]
 ) -> Iterator[Operation]:
-    """What was said of a face, wherever taking imports back has removed it. `boxes` are those that it had before."""
+    """Say again what was said of a face, wherever taking imports back has removed it.
+
+    `boxes` are those that it had before.
+    """
     track, frames = get_track(session, face.track), video.frame_count
     if track.id in taken.made and track.removed:
         # It went out of sight whole, with the name and labels of the import that made it.

@@ -19,6 +19,8 @@ from vvad.formats.parsing.incoming import Link, Recording
 
 @dataclass(frozen=True)
 class KnownVideo:
+    """One of the project's videos, with all by which a file may name it."""
+
     id: int
     name: str
     fingerprint: str
@@ -27,6 +29,8 @@ class KnownVideo:
 
 
 class VideoMatcher:
+    """An index of the project's videos by every spelling under which a file may name them."""
+
     def __init__(self, session: Session, files: set[Path]) -> None:
         """`files` are all that are being imported."""
         self._files = files
@@ -53,7 +57,7 @@ class VideoMatcher:
     def match(
         self, recordings: list[Recording], asking: Questionnaire
     ) -> Iterator[tuple[Recording, KnownVideo | None]]:
-        """For the recordings of one file. None where one is left out, or a question is open."""
+        """Yield each recording of one file with its video, or with None if it is left out or a question is open."""
         choices, candidates = asking.choices, [self._candidates(recording) for recording in recordings]
         if choices.video:
             wanted = self._named(choices.video)
@@ -130,7 +134,10 @@ class VideoMatcher:
         return [video for video in fits if not self._has_another(video, recording.path)] or fits
 
     def _by_path(self, name: str, *, foreign: bool) -> list[KnownVideo]:
-        """Those with this file name or stem whose folders agree furthest. Unless it is `foreign`, none may differ."""
+        """Return the videos with this file name or stem whose folders agree furthest.
+
+        Unless the name is `foreign`, none of the folders may differ.
+        """
         if name in self._by_name:
             return [self._by_name[name]]
         file, *folders = _parts(name)
@@ -146,13 +153,13 @@ class VideoMatcher:
         return [video for video, depth in depths.items() if depth == deepest]
 
     def _has_another(self, video: KnownVideo, file: Path) -> bool:
-        """Whether a file like this one lies where the video's own would, in a tree that mirrors the videos'."""
+        """Say whether a file like this one lies where the video's own would, in a tree that mirrors the videos'."""
         mirrored = file.parent / f"{file_names([video.name])[video.name]}{file.suffix}"
         return mirrored != file and (mirrored in self._files or mirrored.is_file())
 
 
 def _agreeing(theirs: Sequence[str], ours: Sequence[str]) -> int:
-    """How many folders agree, from the innermost out."""
+    """Count how many folders agree, from the innermost out."""
     pairs = list(zip(theirs, ours, strict=False))
     return next((n for n, (a, b) in enumerate(pairs) if portable(a) != portable(b)), len(pairs))
 
@@ -162,5 +169,5 @@ def _fold(text: str) -> str:
 
 
 def _parts(path: str) -> tuple[str, ...]:
-    """Innermost first, whichever system wrote it."""
+    """Split a path into its parts, innermost first, whichever system wrote it."""
     return tuple(part for part in reversed(re.split(r"[/\\]", _fold(path))) if part not in {"", "."}) or ("",)

@@ -15,7 +15,10 @@ MOST_SECONDS = 300
 def follow(
     project: Project, work: Work, key: str, video_id: int, box: list[float], start: int, stop: int
 ) -> str:
-    """Returns what happened, in words. `key` keeps a job that is resumed from adding the face twice."""
+    """Add a face by following `box` from frame `start` towards `stop`, and return what happened, in words.
+
+    `key` keeps a job that is resumed from adding the face twice.
+    """
     with project.store.read() as session:
         video = get_video(session, video_id)
         indexed = project.indexed(video)

@@ -20,16 +20,22 @@ class _Edit(BaseModel):
 
 
 class Step(_Edit):
+    """Undo the author's latest edit of the video, or redo the one that was undone last."""
+
     type: Literal["undo", "redo"]
     target: str | None = None
     """The key of the edit that is meant, so that a second press takes back nothing more. None means the latest."""
 
 
 class AddWholeFrame(_Edit):
+    """Add a lane for the whole picture, if the video has none."""
+
     type: Literal["whole-frame"]
 
 
 class Done(_Edit):
+    """Mark the video as done by this annotator, or as not done."""
+
     type: Literal["done"]
     done: bool
 
@@ -39,6 +45,8 @@ class _OnTrack(_Edit):
 
 
 class Paint(_OnTrack):
+    """Label or erase ranges of a track's frames. With `keep`, only frames without a label change."""
+
     type: Literal["paint"]
     strokes: Annotated[list[tuple[Frame, Frame, Label | None]], Field(min_length=1)]
     """A label of None erases. Erasing comes first, and the rest must be in order."""
@@ -53,6 +61,8 @@ class Paint(_OnTrack):
 
 
 class Review(_OnTrack):
+    """Decide a stretch from the review queue."""
+
     type: Literal["review"]
     start: Frame
     stop: Frame
@@ -65,6 +75,8 @@ class Review(_OnTrack):
 
 
 class SplitSegment(_OnTrack):
+    """Cut the segment at `frame` in two, each with the same label."""
+
     type: Literal["split-segment"]
     frame: Frame
     instead_of: Frame | None = None
@@ -72,25 +84,35 @@ class SplitSegment(_OnTrack):
 
 
 class SplitFace(_OnTrack):
+    """Give a track's frames from `frame` on to a new face."""
+
     type: Literal["split-face"]
     frame: Frame
 
 
 class Speaker(_OnTrack):
+    """Name a track's speaker. A blank name takes the name away."""
+
     type: Literal["speaker"]
     name: Name
 
 
 class Presence(_OnTrack):
+    """Take a track out of sight, or bring it back."""
+
     type: Literal["remove", "restore"]
 
 
 class Merge(_OnTrack):
+    """Merge a track into the one with the id `into`."""
+
     type: Literal["merge"]
     into: Id
 
 
 class MoveBox(_OnTrack):
+    """Put the box of `frame` at `box`, and move those from `start` to `stop - 1` with it."""
+
     type: Literal["box"]
     frame: Frame
     start: Frame

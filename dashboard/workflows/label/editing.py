@@ -118,7 +118,7 @@ def _apply(session: Session, edit: Edit, author: str, layer: int) -> Change:
 def _on_track(
     session: Session, video: Video, edit: TrackEdit, author: str, layer: int
 ) -> tuple[str, Iterable[Track], Iterable[Operation]]:
-    """A summary of the edit, the tracks that it needs in sight, and its operations."""
+    """Return a summary of the edit, the tracks that it needs in sight, and its operations."""
     track = _track(session, video, edit.track)
     face = _title(track)
     match edit:
@@ -177,7 +177,7 @@ def _shares(
     *,
     stale: bool,
 ) -> Shares:
-    """Where the face is in view. An edit from a page with `stale` faces follows its frames through any split."""
+    """Return where the face is in view. An edit from a page with `stale` faces follows its frames through any split."""
     start, stop = min(a for a, _ in ranges), max(b for _, b in ranges)
     if track.kind == TrackKind.OFF_SCREEN:
         return {track: [(start, stop)]}
@@ -235,7 +235,7 @@ def _in_view(edit: Edit) -> list[str | None]:
 
 
 def _track(session: Session, video: Video, wanted: int) -> Track:
-    """A track that was merged away, or whose split was undone, is now its heir."""
+    """Return the track that an edit names. A track that was merged away, or whose split was undone, is now its heir."""
     if wanted == OFF_SCREEN:
         return off_screen_track(session, video.id) or get_track(
             session, edits.new_track(session, video, TrackKind.OFF_SCREEN, None, [])[0]

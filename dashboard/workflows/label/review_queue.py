@@ -39,7 +39,10 @@ _BATCH = 50
 
 
 def build_queue(project: Project, work: Work, methods: list[str], datasets: list[str] | None = None) -> None:
-    """Methods that learn are trained on the project's labels first."""
+    """Score the datasets' faces, and store the stretches most worth a look.
+
+    Methods that learn are trained on the project's labels first.
+    """
     created = [registry.create(name) for name in methods]
     with project.store.read() as session:
         datasets = chosen_datasets(session, datasets, layer=project.layer)
@@ -69,7 +72,10 @@ def build_queue(project: Project, work: Work, methods: list[str], datasets: list
 
 
 def stored_queue(project: Project) -> ReviewQueue | None:
-    """Less the stretches that have since been reviewed or labelled anew. The rest follow their face's frames."""
+    """Return the queue, less the stretches that have since been reviewed or labelled anew, or None if there is none.
+
+    The other stretches follow their face's frames through splits and merges.
+    """
     try:
         queue = json.loads(_path(project).read_text(encoding="utf-8"))
     except FileNotFoundError, ValueError:  # A damaged queue is ordered again, like a deleted one.

@@ -30,7 +30,10 @@ OFF_SCREEN = 0
 
 
 def sources_for(project: Project) -> dict[str, str]:
-    """An annotator gets none if blind, and otherwise none that has learned from other people's labels."""
+    """Return the titles of the sources of suggestions, by name.
+
+    An annotator gets none if blind, and otherwise none that has learned from other people's labels.
+    """
     if not project.for_annotator:
         return SOURCES
     with project.store.read() as session:
@@ -39,6 +42,10 @@ def sources_for(project: Project) -> dict[str, str]:
 
 
 def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
+    """Score a video's faces by one of `SOURCES`, and keep the result for `stored_suggestions`.
+
+    A method that learns is trained on the project's labels first.
+    """
     with project.store.read() as session:
         video = get_video(session, video_id)
         tracked = tracked_video(project, session, video)
@@ -69,7 +76,7 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
 
 
 def stored_suggestions(project: Project, video: Video, source: str) -> dict[int, Curve] | None:
-    """By track id, if they were computed for the boxes as they are now."""
+    """Return the source's scores by track id, or None if there are none for the boxes as they are now."""
     if not is_intact(path := _path(project, video, source)):
         return None
     try:

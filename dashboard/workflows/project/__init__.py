@@ -28,6 +28,27 @@ from vvad.wording import REFERENCE
 
 
 class Project:
+    """A project's folder and database, opened on the reference layer. The workflows take it first.
+
+    Parameters
+    ----------
+    root : path
+        The project's folder.
+    create : bool, default True
+        Whether to start a project if the folder holds none. Otherwise that raises `BadFileError`.
+    database : str, optional
+        The URL of a PostgreSQL database to keep the project in. The folder remembers it, less any password.
+
+    Attributes
+    ----------
+    root, media, backups, cache : Path
+        The folder, and its parts for uploads, for backups, and for what can be made again.
+    store : Store
+        The database.
+    layer, layer_name : int and str
+        The layer whose labels are read and written. `on_layer` gives another.
+    """
+
     def __init__(
         self, root: str | PathLike[str], *, create: bool = True, database: str | None = None
     ) -> None:
@@ -51,12 +72,13 @@ class Project:
 
     @cached_property
     def key(self) -> str:
+        """Return the random key by which a browser tells this project's unsent edits from another's."""
         with self.store.read() as session:
             return project_key(session)
 
     @cached_property
     def author(self) -> str:
-        """Edits are signed with the login name."""
+        """Return the name with which edits are signed, which is the login name."""
         try:
             return getpass.getuser()
         except KeyError, OSError:  # A container's user may have no name.
@@ -64,10 +86,14 @@ class Project:
 
     @property
     def for_annotator(self) -> bool:
+        """Say whether this is a view of an annotator's layer, and not of the reference."""
         return self.layer != REFERENCE_LAYER
 
     def on_layer(self, name: str | None) -> Self:
-        """The same project, reading and writing another layer's labels."""
+        """Return the same project, reading and writing the labels of the layer with this name.
+
+        Without a name, the layer stays as it is.
+        """
         if not name or name == self.layer_name:
             return self
         with self.store.read() as session:
@@ -77,7 +103,10 @@ class Project:
         return view
 
     def seen_by(self, layer: int) -> Self:
-        """As the owner, or an annotator, has it. Its key differs for each, so that unsent edits never change hands."""
+        """Return the project as the owner, or the annotator, of the layer with this id has it.
+
+        Its key differs for each, so that unsent edits never change hands.
+        """
         if layer == REFERENCE_LAYER:
             return self
         if layer not in self._views:
@@ -88,9 +117,11 @@ class Project:
         return self._views[layer]
 
     def setting(self, name: str) -> Any:
+        """Return a value from the project's `settings.json`, or None if it is not set."""
         return self._settings().get(name)
 
     def set_setting(self, name: str, value: Any) -> None:
+        """Store a value in the project's `settings.json`, and keep the others."""
         with replacing(self.root / "settings.json") as draft:
             draft.write_text(json.dumps(self._settings() | {name: value}, indent=1), encoding="utf-8")
 
@@ -102,40 +133,47 @@ class Project:
             raise BadFileError(path, "not valid settings; delete it to go back to the defaults") from None
 
     def stored_path(self, path: Path) -> Path:
+        """Return a path as the database holds it: relative if it is within the project, so that this can move."""
         return path.relative_to(self.root) if path.is_relative_to(self.root) else path
 
     def video_cache(self, video: Video | VideoFile) -> Path:
+        """Return the folder for a video's playback copy and suggestions."""
         return self.cache / "videos" / f"{video.id}-{video.fingerprint}"
 
     def playback(self, video: Video, frames: int | None = None) -> Path:
-        """The copy of the video's first `frames`, by default all that are prepared. Its waveform lies beside it."""
+        """Return the path of the copy of the video's first `frames`, by default all that are prepared.
+
+        Its waveform lies beside it.
+        """
         return self.video_cache(video) / f"playback-{frames or video.frame_count}.mp4"
 
     def playable(self, video: Video) -> bool:
-        """Whether its playback copy and waveform are there and whole. Call it while the row's session is open."""
+        """Say whether the video's playback copy and waveform are there and whole. The row's session must be open."""
         has_sound = (video.layout or {}).get("has_sound", False)
         return video.frame_count > 0 and is_playable(
             self.playback(video), video.duration, has_sound=has_sound
         )
 
     def features(self, video: Video) -> FeatureCache:
+        """Return the cache of the features that were measured on a video."""
         return FeatureCache(self.cache / "features" / video.fingerprint, self.file_of(video))
 
     def indexed(self, video: Video) -> IndexedVideo:
-        """Call it while the row's session is open."""
+        """Return the video with its frame clock, ready to decode. The row's session must be open."""
         return indexed_of(video, self.root / video.path)
 
     def file_of(self, video: Video | VideoFile) -> KnownFile:
-        """The video's file as it was when it was added."""
+        """Return the video's file as it was when it was added."""
         return KnownFile(self.root / video.path, video.size, video.modified_ns, video.fingerprint)
 
     def check_source(self, video: Video) -> Path:
-        """The video's file, if it is still the one that was added."""
+        """Return the path of the video's file, or raise `BadFileError` if that is gone or has changed."""
         self.file_of(video).check()
         return self.root / video.path
 
 
 def clock_of(video: Video) -> FrameClock:
+    """Return the frame clock of a video's row, or raise `BadFileError` if it is not prepared yet."""
     if video.ticks is None or video.tick_seconds is None:
         raise BadFileError(video.name, "it is not prepared yet")
     return FrameClock(video.ticks, Fraction(video.tick_seconds))
@@ -151,6 +189,7 @@ def indexed_of(video: Video, path: Path) -> IndexedVideo:
 
 
 def store_index(video: Video, indexed: IndexedVideo) -> None:
+    """Write a video's layout and frame clock into its row, from which `indexed_of` reads them."""
     layout = indexed.source.to_json() | {"chunk_starts": indexed.chunk_starts, "origin": indexed.origin}
     video.layout = cast(VideoLayout, layout)
     video.ticks, video.tick_seconds = indexed.clock.ticks, str(indexed.clock.base)

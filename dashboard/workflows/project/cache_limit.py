@@ -14,12 +14,12 @@ _IN_USE_SECONDS = 1800
 
 
 def cache_limit(project: Project) -> float:
-    """In gigabytes."""
+    """Return the size to which the cache is trimmed, in gigabytes."""
     return project.setting("cache_gigabytes") or DEFAULT_GIGABYTES
 
 
 def cache_use(project: Project) -> float | None:
-    """In gigabytes, when it was last trimmed."""
+    """Return the cache's size in gigabytes when it was last trimmed, or None if it never was."""
     try:
         return float((project.cache / "use").read_text())
     except OSError, ValueError:
@@ -27,7 +27,10 @@ def cache_use(project: Project) -> float | None:
 
 
 def trim_cache(project: Project, *, in_use_seconds: float = _IN_USE_SECONDS) -> float:
-    """Returns the gigabytes that are left. What is in use stays, even if that is over the limit."""
+    """Delete what was used longest ago until the cache is within its limit, and return the gigabytes that are left.
+
+    What was used in the last `in_use_seconds` stays, even if that is over the limit.
+    """
     units = []
     for unit in project.cache.glob("*/*"):
         with suppress(FileNotFoundError):

@@ -20,6 +20,7 @@ from vvad.errors import BadFileError
 
 
 def sole_server(root: Path) -> AbstractContextManager:
+    """Take the lock that a project's one server holds, or raise `BadFileError` if another has it."""
     try:
         return FileLock(root / ".server.lock", timeout=0).acquire()
     except Timeout:
@@ -39,7 +40,10 @@ def scratch_folder() -> Path:
 
 
 def open_store(root: Path, backups: Path, database: str | None) -> Store:
-    """The first time that a project in SQLite is given an empty PostgreSQL database, it moves there."""
+    """Open the database that is named, or else the one that the folder remembers, or else its SQLite file.
+
+    The first time that a project in SQLite is given an empty PostgreSQL database, it moves there.
+    """
     file, pointer = root / DATABASE, root / DATABASE_URL
     remembered = pointer.read_text(encoding="utf-8").strip() if pointer.exists() else None
     if not (database or remembered):
@@ -67,7 +71,10 @@ def open_store(root: Path, backups: Path, database: str | None) -> Store:
 
 
 def _open_copy(file: Path) -> Store:
-    """SQLite writes beside a database even to read it, and an older schema must be migrated before it is read."""
+    """Open a temporary copy of a read-only project's database.
+
+    SQLite writes beside a database even to read it, and an older schema must be migrated before it is read.
+    """
     scratch = scratch_folder()
     copy_read_only(file, scratch / DATABASE)
     return Store(scratch / DATABASE, scratch, copy_of=file)

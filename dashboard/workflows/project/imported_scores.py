@@ -31,7 +31,10 @@ def scores_for_stretches(
 def scores_on(
     span: Span, track: int, rows: Sequence[ImportedScores], times: NDArray[np.float64]
 ) -> NDArray[np.float32]:
-    """In each frame, the score of the box that fits ours best, or else of the nearest frame within reach."""
+    """Return a score for each frame of a track's span, whose times are `times`, or NaN where there is none.
+
+    It is that of the imported box that fits ours best, or else that of the nearest frame within reach.
+    """
     scores, best = np.full(len(span.boxes), np.nan, np.float32), np.full(len(span.boxes), SAME_FACE)
     for row in (row for row in rows if row.start < span.stop and row.start + len(row.scores) > span.start):
         theirs = Curve(row.start, row.scores).over(span.start, span.stop)

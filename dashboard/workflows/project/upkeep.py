@@ -33,6 +33,7 @@ def keep_backups(project: Project, over: Event) -> None:
 
 
 def keep_tidy(project: Project, over: Event) -> None:
+    """Trim the cache and look for missing files, at intervals, until `over` is set."""
     pause = _FIRST_SECONDS
     while not over.wait(pause):
         pause = _TIDY_SECONDS

@@ -53,7 +53,7 @@ class CopyTally:
                 self.awaited[name].add(face.video.id)
 
     def prospect(self) -> str:
-        """What the reference holds, and what copying now would do."""
+        """Say what the reference holds, and what copying now would do."""
         held = f"The reference holds {many(self.held, 'copied frame')}." if self.held else ""
         steps = _listed(
             self.added and f"add {many(self.added, 'frame')}",
@@ -65,7 +65,7 @@ class CopyTally:
         return f"{held} {outlook}".strip()
 
     def outcome(self) -> str:
-        """What copying did."""
+        """Say what copying did."""
         steps = _listed(
             self.added and f"{many(self.added, 'frame')} copied to the reference layer",
             self.changed and f"{many(self.changed, 'frame')} corrected",
@@ -75,7 +75,7 @@ class CopyTally:
         return f"{steps}." if self.differs else "There was nothing new to copy."
 
     def waiting(self) -> str:
-        """Whom the labels that cannot be copied yet wait for, if there are any."""
+        """Say whom the labels that cannot be copied yet are waiting for. The text is empty if there are none."""
         if not self.awaited:
             return ""
         videos = len(set().union(*self.awaited.values()))
@@ -84,9 +84,11 @@ class CopyTally:
 
 
 def copies_for(face: AnnotatedFace) -> list[Segment]:
-    """The undisputed labels, on frames that every assignee has labelled or, by marking the video done, passed over.
+    """Return the copies that a face should have in the reference layer.
 
-    The author is everyone who labelled a part of the segment. It names a method where nobody did more than accept.
+    They are the undisputed labels, on frames that every assignee has labelled or, by marking the video done, passed
+    over. The author is everyone who labelled a part of the segment. It names a method where nobody did more than
+    accept.
     """
     ready = _undisputed(face)
     for name in face.unfinished:
@@ -121,7 +123,7 @@ def remove_copies(project: Project) -> str:
 
 
 def _replace_copies(project: Project, wanted: Callable[[AnnotatedFace], list[Segment]]) -> CopyTally:
-    """A batch at a time, so that annotators' edits need not wait for all of it."""
+    """Give each face the `wanted` copies, a batch at a time, so that annotators' edits need not wait for all of it."""
     tally = CopyTally()
     with project.store.write() as session:
         adoptions.take_over_from_imports(session)
@@ -143,7 +145,7 @@ def _replace_copies(project: Project, wanted: Callable[[AnnotatedFace], list[Seg
 
 
 def _undisputed(face: AnnotatedFace) -> NDArray[np.bool_]:
-    """The frames with one label among the annotators, and none of the owner's."""
+    """Mark the frames with one label among the annotators, and none of the owner's."""
     return (face.frames_by_label.sum(axis=0) == 1) & ~face.covered(face.owners_labels)
 
 
@@ -159,6 +161,6 @@ def _by_method(
 
 
 def _listed(*parts: str | int) -> str:
-    """Leaves out the parts that are 0."""
+    """Join the parts as a list in a sentence, and leave out those that are 0."""
     *others, last = [str(part) for part in parts if part] or [""]
     return f"{', '.join(others)} and {last}" if others else last

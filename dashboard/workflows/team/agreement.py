@@ -57,7 +57,7 @@ def agreement(project: Project) -> Findings:
 
 
 def pairs_table(findings: Findings) -> pd.DataFrame:
-    """A row for each two annotators with frames in common."""
+    """Return a table with a row for each two annotators with frames in common."""
     rows = (
         {"Annotators": " and ".join(pair["annotators"])}
         | {title: pair.get(name) for name, title in _TITLES.items()}
@@ -69,7 +69,7 @@ def pairs_table(findings: Findings) -> pd.DataFrame:
 
 
 def describe_agreement(findings: Findings) -> str:
-    """The overall figure and the number of open disputes, in two sentences."""
+    """Give the overall figure and the number of open disputes, in two sentences."""
     if not findings.frames and not findings.open_disputes:
         return "No frame has been labelled speaking or silent by two annotators yet."
     kappa = "undefined" if findings.fleiss_kappa is None else f"{findings.fleiss_kappa:.3f}"
@@ -81,7 +81,7 @@ def describe_agreement(findings: Findings) -> str:
 
 
 def _disputes(face: AnnotatedFace) -> Iterator[Dispute]:
-    """As entries of the review queue, with each annotator's labels."""
+    """Yield the face's open disputes as entries of the review queue, with each annotator's labels."""
     clock, lane = clock_of(face.video), face.reference
 
     def near(segments: list[Segment], early: int, late: int) -> list[tuple[int, int, Label]]:

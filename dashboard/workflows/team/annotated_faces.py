@@ -33,7 +33,7 @@ class AnnotatedFace:
     """The annotators who are assigned the video and have not marked it done."""
 
     def covered(self, segments: list[Segment]) -> NDArray[np.bool_]:
-        """For each frame of the video, whether one of the segments holds it."""
+        """Return for each frame of the video whether one of the segments holds it."""
         mask = np.zeros(self.video.frame_count, bool)
         for s in segments:
             mask[s.start : s.stop] = True
@@ -41,24 +41,27 @@ class AnnotatedFace:
 
     @cached_property
     def frames_by_label(self) -> NDArray[np.bool_]:
-        """For each label and frame, whether any annotator gave it."""
+        """Return for each label and frame whether any annotator gave that label there."""
         everyones = [s for segments in self.answers.values() for s in segments]
         return np.array([self.covered([s for s in everyones if s.label == label]) for label in Label])
 
     def open_disputes(self) -> list[tuple[int, int]]:
-        """Only a label of the owner's settles a dispute, and not one that is a method's accepted suggestion."""
+        """Return the ranges of frames on which annotators differ and that are not settled.
+
+        Only a label of the owner's settles a dispute, and not one that is a method's accepted suggestion.
+        """
         settled = self.covered([s for s in self.owners_labels if s.origin != Origin.ACCEPTED])
         return timeline.runs((self.frames_by_label.sum(axis=0) > 1) & ~settled)
 
 
 def batches(session: Session) -> list[list[int]]:
-    """The ids of the videos that have such faces, in groups that are quick to read."""
+    """Return the ids of the videos that have such faces, in groups that are quick to read."""
     videos = adoptions.annotated_videos(session)
     return [videos[start : start + _BATCH] for start in range(0, len(videos), _BATCH)]
 
 
 def faces(session: Session, batch: list[int]) -> Iterator[AnnotatedFace]:
-    """The faces of these videos, by video and number."""
+    """Yield the faces of these videos, by video and number."""
     videos, chosen = team.with_clocks(session, batch), among_videos(batch)
     copied, unfinished = adoptions.copied(session, batch), team.unfinished(session, batch)
     theirs = {

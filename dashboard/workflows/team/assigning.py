@@ -93,7 +93,7 @@ def deal(holders: dict[int, set[int]], layers: list[int], each: int) -> dict[int
 
 
 def who_has_what(project: Project, datasets: list[str] | None = None, text: str = "") -> list[Holders]:
-    """A row for each video that matches `text`, in order of name, even if nobody has it."""
+    """Return a row for each video that matches `text`, in order of name, even if nobody has it."""
     with project.store.read() as session:
         chosen = _chosen(project, session, datasets, text)
         names = {layer.id: layer.name for layer in team.annotators(session)}
@@ -108,7 +108,7 @@ def who_has_what(project: Project, datasets: list[str] | None = None, text: str 
 
 
 def holders_table(rows: Sequence[Holders]) -> pd.DataFrame:
-    """The rows as people read them."""
+    """Return the rows as people read them."""
     cells = (
         (row.video, *(", ".join(names) or "–" for names in (row.to_do, row.begun, row.done))) for row in rows
     )

@@ -21,11 +21,15 @@ _MOST_WATCHED = 16
 
 
 class Backend(Protocol):
+    """Processes that can run `count` tasks at a time, on this machine or on a cluster."""
+
     count: int
 
-    def start[T](self, task: Callable[[], T]) -> Future[T]: ...
+    def start[T](self, task: Callable[[], T]) -> Future[T]:
+        """Start a task, and return the future of its result."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End the tasks that are running, and let go of the processes."""
 
 
 @dataclass(eq=False)
@@ -36,7 +40,17 @@ class _Task:
 
 
 class Workers:
-    """Tasks wait here, and not in the pool, so that those for a video that somebody is looking at can go first."""
+    """The processes that do the heavy work. They start at first use, and end with `close` or a `with` block.
+
+    Tasks wait here, and not in the pool, so that those for a video that somebody is looking at can go first.
+
+    Parameters
+    ----------
+    count : int, optional
+        How many processes to run on this machine. By default there is one for each core, up to 16.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose cluster does the work instead.
+    """
 
     def __init__(self, count: int | None = None, *, scheduler: str | None = None) -> None:
         if scheduler:
@@ -51,6 +65,7 @@ class Workers:
 
     @property
     def count(self) -> int:
+        """Return how many tasks can run at a time."""
         return self.backend.count
 
     def preload(self, module: str) -> None:
@@ -60,6 +75,7 @@ class Workers:
         self.used = False
 
     def prioritise(self, video: int) -> None:
+        """Let the tasks for the video with this id go ahead of all others that are waiting."""
         with self._lock:
             self._watched = [video, *(other for other in self._watched[:_MOST_WATCHED] if other != video)]
 
@@ -73,6 +89,7 @@ class Workers:
         return task.outcome
 
     def close(self) -> None:
+        """Drop the tasks that are waiting, and end those that are running."""
         with self._lock:
             self._waiting.clear()
         self.backend.close()

@@ -13,7 +13,10 @@ _CONNECT_SECONDS = 15
 
 
 class Cluster:
-    """The scheduler gives a lost worker's tasks to another. A task that kills several in turn fails alone."""
+    """The workers of the Dask scheduler at an address.
+
+    The scheduler gives a lost worker's tasks to another. A task that kills several in turn fails alone.
+    """
 
     def __init__(self, address: str) -> None:
         require("A cluster", "Dask", "cluster", "distributed")
@@ -36,6 +39,7 @@ class Cluster:
         self.count = 2 * len(threads)
 
     def start[T](self, task: Callable[[], T]) -> Future[T]:
+        """Send a task to the cluster, and return the future of its result."""
         from distributed import KilledWorker
 
         outcome: Future[T] = Future()
@@ -55,6 +59,7 @@ class Cluster:
         return outcome
 
     def close(self) -> None:
+        """Disconnect from the scheduler. The cluster itself goes on."""
         self._client.close()
 
 

@@ -22,10 +22,10 @@ _TASK_SECONDS = 6 * 3600
 
 
 class LocalPool:
-    """Started at first use. A task that is cancelled, or that crashes its process, costs only that task.
+    """Processes that start at first use. A task that is cancelled, or that crashes its process, costs only that task.
 
-    Each process is a pool of its own, and has one task at a time. Pebble cancels a task by ending the process that
-    it last saw with it. In a shared pool, that may have gone on to another task, which would then never end.
+    Each process is a pool of its own, and has one task at a time. Pebble cancels a task by ending the process that it
+    last saw with it. In a shared pool, that may have gone on to another task, which would then never end.
     """
 
     def __init__(self, count: int | None) -> None:
@@ -37,6 +37,7 @@ class LocalPool:
         self._lock = Lock()
 
     def start[T](self, task: Callable[[], T]) -> Future[T]:
+        """Give a task to an idle process, and return the future of its result."""
         with self._lock:
             for broken in [pool for pool in self._idle if not pool.active]:
                 self._idle.remove(broken)
@@ -50,6 +51,7 @@ class LocalPool:
         return future
 
     def close(self) -> None:
+        """End every process, busy or not, and wait until all are gone."""
         with self._lock:
             for pool in {*self._idle, *self._busy}:
                 self._end(pool)

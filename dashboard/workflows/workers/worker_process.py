@@ -50,6 +50,7 @@ def set_up_local_worker(lifeline: Connection) -> None:
 
 
 def preload(module: str) -> None:
+    """Import a module, so that the tasks which need it later do not wait for it."""
     import_module(module)
 
 

@@ -10,6 +10,7 @@ down_revision = None
 
 
 def upgrade() -> None:
+    """Create the tables, the reference layer and the project's random key."""
     op.create_table(
         "datasets",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -8,6 +8,7 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    """Create the tables of imports, imported scores and reviews."""
     op.create_table(
         "imports",
         sa.Column("id", sa.Integer(), nullable=False),

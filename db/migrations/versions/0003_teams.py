@@ -8,6 +8,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
+    """Create the table of assignments, and give each layer a credential and a blind setting."""
     op.create_table(
         "assignments",
         sa.Column("id", sa.Integer(), nullable=False),

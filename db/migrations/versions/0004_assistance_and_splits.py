@@ -11,6 +11,7 @@ down_revision = "0003"
 
 
 def upgrade() -> None:
+    """Add the three columns, and carry each video's marks of assistance over into its change log."""
     op.add_column("changes", sa.Column("assisted_by", sa.JSON(), server_default="[]", nullable=False))
     op.add_column("tracks", sa.Column("split_from", sa.Integer(), nullable=True))
     op.add_column("imports", sa.Column("statement", sa.JSON(), nullable=True))
