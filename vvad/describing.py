@@ -13,13 +13,11 @@ import numpy as np
 from vvad.atomic import replacing
 from vvad.errors import check_choice
 from vvad.features.feature_set import Features
-from vvad.features.flow import FlowKind
+from vvad.features.names import DESCRIPTOR_KINDS, FlowKind
 from vvad.video.decoding import decode_chunk
 from vvad.video.fingerprint import KnownFile
 from vvad.video.pictures import Image, full_gray
 from vvad.video.source import probe
-
-KINDS = ("dt", "stip")
 
 _COPY_BYTES = 1 << 22
 
@@ -49,7 +47,7 @@ def describe(
     iterator of dict
         Batches of descriptors, each with arrays by name. `vvad.features.feature_set.gather` joins them.
     """
-    check_choice("kind", kind, KINDS)
+    check_choice("kind", kind, DESCRIPTOR_KINDS)
     check_choice("flow", flow, get_args(FlowKind))
     video = Path(video).expanduser()
     source, file = probe(video), KnownFile.read(video)

@@ -2,10 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import get_args
 
 from dashboard.output_files import DESCRIPTORS, check_output
 from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
+from vvad.features.names import DESCRIPTOR_KINDS, FlowKind
 from vvad.wording import many
 
 
@@ -13,10 +15,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Declare the arguments of `vvad describe`."""
     add = parser.add_argument
     add("video", type=Path, metavar="VIDEO")
-    add("--kind", type=str.lower, choices=("dt", "stip"), required=True, help="dense trajectories or STIP")
+    add(
+        "--kind",
+        type=str.lower,
+        choices=DESCRIPTOR_KINDS,
+        required=True,
+        help=" or ".join(DESCRIPTOR_KINDS.values()),
+    )
     add(
         "--flow",
-        choices=("fast", "farneback"),
+        choices=get_args(FlowKind),
         default="fast",
         help="for dt; farneback matches the reference program",
     )

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from dashboard.cli import option_values as values
 from dashboard.cli import shared_options as shared
@@ -9,7 +10,14 @@ from dashboard.cli.opening_projects import open_project
 from dashboard.terminal import terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError, printable
-from vvad.formats.registry import READABLE
+from vvad.formats.registry import READ_OPTIONS, READABLE
+
+_PARSING: dict[str, dict[str, Any]] = {
+    "switch": {"action": "store_true", "default": False},
+    "rate": {"type": values.positive, "metavar": "N"},
+    "name": {"metavar": "NAME"},
+    "question": {},
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -60,20 +68,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="TIME",
         help="the file's time at which the video starts, if the video is a cut",
     )
-    add(
-        "--master-offset",
-        choices=("added", "not-added"),
-        help="whether ELAN added its master media's offset to the times of a tab-delimited export",
-    )
-    add(
-        "--frame-rate",
-        type=values.positive,
-        metavar="N",
-        help="the rate that Label Studio was configured with",
-    )
-    add("--name", help="of the method that a score table becomes (default: the file's)")
-    add("--score-column", default="score", metavar="NAME", help="the column that holds the scores")
-    add("--logits", action="store_true", help="the scores are logits, not from 0 to 1")
+    for option in READ_OPTIONS.values():
+        declared: dict[str, Any] = (
+            {"choices": list(option.answers)} if option.answers else {"default": option.default}
+        )
+        add(option.flag, help=option.help, **(declared | _PARSING[option.kind]))
     existing = parser.add_mutually_exclusive_group()
     for flag, how in (("--replace", "replace"), ("--keep-existing", "keep")):
         existing.add_argument(

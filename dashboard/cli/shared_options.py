@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dashboard.cli import option_values as values
+from vvad.evaluation.names import LEVELS
 from vvad.methods.registry import DEFAULT_PRESET, METHODS, PRESETS
 
 METHOD: dict[str, Any] = {"type": values.method, "metavar": "NAME"}
@@ -57,7 +58,7 @@ def sound_track(parser: ArgumentParser) -> None:
 def figures(parser: ArgumentParser) -> None:
     """Add `--level` and `--json`, which say how figures are counted and where they are written."""
     add = parser.add_argument
-    add("--level", choices=("frame", "clip"), default="frame", help="what is counted (default: frame)")
+    add("--level", choices=LEVELS, default="frame", help="what is counted (default: frame)")
     add("--json", type=Path, metavar="FILE", help="also write the figures here")
 
 

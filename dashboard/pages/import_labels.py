@@ -24,19 +24,17 @@ from db.queries.catalogue import project_revision
 from vvad.atomic import replacing
 from vvad.errors import WorkbenchError
 from vvad.formats.parsing.words import MEANINGS, folded
-from vvad.formats.registry import FORMATS
+from vvad.formats.read_options import ReadOption
+from vvad.formats.registry import FORMATS, READ_OPTIONS
 from vvad.timeline import Label
 
 _MOST_QUESTIONS = 12
 _MOST_WORDS = 12
 _MOST_FACES = 16
 _MOST_FAULTS = 3
-_FIELDS = {
-    "--offset": "The file's time at which the video starts, in seconds",
-    "--frame-rate": "Label Studio's frame rate",
-    "--name": "Name for a score table",
-    "--score-column": "Column of scores",
-    "--logits": "The scores are logits",
+_ASKED = [option for option in READ_OPTIONS.values() if option.kind != "question"]
+_FIELDS = {"--offset": "The file's time at which the video starts, in seconds"} | {
+    option.flag: option.title for option in _ASKED
 }
 """What stands on this page for each option that a message may name."""
 
@@ -109,11 +107,19 @@ def _choices() -> Choices:
             gaps_silent=gaps_silent,
             skip_missing=skip_missing,
             offset=st.number_input(_FIELDS["--offset"], -1e7, 1e7, 0.0, 1.0),
-            frame_rate=st.number_input(_FIELDS["--frame-rate"], 0.1, 1000.0, None),
-            name=st.text_input(_FIELDS["--name"], placeholder="The file's") or None,
-            score_column=st.text_input(_FIELDS["--score-column"], "score") or "score",
-            logits=st.checkbox(_FIELDS["--logits"]),
+            **{option.name: _ask(option) for option in _ASKED},
         )
+
+
+def _ask(option: ReadOption) -> Any:
+    match option.kind:
+        case "switch":
+            return st.checkbox(option.title)
+        case "rate":
+            return st.number_input(option.title, 0.1, 1000.0, None)
+        case "name":
+            typed = st.text_input(option.title, option.default or "", placeholder=option.placeholder)
+            return typed or option.default
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading…")
@@ -173,7 +179,7 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     listed = [
         (word, meaning, count)
         for word, meaning, count in preview.words
-        if not (choices.speech_text or "whisper" in files.formats)
+        if not (choices.speech_text or files.has_transcript)
         or meaning != Label.SPEAKING
         or folded(word) in decided["words"]
     ]

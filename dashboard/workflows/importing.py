@@ -16,7 +16,7 @@ from dashboard.workflows.work import Work
 from db.history import import_log
 from db.models import Import
 from vvad.errors import BadFileError, WorkbenchError, printable
-from vvad.formats.parsing.incoming import Recording
+from vvad.formats.parsing.incoming import Recording, Wording
 from vvad.formats.reading import read_paths
 from vvad.wording import layer_title, many
 
@@ -32,6 +32,16 @@ class FilesToImport:
     recordings: list[list[Recording]]
     unread: str
     """A sentence that names what they hold and is not read, if there is any."""
+
+    @property
+    def has_transcript(self) -> bool:
+        """Say whether a file's format tells that its words are what was said, and not labels."""
+        return any(
+            tier.wording == Wording.TRANSCRIPT
+            for of_file in self.recordings
+            for r in of_file
+            for tier in r.tiers
+        )
 
 
 class _VideoCounts(NamedTuple):

@@ -167,3 +167,26 @@ def test_undo_asks_first(project, bring):
         next(button for button in page.button if button.label == "Undo…").click().run()
     assert len(standing_imports(project)) == 2
     assert [button.label for button in page.button].count("Undo the import") == 1
+
+
+def test_the_page_has_a_field_for_each_option_that_a_message_names(project, tmp_path):
+    (path := tmp_path / "theirs.csv").write_text("frame,raw_score\n0,-2\n1,3\n")
+    page = page_of(project.root)
+    page.text_input[0].set_value(str(path)).run()
+    next(box for box in page.text_input if box.label == "Column of scores").set_value("raw_score").run()
+    assert "“The scores are logits” under More" in page.error[0].value
+    next(box for box in page.checkbox if box.label == "The scores are logits").check().run()
+    assert not page.error
+    assert page.markdown[0].value.startswith("Read as Score table")
+
+
+def test_the_page_offers_meanings_for_labels_and_not_for_a_transcripts_words(project, tmp_path):
+    (tmp_path / "said.json").write_text(
+        '{"text": "hello", "segments": [{"start": 0, "end": 1, "text": "hello"}]}'
+    )
+    (tmp_path / "marks.txt").write_text("0\t1\tspeaking")
+    page = page_of(project.root)
+    for name, kind, boxes in (("said.json", "Whisper", 0), ("marks.txt", "Audacity", 1)):
+        page.text_input[0].set_value(str(tmp_path / name)).run()
+        assert page.markdown[0].value.startswith(f"Read as {kind}")
+        assert len(page.selectbox) == boxes

@@ -1,17 +1,14 @@
 """Dense optical flow at every level of a pyramid."""
 
-from typing import Literal
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.features.names import FlowKind
 from vvad.video.pictures import Image
 
 Flow = NDArray[np.float32]
 """Shape (height, width, 2): the motion across and down, in pixels of that level."""
-
-FlowKind = Literal["farneback", "fast"]
 
 
 class PyramidFlow:

@@ -13,7 +13,8 @@ import numpy as np
 
 from vvad.features import trajectory_kernels as kernels
 from vvad.features.feature_set import Features, FeatureSet, Marks
-from vvad.features.flow import Flow, FlowKind, PyramidFlow
+from vvad.features.flow import Flow, PyramidFlow
+from vvad.features.names import FlowKind
 from vvad.features.trajectory_kernels import Floats
 from vvad.video.pictures import Image
 

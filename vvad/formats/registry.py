@@ -5,6 +5,7 @@ A format's module has `write(videos, target)`, or `recognises(document)` and `re
 
 from dataclasses import dataclass
 
+from vvad.formats.read_options import FRAME_RATE, MASTER_OFFSET, SCORE_OPTIONS, ReadOption
 from vvad.formats.write_options import AVA_OPTIONS, CLIP_OPTIONS, FRAMES_OPTIONS, Option
 
 
@@ -23,6 +24,8 @@ class Format:
     needs_boxes: bool = False
     options: tuple[Option, ...] = ()
     """Those that it takes when it writes."""
+    read_options: tuple[ReadOption, ...] = ()
+    """Those that it takes when it reads."""
     file_for_each_video: bool = False
     cuts_video: bool = False
     """Whether it always cuts pictures and sound out of the videos."""
@@ -67,6 +70,7 @@ FORMATS = {
         (".json",),
         1024,
         needs_boxes=True,
+        read_options=(FRAME_RATE,),
     ),
     "eaf": Format(
         "ELAN",
@@ -120,6 +124,7 @@ FORMATS = {
         1024,
         needs_boxes=True,
         options=AVA_OPTIONS,
+        read_options=SCORE_OPTIONS,
     ),
     "boris": Format("BORIS", "Aggregated events.", "boris", _TABLES, writes=False),
     "scores": Format(
@@ -129,6 +134,7 @@ FORMATS = {
         (*_TABLES, ".parquet"),
         1024,
         writes=False,
+        read_options=SCORE_OPTIONS,
     ),
     "csv": Format(
         "Segments (CSV)",
@@ -138,7 +144,9 @@ FORMATS = {
         1024,
         provenance=True,
     ),
-    "elan-text": Format("ELAN text", "Tab-delimited text.", "elan_text", _TABLES, writes=False),
+    "elan-text": Format(
+        "ELAN text", "Tab-delimited text.", "elan_text", _TABLES, writes=False, read_options=(MASTER_OFFSET,)
+    ),
     "audacity": Format(
         "Audacity labels",
         "A label track for each video.",
@@ -159,4 +167,5 @@ FORMATS = {
 
 WRITABLE = sorted((name for name, kind in FORMATS.items() if kind.writes), key=lambda name: name != "csv")
 READABLE = [name for name, kind in FORMATS.items() if kind.suffixes]
+READ_OPTIONS = {option.name: option for kind in FORMATS.values() for option in kind.read_options}
 SUFFIXES = {suffix for kind in FORMATS.values() for suffix in kind.suffixes}

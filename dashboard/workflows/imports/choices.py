@@ -8,6 +8,7 @@ from typing import Literal
 from vvad.errors import BadFileError, WorkbenchError
 from vvad.formats.parsing.incoming import ReadOptions, Recording, Tier
 from vvad.formats.parsing.words import folded
+from vvad.formats.read_options import USUAL_SCORE_COLUMN
 
 SKIP = "skip"
 
@@ -65,7 +66,7 @@ class Choices:
     master_offset: Literal["added", "not-added"] | None = None
     frame_rate: float | None = None
     name: str | None = None
-    score_column: str = "score"
+    score_column: str = USUAL_SCORE_COLUMN
     logits: bool = False
     answers: dict[str, str] = field(default_factory=dict)
 

@@ -25,6 +25,7 @@ from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.parsing.document import fault_in, quoted
 from vvad.formats.parsing.incoming import Canvas, Content, Mark, Recording, Tier, Wording
 from vvad.formats.parsing.words import MEANINGS, UNLABELLED, folded, has_labels, meanings
+from vvad.formats.read_options import USUAL_SCORE_COLUMN
 from vvad.methods import registry
 from vvad.timeline import Label, Segment
 
@@ -271,7 +272,7 @@ def _meanings(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark]) -
 
 
 def _method_name(recording: Recording, choices: Choices) -> str:
-    usual = recording.path.stem + (choices.score_column != "score") * f"-{choices.score_column}"
+    usual = recording.path.stem + (choices.score_column != USUAL_SCORE_COLUMN) * f"-{choices.score_column}"
     name = folded(printable(choices.name or usual))[:80]
     if name in registry.METHODS or not name:
         raise BadFileError(

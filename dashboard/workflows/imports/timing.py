@@ -7,11 +7,7 @@ from dashboard.workflows.project import indexed_of
 from db.models import Video
 from vvad.errors import printable
 from vvad.formats.parsing.incoming import Canvas, Link, Recording
-
-_MASTER_OFFSET = {
-    "added": "Yes, “Add master media time offset” was ticked",
-    "not-added": "No, they are the times that ELAN shows",
-}
+from vvad.formats.read_options import MASTER_OFFSET
 
 
 def canvas_for(recording: Recording, video: Video, links: list[Link], asking: Questionnaire) -> Canvas | None:
@@ -56,8 +52,8 @@ def _added_offset(recording: Recording, asking: Questionnaire) -> Fraction | Non
     answer = asking.choices.master_offset or asking.ask(
         "master offset",
         f"{printable(recording.path.name)}: its first media file has an offset of "
-        f"{float(recording.doubtful_offset):g} s in ELAN. Was that added to its times when it was exported?",
-        _MASTER_OFFSET,
+        f"{float(recording.doubtful_offset):g} s in ELAN. {MASTER_OFFSET.title}",
+        MASTER_OFFSET.answers,
         "Pass --master-offset added if “Add master media time offset” was ticked, and otherwise "
         "--master-offset not-added; or import the .eaf file.",
     )

@@ -12,6 +12,7 @@ from typing import TypedDict
 
 from vvad.formats.naming import Hint, hint_in, is_numbered_voice
 from vvad.formats.parsing.document import fault_in
+from vvad.formats.read_options import USUAL_SCORE_COLUMN
 from vvad.timeline import FrameClock, Origin
 from vvad.tracks import Curve, Span
 from vvad.video.indexed import Zero
@@ -26,7 +27,7 @@ class ReadOptions:
 
     frame_rate: Fraction | None = None
     """The rate that Label Studio was configured with, where its export does not tell."""
-    score_column: str = "score"
+    score_column: str = USUAL_SCORE_COLUMN
     logits: bool = False
 
 
