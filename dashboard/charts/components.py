@@ -1,13 +1,12 @@
 """Features along their first two or three principal components."""
 
-from html import escape
-
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 from plotly.colors import qualitative
 
 from dashboard import colours
+from dashboard.charts.escaping import escape_html
 from dashboard.charts.thinning import Groups
 
 _COLOURS = colours.LABELS | {"correct": "#9BB8A9", "missed": "#D55E00", "false alarm": "#7B4FD0"}
@@ -27,7 +26,7 @@ def component_scatter(
         axes = dict(zip("xyz", coordinates[drawn[name]].T, strict=False))
         marker = {"color": colour, "size": 5 if dimensions == 2 else 3, "opacity": 0.6}
         trace = go.Scatter3d if dimensions == 3 else go.Scattergl
-        title = f"{escape(name, quote=False)} ({len(rows):,})"
+        title = f"{escape_html(name)} ({len(rows):,})"
         figure.add_trace(trace(**axes, name=title, mode="markers", marker=marker, hoverinfo="none"))
     titles = {
         f"{axis}axis_title": f"Component {n + 1} ({explained[n]:.1%})"

@@ -99,9 +99,14 @@ def whole_frame_track(session: Session, video: Video) -> tuple[int, list[Operati
     whole = (Track.video_id == video.id, Track.kind == TrackKind.WHOLE_FRAME, ~Track.removed)
     if present := session.scalar(select(Track.id).where(*whole)):
         return present, []
+    return new_track(session, video, TrackKind.WHOLE_FRAME, None, [whole_frame_span(video)])
+
+
+def whole_frame_span(video: Video) -> Span:
+    """Return a box around the whole picture for each of the video's frames."""
     layout = video.layout or {}
-    boxes = np.tile(np.array([0, 0, layout["width"], layout["height"]], np.float32), (video.frame_count, 1))
-    return new_track(session, video, TrackKind.WHOLE_FRAME, None, [Span(0, boxes)])
+    box = np.array([0, 0, layout["width"], layout["height"]], np.float32)
+    return Span(0, np.tile(box, (video.frame_count, 1)))
 
 
 def split_track(session: Session, video: Video, track: Track, frame: int) -> Iterator[Operation]:

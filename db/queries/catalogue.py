@@ -9,7 +9,7 @@ from sqlalchemy import case, exists, func, select
 from sqlalchemy.orm import Session, joinedload, undefer
 
 from db.models import Dataset, Video, VideoState
-from db.queries.filters import OPENABLE, Filter, among_videos, has_labels
+from db.queries.filters import NOT_REPLACED, OPENABLE, Filter, among_videos, has_labels
 from db.queries.lanes import labelled_out_of_view, lanes
 from db.queries.search import IS_CUT_SHORT, VideoSearch, ids_in
 from vvad.errors import WorkbenchError
@@ -52,12 +52,13 @@ def video_ids(session: Session, *where: Filter) -> list[int]:
 
 def current_videos(session: Session, *where: Filter) -> list[Video]:
     """Return the prepared videos that no other file has replaced, in order of name, with their clocks loaded."""
-    videos = select(Video).where(OPENABLE, Video.state != VideoState.REPLACED, *where).order_by(Video.name)
-    return list(
-        session.scalars(
-            videos.options(undefer(Video.layout), undefer(Video.ticks), joinedload(Video.dataset))
-        )
-    )
+    return videos_with_clocks(session, OPENABLE, NOT_REPLACED, *where)
+
+
+def videos_with_clocks(session: Session, *where: Filter) -> list[Video]:
+    """Return the videos that pass the filters, in order of name, with their clocks, layouts and datasets loaded."""
+    loaded = (undefer(Video.layout), undefer(Video.ticks), joinedload(Video.dataset))
+    return list(session.scalars(select(Video).where(*where).options(*loaded).order_by(Video.name)))
 
 
 def newest_video(session: Session) -> int:

@@ -5,10 +5,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import and_, func, select
-from sqlalchemy.orm import Session, joinedload, undefer
+from sqlalchemy.orm import Session
 
 from db.models import SegmentRow, Speaker, Track, Video
-from db.queries.catalogue import chosen_datasets
+from db.queries.catalogue import chosen_datasets, videos_with_clocks
 from db.queries.filters import OPENABLE, in_datasets
 from db.queries.lanes import Lane, lanes, spans
 from vvad.errors import WorkbenchError
@@ -104,8 +104,7 @@ class SelectedLabels:
                 video: [SelectedLane(lane, unchosen.get(lane.id, []), lane.id in wanted) for lane in group]
                 for video, group in groupby(chosen, lambda lane: lane.video_id)
             }
-            loaded = (undefer(Video.layout), undefer(Video.ticks), joinedload(Video.dataset))
-            for video in session.scalars(select(Video).where(batch).options(*loaded).order_by(Video.name)):
+            for video in videos_with_clocks(session, batch):
                 yield video, by_video.get(video.id, [])
 
 

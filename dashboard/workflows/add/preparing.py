@@ -28,8 +28,7 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
     A playback copy that is deleted or damaged is made again. Tracks that are stored stay as they are. Without a
     `face_model`, the cascades find the faces.
     """
-    with project.store.read() as session:
-        folder = project.video_cache(get_video(session, video_id))
+    folder = project.cache_of(video_id)
     # A command and the server may come to the same video; the second waits, and finds it done.
     with work.holding(folder):
         with project.store.read() as session:

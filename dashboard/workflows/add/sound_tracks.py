@@ -12,9 +12,7 @@ from vvad.video.playback import assemble, is_whole, waveform_of
 
 def choose_sound_track(project: Project, work: Work, video_id: int, number: int) -> None:
     """Use the track of this number, from 1, for playback, the waveform, suggestions and exports. Labels stay."""
-    with project.store.read() as session:
-        folder = project.video_cache(get_video(session, video_id))
-    with work.holding(folder):
+    with work.holding(project.cache_of(video_id)):
         with project.store.write() as session:
             video = get_video(session, video_id)
             if video.state != VideoState.READY:

@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from dashboard.workflows.export.folder import draft_in, listing_in, put_in_place
 from dashboard.workflows.export.source_files import SourceFiles
 from dashboard.workflows.project import Project
+from dashboard.workflows.project.cache_limit import keep_newest
 from dashboard.workflows.selection import Selection, records
 from dashboard.workflows.work import Work
 from vvad.atomic import replacing
@@ -152,9 +153,7 @@ def export_for_download(
     project: Project, work: Work, key: str, name: str, selection: Selection, options: WriteOptions
 ) -> str:
     """Export into one file, zipped if need be, which `download_of` finds by `key`. Return the export's notes."""
-    earlier = sorted(_downloads(project).glob("*"), key=lambda folder: folder.stat().st_mtime)
-    for folder in earlier[:-_KEPT_DOWNLOADS]:
-        shutil.rmtree(folder, ignore_errors=True)
+    keep_newest(_downloads(project), _KEPT_DOWNLOADS)
     home = _downloads(project) / key
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir(parents=True, exist_ok=True)

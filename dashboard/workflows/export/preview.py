@@ -1,6 +1,5 @@
 """What an export of clips would hold: their counts, and the first seconds of a few of them."""
 
-import shutil
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from dashboard.workflows.export import left_out_notes
 from dashboard.workflows.export.source_files import SourceFiles
 from dashboard.workflows.project import Project
+from dashboard.workflows.project.cache_limit import keep_newest
 from dashboard.workflows.selection import Selection, records
 from dashboard.workflows.work import Work
 from vvad.atomic import replacing
@@ -72,8 +72,7 @@ def stored_preview(project: Project, key: str) -> Preview | None:
 def make_preview(project: Project, work: Work, key: str, selection: Selection, options: WriteOptions) -> None:
     """Plan the export as `export` would, and leave the result for `stored_preview`."""
     home = preview_folder(project, key)
-    for folder in sorted(home.parent.glob("*"), key=lambda folder: folder.stat().st_mtime)[:-_KEPT]:
-        shutil.rmtree(folder, ignore_errors=True)
+    keep_newest(home.parent, _KEPT)
     home.mkdir(parents=True, exist_ok=True)
     stage, left_out = Stage("Planning clips"), Counter[str]()
     work.stage = stage

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from db.history.changes import has_standing_edits
+from db.history.edits import whole_frame_span
 from db.models import TrackKind, Video
 from db.queries.filters import TRACK_IN_SIGHT, is_track, is_video
 from db.queries.lanes import lanes, segments_near, spans
@@ -100,11 +101,7 @@ class Draft:
         """Return the video's off-screen or whole-frame lane, which is made if need be."""
         if of_kind := [face for face in self.faces if face.kind == kind]:
             return of_kind[0]
-        layout = self.video.layout or {}
-        whole = np.tile(
-            np.array([0, 0, layout["width"], layout["height"]], np.float32), (self.video.frame_count, 1)
-        )
-        return self.add(kind, [] if kind == TrackKind.OFF_SCREEN else [Span(0, whole)])
+        return self.add(kind, [] if kind == TrackKind.OFF_SCREEN else [whole_frame_span(self.video)])
 
     def numbered(self, number: int) -> DraftFace:
         """Return the face of this number, which is brought back or made if it is not in sight."""

@@ -15,7 +15,7 @@ from dashboard.workflows.video_files import is_project
 from db.models import REFERENCE_LAYER, Video, VideoLayout
 from db.queries import team
 from db.queries.catalogue import VideoFile
-from db.queries.rows import project_key
+from db.queries.rows import get_video, project_key
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.features.cache import FeatureCache
@@ -139,6 +139,11 @@ class Project:
     def video_cache(self, video: Video | VideoFile) -> Path:
         """Return the folder for a video's playback copy and suggestions."""
         return self.cache / "videos" / f"{video.id}-{video.fingerprint}"
+
+    def cache_of(self, video_id: int) -> Path:
+        """Return the `video_cache` of the video with this id. Work that changes the playback copy holds it."""
+        with self.store.read() as session:
+            return self.video_cache(get_video(session, video_id))
 
     def playback(self, video: Video, frames: int | None = None) -> Path:
         """Return the path of the copy of the video's first `frames`, by default all that are prepared.

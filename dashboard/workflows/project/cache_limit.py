@@ -51,6 +51,12 @@ def trim_cache(project: Project, *, in_use_seconds: float = _IN_USE_SECONDS) -> 
     return total
 
 
+def keep_newest(parent: Path, count: int) -> None:
+    """Delete all of a cache folder's subfolders but the `count` that were changed last."""
+    for folder in sorted(parent.glob("*"), key=lambda folder: folder.stat().st_mtime)[:-count]:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _size(path: Path | os.DirEntry[str]) -> int:
     if not path.is_dir():
         return path.stat().st_size
