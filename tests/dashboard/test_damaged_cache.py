@@ -74,7 +74,7 @@ def test_every_sound_copy_counts_as_playable(awkward_project):
 def test_a_damaged_chunk_of_an_unfinished_video_is_scanned_again(demo, tmp_path, suffix):
     project, part = Project(demo), tmp_path / "0.mp4"
     stretch = first_stretch(project)
-    arguments = (project.file_of(stretch.video), stretch.video.source, 0, None, part)
+    arguments = (stretch.cache.file, stretch.video.source, 0, None, part)
     scan_into(*arguments)
     path = part.with_suffix(suffix)
     size = path.stat().st_size

@@ -26,13 +26,14 @@ if AVAILABLE:
 
         def start(self):
             _start_template()
-            self.environment = dict(os.environ)
+            self.environment, self.template_key = dict(os.environ), forkserver._forkserver._forkserver_authkey
             super().start()
 
         def run(self):
             os.environ.clear()
             os.environ.update(self.environment)
             forkserver._forkserver.ensure_running = lambda: None  # Its children come from the same template.
+            forkserver._forkserver._forkserver_authkey = self.template_key
             super().run()
 
     class _Context(ForkServerContext):

@@ -12,8 +12,9 @@ import sqlite3
 import subprocess
 import sysconfig
 import time
-from contextlib import ExitStack, chdir, closing, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, closing, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from random import SystemRandom
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 from unittest.mock import patch
@@ -25,6 +26,7 @@ from dashboard.cli import main
 from tests.support import forks
 
 VVAD = Path(sysconfig.get_path("scripts"), "vvad")
+_PORTS = SystemRandom()
 
 
 def vvad(*arguments, env=None, cwd=None):
@@ -120,6 +122,13 @@ def eventually(condition, seconds=60):
     return result
 
 
+def _free_port():
+    """From below the range of outgoing connections, which could take it while the server starts or is stopped."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := _PORTS.randrange(10_000, 32_000))):
+            return port
+
+
 class Server:
     """`http` carries the owner's credential. A browser gets it by visiting `entrance`, or from `let_in`.
 
@@ -131,8 +140,7 @@ class Server:
     """Each is called with every server that has started."""
 
     def __init__(self, project, *command, program=None, env=None, opens_browser=False):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
         self.project, self.url = project, f"http://127.0.0.1:{self.port}"
         self.program = program or (VVAD if env else None)
         self.environment = os.environ | (env or {})

@@ -105,6 +105,7 @@ def is_playable(playback: Path, seconds: float, *, has_sound: bool) -> bool:
         return False
 
 
+@may_hang
 def picture_at(playback: Path, seconds: float) -> Picture:
     """Return the copy's frame that is on screen at this time."""
     with playback.open("rb") as file, av.open(file, "r") as container:
