@@ -6,7 +6,7 @@ import os
 from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
-from threading import Thread
+from threading import Thread, local
 
 from vvad.faces.cascades import Cascades
 from vvad.faces.detector import FaceDetector
@@ -17,6 +17,7 @@ _FILE = "face_detection_yunet_2023mar.onnx"
 _REVISION = "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"
 _SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 _HUB_SECONDS = 8
+_this_thread = local()
 
 OFFLINE_NOTICE = (
     "The YuNet face model could not be fetched, so OpenCV's bundled cascades find the faces. "
@@ -35,10 +36,12 @@ def face_model() -> Path | None:
     return _hub_model()
 
 
-@cache
 def load_detector(model: Path | None) -> FaceDetector:
-    """Return the detector for what `face_model` gave. Each process loads it once."""
-    return Cascades() if model is None else YuNet(model)
+    """Return the detector for what `face_model` gave. Each thread loads its own, since two cannot share one."""
+    detectors: dict[Path | None, FaceDetector] = vars(_this_thread).setdefault("detectors", {})
+    if model not in detectors:
+        detectors[model] = Cascades() if model is None else YuNet(model)
+    return detectors[model]
 
 
 @cache
