@@ -36,8 +36,9 @@ def test_every_label_key_erase_and_the_rest_silent(labeller):
 
 @pytest.mark.parametrize(("reaction", "frames"), [(0, 0), (400, 10)])
 def test_holding_a_key_paints_while_it_plays_less_the_reaction_time(labeller, page, reaction, frames):
-    page.locator("#reaction").fill(str(reaction))
-    labeller.press("Enter")
+    page.locator("#reaction").click()
+    labeller.press("Control+a", *str(reaction), "Enter")
+    expect(page.locator("#reaction")).to_have_value(str(reaction))
     # The keys are pressed from within the page, so that the frame at each moment is known exactly.
     page.locator("#labeller").evaluate(
         """root => {

@@ -158,8 +158,9 @@ class Labeller:
         return area["x"] + share * area["width"], area["y"] + 60 + 46 * row + 32
 
     def colour_on_lane(self, share, row=0):
+        """At half of its height, where no label's word is written."""
         x, y = self.on_lane(share, row)
-        shot = self.page.screenshot(clip={"x": x, "y": y, "width": 1, "height": 1})
+        shot = self.page.screenshot(clip={"x": x, "y": y - 9, "width": 1, "height": 1})
         return (
             "#"
             + bytes(cv2.imdecode(np.frombuffer(shot, np.uint8), cv2.IMREAD_COLOR)[0, 0, ::-1]).hex().upper()

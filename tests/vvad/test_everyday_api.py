@@ -133,7 +133,7 @@ BLANK = np.zeros((32, 32, 3), np.uint8)
     ("call", "message"),
     [
         (lambda v: vvad.describe("x.mp4", "STIP"), "no kind “STIP”. The kinds are dt, stip."),
-        (lambda v: vvad.describe("x.mp4", "dt", flow="slow"), "The flows are farneback, fast."),
+        (lambda v: vvad.describe("x.mp4", "dt", flow="slow"), "The flows are fast, farneback."),
         (lambda v: vvad.detect("x.mp4", "lip"), "The methods are lips, "),
         (lambda v: vvad.detect("x.mp4", "dt-svm"), "learns from labels"),
         (lambda v: vvad.detect("x.mp4", type(create("lips"))), r"not its class: Lips\(\)"),
