@@ -30,11 +30,20 @@ def interpreter() -> str:
     return sys.executable
 
 
+def wanted_state() -> str:
+    """Return what an installation depends on: pyproject.toml, and the place of the clone."""
+    return hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
+
+
+def note_installed(extras: str) -> None:
+    """Record that the environment has the project with these extras, however they were installed."""
+    (ENVIRONMENT / f"installed{extras}").write_text(wanted_state())
+
+
 def install(extras: str) -> None:
-    """Install once for each state of pyproject.toml and each place of the clone."""
-    state = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
+    """Install the project with these extras, unless that has been done."""
     stamp = ENVIRONMENT / f"installed{extras}"
-    if stamp.exists() and stamp.read_text() == state:
+    if stamp.exists() and stamp.read_text() == wanted_state():
         return
     python = interpreter()
     print(f"Installing into {ENVIRONMENT}. The first time takes a minute or two.", file=sys.stderr)
@@ -48,7 +57,7 @@ def install(extras: str) -> None:
             sys.exit(
                 f"The installation failed; its message is above. With Python {PYTHON}, it needs no compiler."
             )
-    stamp.write_text(state)
+    note_installed(extras)
 
 
 def main(arguments: list[str]) -> None:

@@ -8,7 +8,7 @@ from tests.support.gates import held
 from tests.support.labeller import Labeller
 from tests.support.running import Server, eventually, query
 
-RATE = 2
+RATE = 1
 FRAMES = 600 * RATE
 PADDING = 400 << 20
 
@@ -29,7 +29,7 @@ def test_a_large_ten_minute_upload_is_labelled_while_it_is_prepared_and_stays_ou
         images(),
         steady(FRAMES, RATE),
         rate=RATE,
-        options={"g": "4", "preset": "ultrafast"},
+        options={"g": "2", "preset": "ultrafast"},
     )
     with path.open("r+b") as file:  # An empty box that players skip.
         end = file.seek(0, 2)
@@ -49,16 +49,16 @@ def test_a_large_ten_minute_upload_is_labelled_while_it_is_prepared_and_stays_ou
 
         with held(server.project / "media/uploads/long.mp4", from_chunk=2):
             page.locator("input[type=file]").set_input_files(path)
-            watched(lambda: query(server.project, "SELECT 1 FROM videos WHERE frame_count > 40"))
+            watched(lambda: query(server.project, "SELECT 1 FROM videos WHERE frame_count > 20"))
             labeller = Labeller(page, server, "long.mp4")
-            labeller.mark(30, 39, "s")
-            assert labeller.stored() == [(30, 40, "speaking")]
+            labeller.mark(10, 19, "s")
+            assert labeller.stored() == [(10, 20, "speaking")]
             assert query(server.project, "SELECT state FROM videos") == [("preparing",)]
         watched(lambda: page.locator("#time").inner_text().endswith("10:00.00"))
-        labeller.shows(39)
+        labeller.shows(19)
         labeller.press("End", "s")
         labeller.shows(FRAMES - 1)
         assert labeller.number_on_screen() == FRAMES - 1
-        assert labeller.stored() == [(30, 40, "speaking"), (FRAMES - 1, FRAMES, "speaking")]
+        assert labeller.stored() == [(10, 20, "speaking"), (FRAMES - 1, FRAMES, "speaking")]
         assert query(server.project, "SELECT count(*) FROM tracks") == [(1,)]
         assert max(sizes) - sizes[0] < PADDING / 3

@@ -118,6 +118,9 @@ def test_the_python_api_works_in_a_notebooks_kernel(python, study):
     assert any("MyMethod" in c.get("data", {}).get("text/html", "") for c in contents)
 
 
-def test_the_main_job_works_from_an_installed_wheel(installed, page, tmp_path):
+def test_the_main_job_works_from_an_installed_wheel(installed, demo_videos, page, tmp_path):
+    # The demo keeps what is drawn already, so only the clip that is labelled here is drawn again.
+    shutil.copytree(demo_videos, tmp_path / "project/media/demo")
+    (tmp_path / "project/media/demo/s2/unlabelled.mp4").unlink()
     with Server(tmp_path / "project", program=installed) as server:
         do_main_job(page, server)

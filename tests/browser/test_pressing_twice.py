@@ -48,7 +48,7 @@ class Hasty:
 
     def settle(self):
         self.server.idle()
-        expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0)
+        expect(self.page.locator(".job")).to_have_count(0)
         self.drawn()
 
     def drawn(self):
@@ -80,7 +80,7 @@ class Hasty:
         self.settle()
         ((last,),) = self.rows("SELECT coalesce(max(id), 0) FROM jobs")
         self.double_click(title)
-        expect(self.page.get_by_role("button", name="Cancel").first).to_be_visible()
+        expect(self.page.locator(".job").first).to_be_visible()
         self.drawn()
         ((job,),) = self.rows(f"SELECT id FROM jobs WHERE id > {last}")
         self.server.http.post(f"/api/jobs/{job}/cancel", json={}).raise_for_status()

@@ -19,6 +19,8 @@ from tests.support.running import Server
 from tests.support.slow_link import SlowLink
 
 FRAMES = 750
+SAME_BRIGHTNESS = np.array([[1, -0.194, 0], [0, -0.509, 1]])
+"""Noise in these two colours makes a large file, in which the face detector finds nothing to look into."""
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +30,9 @@ def noisy_server(tmp_path_factory, workers):
     def images():
         for n in range(FRAMES):
             image = numbered(n, (192, 144))
-            image[24:] = noise.integers(0, 256, (120, 192, 1))
+            image[24:] = (
+                128 + noise.integers(-100, 100, (60, 96, 2)).repeat(2, 0).repeat(2, 1) @ SAME_BRIGHTNESS
+            )
             yield image
 
     write_clip(folder / "noise.mp4", images(), steady(FRAMES), options={"g": "50", "preset": "ultrafast"})

@@ -45,6 +45,7 @@ def launch(playwright, name):
                 "media.autoplay.default": 0,
                 # Each further content process costs a start of its own.
                 "fission.autostart": False,
+                "javascript.options.ion": False,
                 "dom.ipc.processPrelaunch.enabled": False,
             },
         )
@@ -53,6 +54,8 @@ def launch(playwright, name):
         args=[
             "--disable-background-networking",
             "--disable-gpu",
+            # A page lives for seconds, so optimising its scripts would cost more than it saves.
+            "--js-flags=--max-opt=1 --single-threaded --min-semi-space-size=64",
             f"--host-resolver-rules=MAP {INSECURE_NAME} 127.0.0.1",
         ],
     )
