@@ -1,15 +1,14 @@
-"""Six landmarks in a face box, by supervised descent (Xiong and De la Torre): regressions that refine a first guess.
+"""Six landmarks in a face box, from a small network that draws a heat map for each.
 
 A point is the complex number x + iy, so that turning and scaling a face is one multiplication.
 """
 
-from dataclasses import dataclass
-from functools import cache
 from importlib.resources import files
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from vvad.faces.windows import Window
 from vvad.tracks import Boxes
@@ -19,76 +18,69 @@ Points = NDArray[np.complex128]
 """Shape (..., 6): the two eyes from the picture's left, the base of the nose, the mouth's corners and its centre."""
 
 MOUTH = 5
-REACHES = (2.2, 1.7, 1.3, 1.0, 0.9)
-"""For each stage, the side of the square that is looked at around a point, in distances from eyes to mouth."""
+MIRRORED = [1, 0, 2, 4, 3, 5]
+"""What each landmark becomes in a mirror."""
+MEAN_FACE: Points = np.array([-0.422 - 1j, 0.422 - 1j, -0.331j, -0.341 - 0.025j, 0.341 - 0.025j, 0])
+"""Upright, with the mouth's centre at 0 and the eyes 1 above it."""
 
-_LOOK_PIXELS = 32
+LOOK_PIXELS = 64
+LOOK_REACH = 1.4
+"""The network looks at a square that reaches so many distances from eyes to mouth to either side."""
+
+_FIRST_GUESS = 0.29j + 0.41 * MEAN_FACE
+"""From the centre of the face's box, in its heights."""
+_MOST_SPREAD = 0.3
+"""Of the mouth's heat, in a look's coordinates. If it is more scattered, there is no mouth."""
 
 
-@dataclass(frozen=True, eq=False)
-class LandmarkModel:
-    """The mean face, and the regressions that fit it to a picture."""
+def grid(side: int) -> NDArray[np.complex64]:
+    """Return the centres of a square's cells in a look's coordinates, which run from -1 to 1."""
+    steps = (2 * np.arange(side) + 1) / side - 1
+    return (steps + 1j * steps[:, None]).astype(np.complex64)
 
-    mean_face: Points
-    """Upright, with the mouth's centre at 0 and the eyes 1 above it."""
-    first_guess: Points
-    """In the pixels of a `face_window`."""
-    stages: NDArray[np.float32]
-    """Shape (stages, features, 12): from `features` to each point's move, in the mean face's units."""
-    judge: NDArray[np.float32]
-    """From the last `features` to a number that is positive if the points are on a face."""
 
-    def find(self, picture: Picture, box: Boxes) -> tuple[Points, bool]:
-        """Return the landmarks in the picture's pixels, and whether they lie on a face."""
+CELLS = grid(LOOK_PIXELS // 4).ravel()
+"""Those of a heat map."""
+
+
+class LandmarkFinder:
+    """Runs the network that comes with the package. Two threads cannot share one."""
+
+    def __init__(self) -> None:
+        weights = (files(__package__) / "landmarks.onnx").read_bytes()
+        self._network = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
+
+    def find(self, picture: Picture, box: Boxes) -> Points | None:
+        """Return the landmarks in the picture's pixels, or None if the box shows no mouth."""
         window = face_window(box)
-        image, points = face_image(picture, window), self.first_guess
-        for reach, stage in zip(REACHES, self.stages, strict=True):
-            pose = pose_of(points, self.mean_face)
-            seen = features(image, points, pose * reach)
-            points = points + pose * (seen @ stage).view(np.complex64)
-        return points * window.step + complex(*window.box[:2]), bool(seen @ self.judge > 0)
+        image = picture.yuv_patch(window.box, window.size)
+        points = complex(*window.size) / 2 + _FIRST_GUESS * box[3] / window.step
+        for _ in range(2):
+            points, spread = self._look(image, points)
+        return points * window.step + complex(*window.box[:2]) if spread < _MOST_SPREAD else None
 
-
-@cache
-def bundled_model() -> LandmarkModel:
-    """Return the model that comes with the package."""
-    with (files(__package__) / "landmarks.npz").open("rb") as file, np.load(file) as stored:
-        stages, judge = (stored[name].astype(np.float32) for name in ("stages", "judge"))
-        return LandmarkModel(stored["mean_face"], stored["first_guess"], stages, judge)
+    def _look(self, image: Image, guess: Points) -> tuple[Points, float]:
+        centre, reach = guess.mean(), LOOK_REACH * pose_of(guess)
+        places = (centre - 0.5 - 0.5j + reach * grid(LOOK_PIXELS)).astype(np.complex64)
+        look = cv2.remap(image, places.real, places.imag, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        self._network.setInput(standardised(look.transpose(2, 0, 1)[None].astype(np.float32, order="C")))
+        heat = softmax(self._network.forward().reshape(len(guess), -1), axis=1)
+        points = heat @ CELLS
+        return centre + reach * points, float(heat[MOUTH] @ np.abs(CELLS - points[MOUTH]))
 
 
 def face_window(box: Boxes) -> Window:
     """Return the square in which a box's landmarks are sought."""
-    return Window.near(box, heights=1.7, pixels=160)
+    return Window.near(box, heights=1.9, pixels=128)
 
 
-def face_image(picture: Picture, window: Window) -> Image:
-    """Return the window's pixels, a little blurred, because `features` samples them sparsely."""
-    return np.asarray(cv2.GaussianBlur(picture.gray_patch(window.box, window.size), (0, 0), 0.8))
+def standardised(looks: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Take the brightness, tint and contrast out of YUV looks of shape (looks, 3, side, side)."""
+    centred = looks - looks.mean(axis=(2, 3), keepdims=True)
+    return np.asarray(centred / (centred[:, :1].std(axis=(2, 3), keepdims=True) + 2))
 
 
-def pose_of(points: Points, mean_face: Points) -> NDArray[np.complex128]:
+def pose_of(points: Points) -> NDArray[np.complex128]:
     """Return the scale and turn that best lay the mean face on the points, by least squares."""
-    centred = mean_face - mean_face.mean()
+    centred = MEAN_FACE - MEAN_FACE.mean()
     return np.asarray(points @ centred.conj() / np.vdot(centred, centred))
-
-
-def features(image: Image, points: Points, square: complex | NDArray[np.complex128]) -> NDArray[np.float32]:
-    """Return histograms of gradients around each point, and then a 1. `square` is the side and turn of each look."""
-    step = complex(square) / _LOOK_PIXELS
-    histograms = []
-    for corner in (points - 0.5 - 0.5j - step * (1 + 1j) * (_LOOK_PIXELS - 1) / 2).tolist():
-        look = cv2.warpAffine(
-            image,
-            np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]]),
-            (_LOOK_PIXELS, _LOOK_PIXELS),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
-        histograms.append(np.asarray(_histograms().compute(look)))
-    return np.concatenate([*histograms, [1]], dtype=np.float32)
-
-
-@cache
-def _histograms() -> cv2.HOGDescriptor:
-    return cv2.HOGDescriptor((_LOOK_PIXELS, _LOOK_PIXELS), (16, 16), (8, 8), (8, 8), 9)

@@ -88,13 +88,13 @@ class Network(nn.Module):
         """Return the ONNX files of the parts "frames" and "time", and leave the network in evaluation mode."""
         self.eval()
         return {
-            "frames": _export(self.frames, torch.zeros(2, CHANNELS, SIDE // 2, SIDE // 2), 0),
-            "time": _export(self.time, torch.zeros(1, _VALUES, 1, 4 * CONTEXT), 3),
+            "frames": half_precision_onnx(self.frames, torch.zeros(2, CHANNELS, SIDE // 2, SIDE // 2), 0),
+            "time": half_precision_onnx(self.time, torch.zeros(1, _VALUES, 1, 4 * CONTEXT), 3),
         }
 
 
-def _export(module: nn.Module, example: Tensor, steps_axis: int) -> bytes:
-    """Weights are stored in half precision, and cast back when they are loaded."""
+def half_precision_onnx(module: nn.Module, example: Tensor, steps_axis: int) -> bytes:
+    """Return an ONNX file whose weights are stored in half precision, and cast back when they are loaded."""
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         axes = {name: {steps_axis: "steps"} for name in ("input", "output")}
