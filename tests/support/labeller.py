@@ -35,7 +35,11 @@ def find_firefox():
     return next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
 
 
-def launch(playwright, name):
+BRIEF_PAGES = "--js-flags=--max-opt=1 --single-threaded --min-semi-space-size=64"
+"""A test's page lives for seconds, so optimising its scripts would cost more than it saves."""
+
+
+def launch(playwright, name, chromium_flags=(BRIEF_PAGES,)):
     """The machine's own browser, since Playwright's builds lack H.264."""
     if name == "firefox":
         return playwright.firefox.launch(
@@ -54,8 +58,7 @@ def launch(playwright, name):
         args=[
             "--disable-background-networking",
             "--disable-gpu",
-            # A page lives for seconds, so optimising its scripts would cost more than it saves.
-            "--js-flags=--max-opt=1 --single-threaded --min-semi-space-size=64",
+            *chromium_flags,
             f"--host-resolver-rules=MAP {INSECURE_NAME} 127.0.0.1",
         ],
     )
@@ -63,7 +66,8 @@ def launch(playwright, name):
 
 @contextmanager
 def chromium():
-    with sync_playwright() as playwright, launch(playwright, "chromium") as browser:
+    """For timings, so it runs scripts as a user's browser does."""
+    with sync_playwright() as playwright, launch(playwright, "chromium", ()) as browser:
         yield browser
 
 
