@@ -34,7 +34,7 @@ def faces_in(path: Path) -> Iterator[tuple[Image, Image]]:
     boxes: list[Boxes] = []
     with av.open(path) as video:
         for picture in map(display, islice(video.decode(video=0), *_FRAMES)):
-            boxes = [box for earlier in boxes if (box := detector.confirm(picture, earlier)) is not None]
+            boxes = [face.box for earlier in boxes if (face := detector.confirm(picture, earlier))]
             boxes = boxes or detector.search(picture, thorough=False)[:_MOST_FACES]
             for window in map(face_window, boxes):
                 yield (

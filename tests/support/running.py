@@ -31,10 +31,10 @@ _PORTS = SystemRandom()
 
 def vvad(*arguments, env=None, cwd=None):
     """Runs a command in this process, and gives what `vvad_process` would. Its workers are real processes."""
-    from vvad.faces.detector_loading import _hub_model
+    from vvad.faces.hub import fetch
 
     arguments, out, err = list(map(str, arguments)), io.StringIO(), io.StringIO()
-    _hub_model.cache_clear()  # Each command looks for the model, and says once if it is missing.
+    fetch.cache_clear()  # Each command looks for the model, and says once if it is missing.
     with ExitStack() as stack:
         stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         for change in (

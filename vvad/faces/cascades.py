@@ -7,6 +7,7 @@ from importlib.resources import files
 import cv2
 import numpy as np
 
+from vvad.faces.detector import Sighting
 from vvad.faces.windows import Window, same_face
 from vvad.tracks import Boxes, around, centres
 from vvad.video.pictures import Image, Picture
@@ -79,21 +80,22 @@ class Cascades:
                     continue
                 confirmed = self._look_closer(picture, box, starting=True)
                 if confirmed is not None:
-                    faces.append(confirmed)
+                    faces.append(confirmed.box)
         return faces
 
-    def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
+    def confirm(self, picture: Picture, box: Boxes) -> Sighting | None:
         """Return the face at about this place and of about this size, if there is one."""
         return self._look_closer(picture, box, starting=False)
 
-    def _look_closer(self, picture: Picture, box: Boxes, *, starting: bool) -> Boxes | None:
+    def _look_closer(self, picture: Picture, box: Boxes, *, starting: bool) -> Sighting | None:
         window = Window.near(box, heights=_CLOSE_PIXELS / _FACE_PIXELS, pixels=_CLOSE_PIXELS)
         image = picture.gray_patch(window.box, window.size)
         for pose in _POSES:
             for candidate, votes in self._detect(pose, image, 1.1, 2, 31, 60):
                 face = window.to_picture(around(centres(candidate), _CLOSE_SHRINK * candidate[2:]))
-                if same_face(face, box) and (not starting or votes >= pose.votes_to_start):
-                    return face
+                plain = votes >= pose.votes_to_start
+                if same_face(face, box) and (plain or not starting):
+                    return Sighting(face, plain)
         return None
 
     def _detect(

@@ -1,10 +1,25 @@
 """What the tracker asks of a face detector."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vvad.tracks import Boxes
 from vvad.video.pictures import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A face that a closer look has confirmed."""
+
+    box: Boxes
+    plain: bool
+    """Whether the detector is sure of it. What it is unsure of may be the back of a head, or an object."""
+    landmarks: NDArray[np.float32] | None = None
+    """Shape (5, 2): the eyes from the picture's left, the nose and the mouth's corners, if the detector tells."""
 
 
 class FaceDetector(Protocol):
@@ -21,6 +36,6 @@ class FaceDetector(Protocol):
         """
         ...
 
-    def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
+    def confirm(self, picture: Picture, box: Boxes) -> Sighting | None:
         """Return the face of about this place and size, if there is one. This is far quicker than a search."""
         ...

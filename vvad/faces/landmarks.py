@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from vvad.faces.per_thread import cache_per_thread
 from vvad.faces.windows import Window
 from vvad.tracks import Boxes
 from vvad.video.pictures import Image, Picture
@@ -67,6 +68,12 @@ class LandmarkFinder:
         heat = softmax(self._network.forward().reshape(len(guess), -1), axis=1)
         points = heat @ CELLS
         return centre + reach * points, float(heat[MOUTH] @ np.abs(CELLS - points[MOUTH]))
+
+
+@cache_per_thread
+def load_finder() -> LandmarkFinder:
+    """Return this thread's finder."""
+    return LandmarkFinder()
 
 
 def face_window(box: Boxes) -> Window:

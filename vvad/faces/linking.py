@@ -1,14 +1,16 @@
 """Joining tracklets into one track for each face in each shot, a chunk at a time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from vvad.faces.appearance import Look, person_distance
+from vvad.faces.flashes import FLASH_SECONDS
+from vvad.faces.replacement import End, EndState
 from vvad.faces.shots import Scene
-from vvad.faces.tracking import ChunkFaces
+from vvad.faces.tracking import ChunkFaces, Tracklet
 from vvad.timeline import FrameClock
 from vvad.tracks import Boxes, Span, centres, overlap
 
@@ -17,6 +19,8 @@ _BRIDGE_SECONDS = 1.0
 _FORGET_SECONDS = 60.0
 _MOST_COST = 0.62
 _SETTLE_FRAMES = 12
+_AFTER_REPLACEMENT = 0.7
+"""The most unlikeness at which a face that went abruptly is taken to be back. It is under the 1 that ended it."""
 _LEAST_JUMP = 0.25
 """A greater change in the logarithm of a face's height is real, as when a phone is turned, and is not faded."""
 
@@ -26,6 +30,7 @@ class _OpenTrack:
     stop: int
     box: Boxes
     look: Look
+    exit: End | None
 
 
 class LinkerState(TypedDict):
@@ -35,6 +40,8 @@ class LinkerState(TypedDict):
     """The number, stop, last box and look of each open track. Stored projects fix the key's name."""
     count: int
     scene: tuple[list[list[int]], float] | None
+    exits: NotRequired[list[tuple[int, EndState]]]
+    """The number of each open track whose exit is known, and that exit. Version 0.1.0 stored none."""
 
 
 @dataclass
@@ -47,6 +54,14 @@ class Linker:
 
     def link(self, faces: ChunkFaces, first_frame: int, clock: FrameClock) -> list[tuple[int, Span]]:
         """Return the chunk's boxes, each span with its track's number, counted from 0 in order of appearance."""
+        return [
+            (number, tracklet.span) for number, tracklet in self.link_tracklets(faces, first_frame, clock)
+        ]
+
+    def link_tracklets(
+        self, faces: ChunkFaces, first_frame: int, clock: FrameClock
+    ) -> list[tuple[int, Tracklet]]:
+        """Do what `link` does, but return whole tracklets. Their frames count from the start of the video."""
         if self.scene is not None and faces.opening is not None and self.scene.advance(faces.opening)[1]:
             self.tracks.clear()
         self.scene = faces.closing or self.scene
@@ -54,31 +69,35 @@ class Linker:
         for start, stop in pairwise([0, *faces.cuts, np.inf]):
             if start:
                 self.tracks.clear()
-            sightings = [
-                (Span(first_frame + tracklet.span.start, tracklet.span.boxes), tracklet.look)
+            tracklets = [
+                replace(tracklet, span=Span(first_frame + tracklet.span.start, tracklet.span.boxes))
                 for tracklet in faces.tracklets
                 if start <= tracklet.span.start < stop
             ]
-            for frame in sorted({span.start for span, _ in sightings}):
-                linked += self._assign([s for s in sightings if s[0].start == frame], clock)
+            for frame in sorted({tracklet.span.start for tracklet in tracklets}):
+                linked += self._assign([t for t in tracklets if t.span.start == frame], first_frame, clock)
         return linked
 
-    def _assign(self, sightings: list[tuple[Span, Look]], clock: FrameClock) -> list[tuple[int, Span]]:
-        """Sightings that start together take the tracks they best match; the rest are new, from left to right."""
-        now = clock.edges[sightings[0][0].start]
+    def _assign(
+        self, tracklets: list[Tracklet], first_frame: int, clock: FrameClock
+    ) -> list[tuple[int, Tracklet]]:
+        """Tracklets that start together take the tracks they best match; the rest are new, from left to right."""
+        now = clock.edges[tracklets[0].span.start]
         self.tracks = {n: t for n, t in self.tracks.items() if now - clock.edges[t.stop] < _FORGET_SECONDS}
-        sightings.sort(key=lambda sighting: float(sighting[0].boxes[0, 0]))
+        tracklets.sort(key=lambda tracklet: float(tracklet.span.boxes[0, 0]))
         costs = [
-            (_cost(track, span, look, clock), index, number)
-            for index, (span, look) in enumerate(sightings)
+            (_cost(track, tracklet.span, tracklet.look, clock), index, number)
+            for index, tracklet in enumerate(tracklets)
             for number, track in self.tracks.items()
+            if not _is_replaced(track, tracklet, first_frame, clock)
         ]
         matches: dict[int, int] = {}
         for cost, index, number in sorted(costs):
             if cost < _MOST_COST and index not in matches and number not in matches.values():
                 matches[index] = number
         linked = []
-        for index, (span, look) in enumerate(sightings):
+        for index, tracklet in enumerate(tracklets):
+            span, look = tracklet.span, tracklet.look
             if index in matches:
                 number = matches[index]
                 span, look = (
@@ -87,8 +106,8 @@ class Linker:
                 )
             else:
                 number, self.count = self.count, self.count + 1
-            self.tracks[number] = _OpenTrack(span.stop, span.boxes[-1], look)
-            linked.append((number, span))
+            self.tracks[number] = _OpenTrack(span.stop, span.boxes[-1], look, tracklet.exit)
+            linked.append((number, replace(tracklet, span=span)))
         return linked
 
     def to_json(self) -> LinkerState:
@@ -97,17 +116,32 @@ class Linker:
             "people": [(n, t.stop, t.box.tolist(), t.look.tolist()) for n, t in self.tracks.items()],
             "count": self.count,
             "scene": (self.scene.thumbnail.tolist(), self.scene.unrest) if self.scene else None,
+            "exits": [(n, t.exit.to_json()) for n, t in self.tracks.items() if t.exit],
         }
 
     @classmethod
     def from_json(cls, fields: LinkerState) -> Linker:
         """Restore a linker from what `to_json` returned."""
+        exits = {number: End.from_json(state) for number, state in fields.get("exits", [])}
         tracks = {
-            number: _OpenTrack(stop, np.array(box, np.float32), np.array(look, np.float32))
+            number: _OpenTrack(stop, np.array(box, np.float32), np.array(look, np.float32), exits.get(number))
             for number, stop, box, look in fields["people"]
         }
         scene = Scene(np.array(stored[0], np.uint8), stored[1]) if (stored := fields["scene"]) else None
         return cls(tracks, fields["count"], scene)
+
+
+def _is_replaced(track: _OpenTrack, tracklet: Tracklet, first_frame: int, clock: FrameClock) -> bool:
+    """Whether the tracklet shows another face than the track ended on, where a follower saw a change or none looked."""
+    if track.exit is None or tracklet.entry is None:
+        return False
+    abrupt = track.exit.abrupt or tracklet.entry.abrupt
+    gap = clock.edges[tracklet.span.start] - clock.edges[track.stop]
+    between_chunks = track.stop <= first_frame and gap < 2 * FLASH_SECONDS
+    if not (abrupt or between_chunks):
+        return False
+    unlike = track.exit.unlikeness(tracklet.entry) > (_AFTER_REPLACEMENT if abrupt else 1)
+    return unlike or track.exit.dissolves_into(tracklet.entry)
 
 
 def _cost(track: _OpenTrack, span: Span, look: Look, clock: FrameClock) -> float:

@@ -1,9 +1,11 @@
 """The one pass over each chunk of a video that yields its time stamps, its faces and its playback copy."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,9 @@ from numpy.typing import NDArray
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.faces.detector_loading import load_detector
+from vvad.faces.embedder_loading import load_embedder
+from vvad.faces.portrayal import Portrayal
+from vvad.faces.replacement import End
 from vvad.faces.shots import Scene
 from vvad.faces.tracking import ChunkFaces, Tracklet, track_faces
 from vvad.npz_files import is_intact
@@ -37,6 +42,13 @@ class ChunkScan:
         """Write the scan whole, or not at all."""
         faces = self.faces
         scenes = [scene for scene in (faces.opening, faces.closing) if scene is not None]
+        extras: dict[str, Any] = {}
+        for n, tracklet in enumerate(faces.tracklets):
+            for name, end in ((f"entry_{n}", tracklet.entry), (f"exit_{n}", tracklet.exit)):
+                if end is not None:
+                    extras[name] = json.dumps(end.to_json()).encode()
+            if tracklet.portrayal is not None:
+                extras |= {f"{name}_{n}": value for name, value in vars(tracklet.portrayal).items()}
         with replacing(path) as draft:
             np.savez(
                 draft,
@@ -48,14 +60,23 @@ class ChunkScan:
                 cuts=faces.cuts,
                 stamps=self.stamps,
                 detector=self.detector,
+                **extras,
             )
 
     @classmethod
     def load(cls, path: Path) -> ChunkScan:
-        """Read what `save` wrote."""
+        """Read what `save` wrote. The files of version 0.1.0 lack the tracklets' ends and portrayals."""
         with np.load(path) as saved:
-            sightings = enumerate(zip(saved["starts"].tolist(), saved["looks"], strict=True))
-            tracklets = [Tracklet(Span(start, saved[f"arr_{n}"]), look) for n, (start, look) in sightings]
+            tracklets = [
+                Tracklet(
+                    Span(start, saved[f"arr_{n}"]),
+                    look,
+                    _saved_end(saved, f"entry_{n}"),
+                    _saved_end(saved, f"exit_{n}"),
+                    _saved_portrayal(saved, n),
+                )
+                for n, (start, look) in enumerate(zip(saved["starts"].tolist(), saved["looks"], strict=True))
+            ]
             opening, closing = list(
                 map(Scene, saved["thumbnails"], saved["unrest"].tolist(), strict=True)
             ) or (None, None)
@@ -63,10 +84,29 @@ class ChunkScan:
             return cls(saved["stamps"], faces, str(saved["detector"]))
 
 
-def scan_chunk(source: Source, chunk: int, face_model: Path | None, part: Path | None = None) -> ChunkScan:
-    """Decode the chunk once. With `part`, also write its share of the playback copy there."""
+def _saved_end(saved: Mapping[str, NDArray[Any]], name: str) -> End | None:
+    return End.from_json(json.loads(saved[name].item())) if name in saved else None
+
+
+def _saved_portrayal(saved: Mapping[str, NDArray[Any]], n: int) -> Portrayal | None:
+    if f"portraits_{n}" not in saved:
+        return None
+    return Portrayal(int(saved[f"portraits_{n}"]), saved[f"palette_{n}"], saved[f"embedding_{n}"])
+
+
+def scan_chunk(
+    source: Source,
+    chunk: int,
+    face_model: Path | None,
+    part: Path | None = None,
+    person_model: Path | None = None,
+) -> ChunkScan:
+    """Decode the chunk once. With `part`, also write its share of the playback copy there.
+
+    With a `person_model`, the faces' portrayals have embeddings.
+    """
     display = Display(source, PLAYBACK_PIXELS)
-    detector = load_detector(face_model)
+    detector, embedder = load_detector(face_model), load_embedder(person_model)
     stamps: list[int | None] = []
     framings: list[float | None] = []
 
@@ -83,10 +123,11 @@ def scan_chunk(source: Source, chunk: int, face_model: Path | None, part: Path |
     # Faces jump in size where the picture changes shape, and no box may be smoothed across the jump.
     for _, run in groupby(enumerate(stream), lambda numbered: framings[numbered[0]]):
         first = len(stamps) - 1
-        later = track_faces(((n * interval, picture) for n, picture in run), detector)
+        later = track_faces(((n * interval, picture) for n, picture in run), detector, embedder)
         faces = _followed_by(faces, later, first) if first else later
     tracklets = [replace(t, span=Span(t.span.start, t.span.boxes / display.scale)) for t in faces.tracklets]
-    return ChunkScan(np.array(stamps, np.float64), replace(faces, tracklets=tracklets), detector.name)
+    faces = replace(faces, tracklets=tracklets)
+    return ChunkScan(np.array(stamps, np.float64), faces, detector.name)
 
 
 def _followed_by(faces: ChunkFaces, later: ChunkFaces, start: int) -> ChunkFaces:

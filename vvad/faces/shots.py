@@ -13,6 +13,7 @@ _LEAST_CHANGE = 13.0
 _LEAST_UNEXPLAINED = 9.0
 _SUDDENNESS = 3.0
 _MEMORY = 0.8
+_BLANK = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,14 @@ class Scene:
         cut = change > max(_LEAST_CHANGE, _SUDDENNESS * self.unrest) and _unexplained(
             self.thumbnail, following.thumbnail
         ) > max(_LEAST_UNEXPLAINED, change / 3)
+        # Fading out and in again is only a change of gain, frame by frame.
+        cut = cut or (_is_blank(self.thumbnail) and not _is_blank(following.thumbnail))
         unrest = max(change / 2 / _SUDDENNESS if cut else change, _MEMORY * self.unrest)
         return Scene(following.thumbnail, unrest), cut
+
+
+def _is_blank(thumbnail: Image) -> bool:
+    return bool(cv2.meanStdDev(thumbnail)[1].item() < _BLANK)
 
 
 def _change(before: Image, after: Image) -> float:

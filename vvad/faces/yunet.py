@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from vvad.errors import BadFileError
+from vvad.faces.detector import Sighting
 from vvad.faces.windows import Window, same_face
 from vvad.tracks import Boxes
 from vvad.video.pictures import Picture
@@ -16,6 +17,7 @@ _THOROUGH_PIXELS = 1280 * 720
 _SEARCH_SCORE = 0.6
 _START_SCORE = 0.75
 _FOLLOW_SCORE = 0.5
+_PLAIN_SCORE = 0.8
 
 
 class YuNet:
@@ -43,24 +45,28 @@ class YuNet:
         window = Window.whole(picture, _THOROUGH_PIXELS if thorough else _SEARCH_PIXELS)
         self._wide.setInputSize(window.size)
         candidates = (
-            (self._look_closer(picture, box), score) for box, score in _detect(self._wide, picture, window)
+            (self._look_closer(picture, face.box), score)
+            for face, score in _detect(self._wide, picture, window)
         )
-        return [face[0] for face, score in candidates if face and max(face[1], score) >= _START_SCORE]
+        return [face[0].box for face, score in candidates if face and max(face[1], score) >= _START_SCORE]
 
-    def confirm(self, picture: Picture, box: Boxes) -> Boxes | None:
+    def confirm(self, picture: Picture, box: Boxes) -> Sighting | None:
         """Return the face at about this place and of about this size, if there is one."""
         face = self._look_closer(picture, box)
         return face[0] if face else None
 
-    def _look_closer(self, picture: Picture, box: Boxes) -> tuple[Boxes, float] | None:
-        faces = _detect(self._close, picture, Window.near(box, heights=1.9, pixels=96))
-        return next((face for face in faces if same_face(face[0], box)), None)
+    def _look_closer(self, picture: Picture, box: Boxes) -> tuple[Sighting, float] | None:
+        # In a tight crop the face is taller than the picture, and would be lost in a window that is mostly border.
+        in_view = min(picture.whole[3] / box[3], 1)
+        faces = _detect(self._close, picture, Window.near(box, heights=1.9 * in_view, pixels=96))
+        return next(((face, score) for face, score in faces if same_face(face.box, box)), None)
 
 
-def _detect(network: cv2.FaceDetectorYN, picture: Picture, window: Window) -> list[tuple[Boxes, float]]:
+def _detect(network: cv2.FaceDetectorYN, picture: Picture, window: Window) -> list[tuple[Sighting, float]]:
     rows = network.detect(picture.bgr_patch(window.box, window.size))[1]
-    return (
-        []
-        if rows is None
-        else [(window.to_picture(row[:4]), float(row[14])) for row in rows if row[2] > 1 < row[3]]
-    )
+    faces = []
+    for row in () if rows is None else rows:
+        if row[2] > 1 < row[3]:
+            landmarks, score = row[4:14].reshape(5, 2) * window.step + window.box[:2], float(row[14])
+            faces.append((Sighting(window.to_picture(row[:4]), score >= _PLAIN_SCORE, landmarks), score))
+    return faces

@@ -1,49 +1,13 @@
-import json
 from collections import defaultdict
-from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from vvad.faces.detector_loading import load_detector
+from tests.support.tracking import scene, seen, tracks_of
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import index_video, scan_chunk
-from vvad.faces.tracking import track_faces
-from vvad.synthetic.dataset import PEOPLE, backdrop
-from vvad.synthetic.portrait import Pose, draw_person
-from vvad.timeline import FrameClock
-from vvad.tracks import centres, join, rasterise
-from vvad.video.pictures import Picture
+from vvad.tracks import centres, join
 from vvad.video.source import probe
-
-
-def scene(*people, wall=0):
-    image = backdrop(480, 270, wall)
-    for person, x, *rest in people:
-        draw_person(image, PEOPLE[person], Pose(x, 120, 100, *rest))
-    return image
-
-
-def tracks_of(images, model, chunk=1000):
-    """Boxes by frame for each track, with the linker stored and restored between chunks."""
-    clock, linker, tracks = (
-        FrameClock(np.arange(len(images) + 1), Fraction(1, 25)),
-        Linker(),
-        defaultdict(list),
-    )
-    for first in range(0, len(images), chunk):
-        pictures = (
-            (n / 25, Picture.from_bgr(image)) for n, image in enumerate(images[first : first + chunk])
-        )
-        for track, span in linker.link(track_faces(pictures, load_detector(model)), first, clock):
-            tracks[track].append(span)
-        linker = Linker.from_json(json.loads(json.dumps(linker.to_json())))
-    return [rasterise(spans, 0, len(images)) for spans in tracks.values()]
-
-
-def seen(boxes):
-    frames = np.flatnonzero(~np.isnan(boxes[:, 0]))
-    return frames[0], frames[-1] + 1, len(frames)
 
 
 @pytest.mark.parametrize("chunk", [1000, 30])
