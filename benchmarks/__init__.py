@@ -4,3 +4,4 @@ import os
 
 # Or the figures would depend on whether the hub can be reached.
 os.environ["VVAD_FACE_MODEL"] = "cascades"
+os.environ["VVAD_PERSON_MODEL"] = "colours"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,7 @@ from vvad.errors import BadFileError
 
 _OPENING_BYTES = 4096
 _MOST_JSON_BYTES = 64 << 20
+_DETECTED_TURN = re.compile(r"SPEAKER \S+ 1 \d+\.\d{3} \d+\.\d{3} <NA> <NA> person\d+ <NA> <NA>\n")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,14 @@ def _opening(path: Path) -> bytes:
 def _is_score_table(path: Path) -> bool:
     from vvad.formats.scores_csv import COLUMNS
 
-    return _opening(path).splitlines()[0] == ",".join(COLUMNS).encode()
+    # The tables of version 0.1.0 lack the last column.
+    return _opening(path).splitlines()[0].decode() in {",".join(COLUMNS), ",".join(COLUMNS[:-1])}
+
+
+def _is_detected_turns(path: Path) -> bool:
+    """Other RTTM files hold labels, and differ in what they call their speakers."""
+    with path.open(encoding="utf-8") as lines:
+        return all(_DETECTED_TURN.fullmatch(line) for line in lines)
 
 
 def _is_model(path: Path) -> bool:
@@ -56,6 +65,7 @@ def _has_keys(keys: set[str], path: Path) -> bool:
 
 
 SCORE_TABLE = OutputKind("a score table from “vvad detect”", _is_score_table)
+TURNS = OutputKind("an RTTM file from “vvad detect”", _is_detected_turns)
 MODEL = OutputKind("a model from “vvad train”", _is_model)
 DESCRIPTORS = OutputKind("a file of descriptors from “vvad describe”", _is_descriptors)
 REPORT = OutputKind("a report from “vvad evaluate”", _is_report)

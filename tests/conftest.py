@@ -68,6 +68,7 @@ def offline(tmp_path_factory):
     """No test reaches the hub, or sees a model that the machine happens to have."""
     os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub")))
     os.environ.pop("VVAD_FACE_MODEL", None)
+    os.environ.pop("VVAD_PERSON_MODEL", None)
 
 
 @pytest.fixture(autouse=True)

@@ -11,10 +11,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vvad.errors import BadArgumentError
+from vvad.faces.detector_loading import face_model
+from vvad.faces.embedder_loading import person_model
 from vvad.formats import scores_csv
 from vvad.methods import registry
 from vvad.methods.decisions import segments_from_scores
 from vvad.methods.method import Method
+from vvad.people.grouping import group_tracks
 from vvad.timeline import Label
 from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
@@ -59,7 +62,7 @@ def detect(
     *,
     fps: float | None = None,
 ) -> Detection:
-    """Find the faces in a video, and say when each is speaking.
+    """Find the faces in a video, group them into people, and say when each is speaking.
 
     Parameters
     ----------
@@ -92,15 +95,20 @@ def detect(
 
 
 def _detect_in(path: Path, name: str, method: Method) -> Detection:
-    file, tracked = KnownFile.read(path), TrackedVideo.open(path)
-    curves = tracked.score(method)
+    file, model = KnownFile.read(path), face_model()
+    tracked = TrackedVideo.track(path, model, person_model=person_model(model))
+    curves, people = tracked.score(method), group_tracks(tracked.tracks, tracked.portrayals).people
     file.check()
-    return Detection(_frames(name, tracked, curves), _segments(tracked, curves))
+    return Detection(_frames(name, tracked, curves, people), _segments(tracked, curves, people))
 
 
-def _frames(name: str, tracked: TrackedVideo, curves: dict[int, Curve]) -> pd.DataFrame:
+def _frames(
+    name: str, tracked: TrackedVideo, curves: dict[int, Curve], people: dict[int, int]
+) -> pd.DataFrame:
     parts = [
-        scores_csv.columns(face, tracked.video.clock, span, curves[face].between(span.start, span.stop))
+        scores_csv.columns(
+            face, people[face], tracked.video.clock, span, curves[face].between(span.start, span.stop)
+        )
         for face, spans in tracked.tracks.items()
         for span in spans
     ]
@@ -110,10 +118,10 @@ def _frames(name: str, tracked: TrackedVideo, curves: dict[int, Curve]) -> pd.Da
     return pd.DataFrame({"video": name} | columns)
 
 
-def _segments(tracked: TrackedVideo, curves: dict[int, Curve]) -> pd.DataFrame:
+def _segments(tracked: TrackedVideo, curves: dict[int, Curve], people: dict[int, int]) -> pd.DataFrame:
     edges = tracked.video.clock.edges.round(6)
     rows = [
-        (face, face, edges[segment.start], edges[segment.stop], str(segment.label))
+        (people[face], face, edges[segment.start], edges[segment.stop], str(segment.label))
         for face, curve in curves.items()
         for segment in segments_from_scores(curve, tracked.video.clock)
     ]

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import repeat, starmap
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,7 @@ import numpy as np
 from vvad.errors import BadArgumentError, check_choice, printable
 from vvad.faces.detector_loading import face_model
 from vvad.faces.linking import Linker
+from vvad.faces.portrayal import Portrayal
 from vvad.faces.scanning import index_video, scan_chunk
 from vvad.features.cache import FeatureCache
 from vvad.label_tables import LabelTable, segments_by_face
@@ -32,6 +33,9 @@ from vvad.wording import many
 @dataclass(frozen=True, repr=False)
 class TrackedVideo(VideoTracks):
     """A video whose faces have been found. `tracks` has each face's boxes, and `video.clock` each frame's time."""
+
+    portrayals: Mapping[int, Portrayal] = field(default_factory=dict)
+    """How each face looks, for grouping the faces into people."""
 
     @classmethod
     def open(cls, path: str | PathLike[str], *, sound_track: int | None = None) -> Self:
@@ -60,22 +64,26 @@ class TrackedVideo(VideoTracks):
         report: Report = lambda share: None,
         *,
         sound_track: int | None = None,
+        person_model: Path | None = None,
     ) -> Self:
-        """Do what `open` does, with this face model and on the processes of `run`."""
+        """Do what `open` does, with these models and on the processes of `run`."""
         (source,) = run(probe, [(path,)])
         source = source.with_sound_track(sound_track)
         scans = []
-        for scan in run(scan_chunk, ((source, chunk, model) for chunk in range(len(source.entries)))):
+        calls = ((source, chunk, model, None, person_model) for chunk in range(len(source.entries)))
+        for scan in run(scan_chunk, calls):
             scans.append(scan)
             report(len(scans) / len(source.entries))
         video = index_video(source, [scan.stamps for scan in scans])
         linker, spans_by_face = Linker(), defaultdict(list)
+        portrayals: dict[int, Portrayal] = {}
         for scan, first_frame in zip(scans, video.chunk_starts, strict=True):
-            for track, span in linker.link(scan.faces, first_frame, video.clock):
-                spans_by_face[track + 1].append(span)
-        return cls(
-            video, {face: join(spans) for face, spans in spans_by_face.items()}, listing=Listing(path.name)
-        )
+            for track, tracklet in linker.link_tracklets(scan.faces, first_frame, video.clock):
+                spans_by_face[face := track + 1].append(tracklet.span)
+                if portrayal := tracklet.portrayal:
+                    portrayals[face] = portrayals[face] + portrayal if face in portrayals else portrayal
+        tracks = {face: join(spans) for face, spans in spans_by_face.items()}
+        return cls(video, tracks, listing=Listing(path.name), portrayals=portrayals)
 
     def with_labels(
         self,

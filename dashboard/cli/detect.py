@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.cli import shared_options as shared
 from dashboard.cli.opening_projects import trained_method
-from dashboard.output_files import SCORE_TABLE, check_output
+from dashboard.output_files import SCORE_TABLE, TURNS, check_output
 from dashboard.terminal import complain, terminal_work
 from dashboard.workflows.workers import Workers
 from vvad.errors import WorkbenchError
@@ -26,7 +26,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"{shared.METHOD_NAMES} (default: {DEFAULT_METHOD}); {learning}",
     )
     detector.add_argument("--model", type=Path, metavar="FILE", help="a model written by “vvad train”")
-    add("--out", type=Path, metavar="FILE.csv", help="the score table to write")
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="the score table to write; or, for a name that ends in .rttm, who speaks when",
+    )
     add(
         "--render",
         type=Path,
@@ -40,13 +45,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, workers: Workers) -> list[str]:
-    """Score the videos, write the table or the rendering, and return the problems that were met."""
-    from dashboard.workflows.detect import detect
+    """Score the videos, write the results or the rendering, and return the problems that were met."""
+    from dashboard.workflows.detect import detect, is_rttm
 
     if not (options.out or options.render):
-        raise WorkbenchError("Say what to write: --out FILE.csv, --render OUT.mp4, or both.")
+        raise WorkbenchError("Say what to write: --out FILE.csv or FILE.rttm, --render OUT.mp4, or both.")
     if options.out:
-        check_output(options.out, SCORE_TABLE)
+        check_output(options.out, TURNS if is_rttm(options.out) else SCORE_TABLE)
     if options.model:
         from vvad.methods.model_file import load_model
 

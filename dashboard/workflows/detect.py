@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TextIO
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from dashboard.workflows.work import Work
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.faces.detector_loading import face_model
+from vvad.faces.embedder_loading import person_model
 from vvad.formats import scores_csv
-from vvad.formats.naming import file_names
-from vvad.methods.decisions import decide
+from vvad.formats.naming import file_names, identifiers
+from vvad.methods.decisions import decide, turns_of_people
 from vvad.methods.method import Method
+from vvad.people.grouping import group_tracks
 from vvad.tasks import Report
 from vvad.timeline import Label
 from vvad.tracked import TrackedVideo
@@ -36,8 +39,9 @@ def detect(
     *,
     sound_track: int | None = None,
 ) -> dict[str, int]:
-    """Write the score table, the rendered video, or both. Returns the number of faces in each readable video.
+    """Write the results, the rendered video, or both. Returns the number of faces in each readable video.
 
+    `out` is an RTTM file if it is named like one, and else a score table.
     `render` is an .mp4 file for one video, or a folder for any number.
     """
     files = find_videos(map(Path, paths), work)
@@ -47,22 +51,29 @@ def detect(
     names = [file.unique_name(taken) for file in files]
     renders = _render_paths(render, names, [file.path for file in files]) if render else None
     model = face_model()
+    embedder = person_model(model) if out else None
+    recordings = identifiers(names, dots=False)
     with TemporaryDirectory(prefix="vvad-") as scratch:
 
         def score_file(index: int, report: Report) -> int:
             whole, file = 0.5 if renders else 1, KnownFile.read(files[index].path)
             tracked = TrackedVideo.track(
-                files[index].path, model, work.map, lambda s: report(whole * 0.7 * s), sound_track=sound_track
+                files[index].path,
+                model,
+                work.map,
+                lambda s: report(whole * 0.7 * s),
+                sound_track=sound_track,
+                person_model=embedder,
             )
             scores = tracked.score(method, work.map, lambda s: report(whole * (0.7 + 0.3 * s)))
             file.check()
-            with Path(scratch, f"{index}.csv").open("w", encoding="utf-8", newline="") as rows:
-                for face, spans in tracked.tracks.items():
-                    for span in spans:
-                        span_scores = scores[face].between(span.start, span.stop)
-                        scores_csv.write_rows(
-                            rows, names[index], face, tracked.video.clock, span, span_scores
-                        )
+            if out:
+                people = group_tracks(tracked.tracks, tracked.portrayals).people
+                with Path(scratch, str(index)).open("w", encoding="utf-8", newline="") as rows:
+                    if is_rttm(out):
+                        _write_turns(rows, recordings[names[index]], tracked, scores, people)
+                    else:
+                        _write_scores(rows, names[index], tracked, scores, people)
             if renders:
                 _render(work, tracked, scores, renders[index], lambda share: report(0.5 + share / 2))
             return len(tracked.tracks)
@@ -74,11 +85,34 @@ def detect(
         read = {index: count for index, count in enumerate(faces) if count is not None}
         if read and out:
             with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as table:
-                scores_csv.write_header(table)
+                if not is_rttm(out):
+                    scores_csv.write_header(table)
                 for index in read:
-                    with Path(scratch, f"{index}.csv").open(encoding="utf-8", newline="") as rows:
+                    with Path(scratch, str(index)).open(encoding="utf-8", newline="") as rows:
                         shutil.copyfileobj(rows, table)
     return {names[index]: count for index, count in read.items()}
+
+
+def is_rttm(out: Path) -> bool:
+    """Say whether a file of this name is to hold who speaks when."""
+    return out.suffix.lower() == ".rttm"
+
+
+def _write_scores(
+    file: TextIO, name: str, tracked: TrackedVideo, scores: dict[int, Curve], people: dict[int, int]
+) -> None:
+    for face, spans in tracked.tracks.items():
+        for span in spans:
+            span_scores = scores[face].between(span.start, span.stop)
+            scores_csv.write_rows(file, name, face, people[face], tracked.video.clock, span, span_scores)
+
+
+def _write_turns(
+    file: TextIO, name: str, tracked: TrackedVideo, scores: dict[int, Curve], people: dict[int, int]
+) -> None:
+    from vvad.formats import rttm  # With its reader's libraries, which a score table does without.
+
+    rttm.write_people(file, name, tracked.video, turns_of_people(scores, people, tracked.video.clock))
 
 
 def _render_paths(render: Path, names: list[str], inputs: list[Path]) -> list[Path]:

@@ -26,7 +26,7 @@ def test_detect_tells_who_speaks_and_needs_no_project(tmp_path, demo_videos, fac
     )
     rows = table(tmp_path / "s.csv")
     assert [path.name for path in tmp_path.iterdir()] == ["s.csv"]
-    assert ",".join(rows[0]) == "video,face,frame,time,x,y,width,height,score,speaking"
+    assert ",".join(rows[0]) == "video,face,frame,time,x,y,width,height,score,speaking,person"
     assert [(row["face"], int(row["frame"])) for row in rows] == [
         (face, n) for face in "12" for n in range(300)
     ]

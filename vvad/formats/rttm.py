@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import TextIO
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from vvad.formats.parsing.times import milliseconds, parse_seconds
 from vvad.formats.records import FaceRecord, Target, VideoRecord
 from vvad.formats.writing.time_zero import counted_from
 from vvad.timeline import Label, runs
-from vvad.video.indexed import Zero
+from vvad.video.indexed import IndexedVideo, Zero
 
 _KINDS = {"SPEAKER", "SPKR-INFO"}
 _BLANKS = {"<NA>", "NA", "N/A"}
@@ -58,15 +59,27 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
                     rttm.write(f"SPKR-INFO {name} 1 <NA> <NA> <NA> unknown {who} <NA> <NA>\n")
                 for start, end, s in video.timed(face):
                     if s.label == Label.SPEAKING:
-                        a, b = milliseconds(start), milliseconds(end)
-                        rttm.write(
-                            f"SPEAKER {name} 1 {a / 1000:.3f} {(b - a) / 1000:.3f} <NA> <NA> {who} <NA> <NA>\n"
-                        )
+                        rttm.write(_turn_line(name, start, end, who))
                     else:
                         target.left_out[_LOST] += int(np.sum(~examined[s.start : s.stop]))
             for ends in runs(examined):
                 start, end = (milliseconds(time) / 1000 for time in video.seconds(list(ends)))
                 uem.write(f"{name} 1 {start:.3f} {end:.3f}\n")
+
+
+def write_people(file: TextIO, name: str, video: IndexedVideo, turns: Iterable[tuple[int, int, int]]) -> None:
+    """Write one video's turns, each a start and a stop in frames and a person, under the recording's id `name`."""
+    lead = video.first_frame_after(Zero.SOUND)
+    first, _ = video.clock.frames_between(-lead, -lead)
+    for start, stop, person in turns:
+        if stop > first:
+            times = (video.clock.edges[[max(start, first), stop]] + float(lead)).clip(0).round(6).tolist()
+            file.write(_turn_line(name, times[0], times[1], f"person{person}"))
+
+
+def _turn_line(name: str, start: float, end: float, who: str) -> str:
+    a, b = milliseconds(start), milliseconds(end)
+    return f"SPEAKER {name} 1 {a / 1000:.3f} {(b - a) / 1000:.3f} <NA> <NA> {who} <NA> <NA>\n"
 
 
 def _who(face: FaceRecord) -> str:

@@ -1,6 +1,7 @@
 """The score table: a row for each face in each frame."""
 
 import csv
+from dataclasses import replace
 from itertools import repeat
 from typing import TYPE_CHECKING, TextIO
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from vvad.formats.parsing.document import Document
     from vvad.formats.parsing.incoming import ReadOptions, Recording
 
-COLUMNS = ("video", "face", "frame", "time", "x", "y", "width", "height", "score", "speaking")
+COLUMNS = ("video", "face", "frame", "time", "x", "y", "width", "height", "score", "speaking", "person")
 
 
 def write_header(file: TextIO) -> None:
@@ -25,7 +26,7 @@ def write_header(file: TextIO) -> None:
 
 
 def columns(
-    face: int, clock: FrameClock, span: Span, scores: NDArray[np.floating]
+    face: int, person: int, clock: FrameClock, span: Span, scores: NDArray[np.floating]
 ) -> dict[str, NDArray[np.number]]:
     """Return the table's columns but `video`, for one span of a face, rounded as they are written."""
     rounded = scores.astype(np.float64).round(5)
@@ -36,15 +37,22 @@ def columns(
         *span.boxes.astype(np.float64).round(1).T,
         rounded,
         (rounded >= DECISION).astype(int),
+        np.full(len(scores), person),
     )
     return dict(zip(COLUMNS[1:], values, strict=True))
 
 
 def write_rows(
-    file: TextIO, video: str, face: int, clock: FrameClock, span: Span, scores: NDArray[np.floating]
+    file: TextIO,
+    video: str,
+    face: int,
+    person: int,
+    clock: FrameClock,
+    span: Span,
+    scores: NDArray[np.floating],
 ) -> None:
     """Write a row for each frame of one span of a face."""
-    cells = {title: values.tolist() for title, values in columns(face, clock, span, scores).items()}
+    cells = {title: values.tolist() for title, values in columns(face, person, clock, span, scores).items()}
     cells["score"] = [f"{score:.5f}" for score in cells["score"]]
     csv.writer(file).writerows(zip(repeat(spreadsheet_safe(video)), *cells.values()))
 
@@ -66,6 +74,9 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     score = tables.column_name(options.score_column)
     layout = tables.header_with(document, {"frame", score}, {"time", score})
     needs = f"frame or time, and {options.score_column} (name another column with --score-column),"
-    return frame_rows.with_scores(
-        tables.read_table(document, layout, [*frame_rows.COLUMNS, score], needs), options
-    )
+    table = tables.read_table(document, layout, [*frame_rows.COLUMNS, score], needs)
+    # Other programs name a speaker under this title. Our numbers mean somebody else in each video, and name nobody.
+    numbered = table.titles.get("speaker") == "person" and "face" in table
+    if numbered and table.text("speaker").str.fullmatch(r"[0-9]*(\.0)?").all():
+        table = replace(table, cells=table.cells.drop(columns="speaker"))
+    return frame_rows.with_scores(table, options)

@@ -1,10 +1,13 @@
 """From any method's scores to segments that a person would draw."""
 
+from collections import defaultdict
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
 from vvad.methods.method import DECISION
-from vvad.timeline import FrameClock, Label, Segment, runs
+from vvad.timeline import FrameClock, Label, Segment, inside, runs
 from vvad.tracks import Curve
 
 SHORTEST_PAUSE_SECONDS = 0.25
@@ -47,4 +50,17 @@ def segments_from_scores(curve: Curve, clock: FrameClock) -> list[Segment]:
         Segment(curve.start + start, curve.start + stop, label)
         for label, mask in ((Label.SPEAKING, speaking), (Label.SILENT, ~np.isnan(curve.values) & ~speaking))
         for start, stop in runs(mask)
+    )
+
+
+def turns_of_people(
+    curves: Mapping[int, Curve], people: Mapping[int, int], clock: FrameClock
+) -> list[tuple[int, int, int]]:
+    """Return the start, the stop and the person of each turn of speech, in order. A turn may run on over a cut."""
+    speech: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for face, curve in curves.items():
+        segments = segments_from_scores(curve, clock)
+        speech[people[face]] += [(s.start, s.stop) for s in segments if s.label == Label.SPEAKING]
+    return sorted(
+        (a, b, person) for person, ranges in speech.items() for a, b in inside(ranges, 0, len(clock))
     )

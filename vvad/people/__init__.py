@@ -1,0 +1,1 @@
+"""Grouping the tracks of a video into people."""
