@@ -32,7 +32,7 @@ def server(demo_template, tmp_path_factory, workers):
     ]
     apply_edits(project, [edit | {"key": edit["type"], "video": video, "track": track} for edit in edits])
     evaluate(project, Work(workers), ["luminance"], protocol="untrained", collar=0.2)
-    runs = evaluate(project, Work(workers), ["luminance", "dt-svm"])
+    runs = evaluate(project, Work(workers), ["luminance", "lips-kelm"])
     with Server(project.root) as running:
         running.comparison = Comparison(project, runs, "frame")
         yield running
@@ -137,7 +137,7 @@ def test_the_table_and_the_report_download(server, page, tmp_path):
     assert table["roc_auc"].to_dict() == pytest.approx(
         {name: found["roc_auc"] for name, found in results.items()}
     )
-    low, high = results["dt-svm"]["intervals"]["roc_auc"]
+    low, high = results["lips-kelm"]["intervals"]["roc_auc"]
     assert f"({low:.3f}--{high:.3f})" in (tmp_path / "comparison.tex").read_text(encoding="utf-8")
     page.goto("about:blank")
     page.set_content((tmp_path / "comparison.html").read_text(encoding="utf-8"))

@@ -33,7 +33,7 @@ UNLIKE = {
 
 @pytest.mark.parametrize("name", sorted({*UNLIKE.values(), "turned-90.mp4"}))
 def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(awkward_labeller, work, tmp_path, name):
-    labeller, page = awkward_labeller.open(name), awkward_labeller.page
+    labeller = awkward_labeller.open(name)
     moves = [(17, 17), ("ArrowRight", 18), ("ArrowRight", 19), ("ArrowRight", 20), (9, 29), ("ArrowLeft", 28)]
     for move, frame in [*moves, ("End", 59), ("ArrowLeft", 58), ("Home", 0)]:
         labeller.press(move) if isinstance(move, str) else labeller.step(move)
@@ -41,7 +41,7 @@ def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(awkward_label
         assert labeller.number_decoded() == frame
         if frame in (20, 28, 59):
             assert labeller.number_on_screen() == frame
-        assert page.locator("#overlay").evaluate(BOX_PLACE) == pytest.approx(face_x(frame, 1), abs=0.025)
+        assert labeller.evaluate("overlay", BOX_PLACE) == pytest.approx(face_x(frame, 1), abs=0.025)
 
     labeller.press("s")
     labeller.mark(22, 31, "n")

@@ -83,13 +83,13 @@ def test_looping_speed_and_the_next_video(labeller, page):
     labeller.press("i", *["ArrowRight"] * 7, "o", "l")
     page.wait_for_timeout(1200)
     assert 100 <= labeller.frame <= 109
-    assert not page.locator("#video").evaluate("video => video.paused")
+    assert not labeller.evaluate("video", "video => video.paused")
     labeller.press(*"]]]]]]")
-    assert page.locator("#video").evaluate("video => video.playbackRate") == 3
+    assert labeller.evaluate("video", "video => video.playbackRate") == 3
     labeller.press(*"[" * 9, "v", "v")
     expect(page.locator("#search")).to_have_attribute("placeholder", "s1/clip-2.mp4")
     labeller.shows(0)
-    assert page.locator("#video").evaluate("video => video.playbackRate") == 0.25
+    assert labeller.evaluate("video", "video => video.playbackRate") == 0.25
     labeller.press("/")
     page.keyboard.type("S2 unlab")
     labeller.press("Enter")
@@ -230,7 +230,7 @@ def test_the_enlarged_mouth_is_of_the_frame_shown(labeller, page):
         for frame in (50, 107):  # Her mouth is shut in the first, and open in the second.
             labeller.step_to(frame)
             page.wait_for_timeout(150)
-            shares.append(page.locator("#mouth").evaluate(dark))
+            shares.append(labeller.evaluate("mouth", dark))
         assert shares[1] > shares[0] + 200
 
 
@@ -245,7 +245,7 @@ def test_stepping_keeps_the_number_the_close_up_and_the_label_on_the_picture(lab
     for frame in range(21, 31):
         labeller.press("ArrowRight")
         labeller.shows(frame)
-        close_ups.add(page.locator("#mouth").evaluate("canvas => canvas.toDataURL()"))
+        close_ups.add(labeller.evaluate("mouth", "canvas => canvas.toDataURL()"))
     labeller.press("x")
     assert labeller.stored() == [(30, 31, "ignore")]
     assert len(close_ups) > 5

@@ -87,6 +87,16 @@ class Labeller:
         self.shows(0)
         return self
 
+    def evaluate(self, element_id, function):
+        """Calls a JavaScript function with that element. In Firefox, a locator takes forty times as long to do so."""
+        return self.page.evaluate(
+            f"""id => {{
+              const host = [...document.querySelectorAll("div")].find(div => div.shadowRoot?.getElementById(id));
+              return ({function})(host.shadowRoot.getElementById(id));
+            }}""",
+            element_id,
+        )
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
@@ -129,14 +139,14 @@ class Labeller:
 
     def picture(self):
         """What is really on the screen where the video is."""
-        area = self.page.evaluate(
+        area = self.evaluate(
+            "video",
             """video => {
               const {left, top, width, height} = video.getBoundingClientRect();
               const scale = Math.min(width / video.videoWidth, height / video.videoHeight);
               const [w, h] = [video.videoWidth * scale, video.videoHeight * scale];
               return {x: left + (width - w) / 2, y: top + (height - h) / 2, width: w, height: h};
             }""",
-            self.page.locator("#video").element_handle(),
         )
         self.area = area
         return cv2.imdecode(np.frombuffer(self.page.screenshot(clip=area), np.uint8), cv2.IMREAD_COLOR)
@@ -146,12 +156,13 @@ class Labeller:
 
     def number_decoded(self):
         """Of the picture that the video element holds. It costs far less than a look at the screen."""
-        row = self.page.locator("#video").evaluate(
+        row = self.evaluate(
+            "video",
             """video => {
               const pen = new OffscreenCanvas(120, 12).getContext("2d");
               pen.drawImage(video, 0, 0, 120, 12);
               return [...pen.getImageData(0, 0, 120, 1).data.filter((_, index) => index % 4 === 1)];
-            }"""
+            }""",
         )
         return number_in(np.tile(row, (12, 1)))
 
@@ -161,7 +172,7 @@ class Labeller:
         return self.area["x"] + across * self.area["width"], self.area["y"] + down * self.area["height"]
 
     def on_lane(self, share, row=0):
-        area = self.page.locator("#lanes").bounding_box()
+        area = self.evaluate("lanes", "lanes => lanes.getBoundingClientRect().toJSON()")
         return area["x"] + share * area["width"], area["y"] + 60 + 46 * row + 32
 
     def colour_on_lane(self, share, row=0):

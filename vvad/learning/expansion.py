@@ -115,7 +115,7 @@ class FeatureExpansion:
                 self._expand(*self._train_adversaries())
         kept = [generation for generation in self.generations_ if not generation.rolled_back]
         features, truth = torch.cat([summary(g.features) for g in kept]), torch.cat([g.labels for g in kept])
-        fresh = LogisticRegression(C=0.1, class_weight="balanced", max_iter=500).fit(
+        fresh = LogisticRegression(alpha=10, class_weight="balanced", max_iter=500).fit(
             features.numpy(), truth.numpy()
         )
         self.weights_ = np.column_stack([fresh.coef_, fresh.intercept_])
