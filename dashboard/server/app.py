@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import os
 import socket
 import webbrowser
@@ -143,9 +144,12 @@ def serve(
 def _load_pages(over: Event, pause: float) -> None:
     """The first page's libraries load while the browser fetches Streamlit's own, and the others' once it is shown."""
     load("dashboard.pages.library:show")
+    # Streamlit looks for garbage after each run of a page, and no edit is answered meanwhile. The libraries hold none.
+    gc.freeze()
     if not over.wait(pause):
         for page in ("compare", "features", "export", "team"):
             load(f"dashboard.pages.{page}:show")
+        gc.freeze()
 
 
 def _address(host: str, port: int) -> str:
