@@ -9,6 +9,7 @@ from uuid import uuid4
 import cv2
 import psycopg
 import pytest
+import streamlit.config
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
@@ -18,7 +19,7 @@ from dashboard.workflows.add import add, add_demo
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
-from tests.support import forks
+from tests.support import forks, streamlit_costs
 from tests.support.clips import AWKWARD, awkward_clip
 from tests.support.running import Server
 
@@ -40,13 +41,17 @@ def pytest_runtest_makereport():
 
 def pytest_configure():
     """There is a test process for each core already, and a numerical library's idle threads spin."""
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    os.environ.update(
+        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", NUMBA_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1"
+    )
     threadpool_limits(1)
     cv2.setNumThreads(1)
 
 
 def pytest_collection_finish():
     """Python need not look for cycles among the libraries' objects again and again."""
+    streamlit_costs.pay_once()
+    streamlit.config.set_option("runner.postScriptGC", False)
     gc.freeze()
     gc.set_threshold(50_000)
 
@@ -136,6 +141,14 @@ def demo_template(made_once, workers):
 @pytest.fixture(scope="session")
 def demo_videos(demo_template):
     return demo_template / "media" / "demo"
+
+
+@pytest.fixture
+def half_the_demo(demo_videos, tmp_path):
+    """A folder named demo, with the conversation and one labelled clip of each speaker."""
+    return shutil.copytree(
+        demo_videos, tmp_path / "demo", ignore=shutil.ignore_patterns("clip-2.*", "unlabelled.*")
+    )
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_python_examples_run(demo_videos, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo_videos, tmp_path / "demo"))
+def test_the_python_examples_run(half_the_demo, monkeypatch):
+    monkeypatch.chdir(half_the_demo)
     names = {"__name__": "__main__"}
     for example in re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL

@@ -153,14 +153,7 @@ def test_points_are_coloured_lassoed_labelled_and_unlabelled_again(server, page)
     charts, before = page.locator(".js-plotly-plot"), labels()
     expect(charts).to_have_count(2, timeout=90_000)
     wrong = np.array(server.comparison.results["luminance"]["confusion"])[0, 1]
-    for colouring, text in (
-        ("Speaker", NAME),
-        ("Prediction", "silent ("),
-        ("Error", f"false alarm ({wrong})"),
-        ("Label", "ignore (2)"),
-    ):
-        page.get_by_role("radio", name=colouring).click()
-        expect(charts.last).to_contain_text(text)
+    expect(charts.first).to_contain_text("ignore (2)")
     page.wait_for_timeout(500)
     spot = place_of_a_point(charts.first)
     page.mouse.move(*spot)
@@ -168,7 +161,12 @@ def test_points_are_coloured_lassoed_labelled_and_unlabelled_again(server, page)
     page.mouse.click(*spot)
     expect(page.get_by_text("1 chosen")).to_be_visible()
     # A choice does not outlive the plot in which it was made.
-    for colouring, text in (("Speaker", NAME), ("Label", "ignore (2)")):
+    for colouring, text in (
+        ("Speaker", NAME),
+        ("Prediction", "silent ("),
+        ("Error", f"false alarm ({wrong})"),
+        ("Label", "ignore (2)"),
+    ):
         page.get_by_role("radio", name=colouring).click()
         expect(charts.last).to_contain_text(text)
         expect(page.get_by_role("button", name="Inaudible")).to_have_count(0)

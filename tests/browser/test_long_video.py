@@ -20,7 +20,8 @@ def test_a_large_ten_minute_upload_is_labelled_while_it_is_prepared_and_stays_ou
 
     def images():
         for n in range(FRAMES):
-            image = numbered(n, (192, 144))
+            # Faces are sought wherever something stirs, so the number stands still until near the end.
+            image = numbered(max(n, FRAMES - 10), (192, 144))
             image[24:] = face
             yield image
 

@@ -35,8 +35,8 @@ def find_firefox():
     return next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
 
 
-BRIEF_PAGES = "--js-flags=--max-opt=1 --single-threaded --min-semi-space-size=64"
-"""A test's page lives for seconds, so optimising its scripts would cost more than it saves."""
+BRIEF_PAGES = "--js-flags=--max-opt=2 --min-semi-space-size=64"
+"""A test's page lives for seconds, so fully optimising its scripts would cost more than it saves."""
 
 
 def launch(playwright, name, chromium_flags=(BRIEF_PAGES,)):

@@ -11,7 +11,8 @@ import plotly.io
 from filelock import FileLock
 from sqlalchemy.orm import configure_mappers
 
-from tests.support import gates
+from dashboard.workflows.workers.worker_process import _use_one_thread
+from tests.support import gates, streamlit_costs
 from vvad.methods.registry import create
 
 MODULES = [
@@ -19,6 +20,7 @@ MODULES = [
     "dashboard.cli",
     "jinja2",
     "sqlalchemy.dialects.sqlite",
+    "streamlit.emojis",
     "streamlit.web.server.starlette.starlette_app",
     "uvicorn",
 ]
@@ -26,6 +28,8 @@ MODULES = [
 PACKAGES = ["vvad", "db", "dashboard.workflows", "dashboard.charts"]
 
 gates.install()
+_use_one_thread()
+streamlit_costs.pay_once()
 for name in MODULES:
     import_module(name)
 for name in PACKAGES:

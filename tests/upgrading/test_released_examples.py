@@ -1,7 +1,6 @@
 """The Python examples of each release's manual run as they were printed."""
 
 import re
-import shutil
 from pathlib import Path
 
 import vvad
@@ -16,8 +15,8 @@ def run_examples(page):
     return names
 
 
-def test_the_python_api(demo_videos, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo_videos, tmp_path / "demo"))
+def test_the_python_api(half_the_demo, monkeypatch):
+    monkeypatch.chdir(half_the_demo)
     names = run_examples("python.md")
     assert list(names["talk"].tracks) == [1, 2]
     assert names["figures"]["roc_auc"] > 0.9
