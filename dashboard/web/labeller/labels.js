@@ -45,8 +45,9 @@ export class Labels extends EventTarget {
   #unconfirmed = new Map();
   /** What `preview` was made of. @type {{base: Preview, count: number}} */
   #drawn = { base: this.preview, count: 0 };
-  #refreshing = false;
-  #again = false;
+  #asking = Promise.resolve();
+  /** The request that waits for the one under way. @type {Promise<void> | null} */
+  #queued = null;
   #id;
   #project;
   #outbox;
@@ -82,30 +83,33 @@ export class Labels extends EventTarget {
     return Boolean(this.#outbox.trouble?.offline || (this.failure && !(this.failure instanceof Refusal)));
   }
 
-  /** Ask the server what has changed. A call during another makes that one ask once more. */
-  async refresh() {
-    this.#again = true;
-    if (this.#refreshing) return;
-    this.#refreshing = true;
-    while (this.#again && !this.#signal.aborted) {
-      this.#again = false;
-      const sent = this.#sent();
-      /** @type {State | null} */
-      let state = null;
-      try {
-        state = await get(`videos/${this.#id}${this.#revision === null ? "" : `?since=${this.#revision}`}`);
-        this.failure =
-          state?.project === this.#project
-            ? null
-            : new Refusal("Another project is now open at this address. Reload the page.", 409);
-      } catch (error) {
-        this.failure = error;
-      }
-      if (this.#signal.aborted) break;
-      if (state && !this.failure) this.#take(state, sent);
-      this.dispatchEvent(new Event("contact"));
+  /** Ask the server what has changed, after any request under way, whose answer may be out of date. */
+  refresh() {
+    this.#queued ??= this.#asking.then(() => {
+      this.#queued = null;
+      this.#asking = this.#ask();
+      return this.#asking;
+    });
+    return this.#queued;
+  }
+
+  async #ask() {
+    if (this.#signal.aborted) return;
+    const sent = this.#sent();
+    /** @type {State | null} */
+    let state = null;
+    try {
+      state = await get(`videos/${this.#id}${this.#revision === null ? "" : `?since=${this.#revision}`}`);
+      this.failure =
+        state?.project === this.#project
+          ? null
+          : new Refusal("Another project is now open at this address. Reload the page.", 409);
+    } catch (error) {
+      this.failure = error;
     }
-    this.#refreshing = false;
+    if (this.#signal.aborted) return;
+    if (state && !this.failure) this.#take(state, sent);
+    this.dispatchEvent(new Event("contact"));
   }
 
   /** @param {State} state @param {string[]} sent */
