@@ -78,7 +78,7 @@ def main(scratch: Path, names: list[str]) -> None:
             add(project, work, [folder])
             if column:  # The peer's scores are for the clips as they are.
                 import_files(project, work, [DATA / "lr-asd-scores.csv"])
-                peer = {"lr-asd-scores": None}
+                peer = {"lr-asd-scores": "lr-asd-scores"}
             comparison = Comparison(project, evaluate(project, work, methods | peer), level)
             print(title, comparison.protocol, file=sys.stderr)
             for name, row in (

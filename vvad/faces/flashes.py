@@ -14,6 +14,8 @@ FLASH_SECONDS = 0.17
 
 _LEAST_JUMP = 10.0
 """In grey levels, on average."""
+_ONE_WAY = 0.8
+"""The share of a flash that is a change of brightness. A picture that only shakes grows darker in some places."""
 _RETURN = 0.4
 """The picture is back when no more than this share of the jump is left."""
 
@@ -35,7 +37,9 @@ def without_flashes(pictures: Iterable[tuple[float, Picture]]) -> Iterator[Momen
         ahead.append(Moment(time, picture, Scene.of(picture)))
         while ahead:
             jump = 0 if shown is None else _difference(shown, ahead[0])
-            if shown is not None and jump > _LEAST_JUMP:
+            if shown is not None and _brightness_change(shown.scene, ahead[0].scene) > max(
+                _LEAST_JUMP, _ONE_WAY * jump
+            ):
                 if _difference(shown, ahead[-1]) < _RETURN * jump:
                     while len(ahead) > 1:
                         yield replace(shown, time=ahead.popleft().time)
@@ -47,7 +51,11 @@ def without_flashes(pictures: Iterable[tuple[float, Picture]]) -> Iterator[Momen
 
 def brightness_jumps(before: Scene, after: Scene) -> bool:
     """Say whether neighbouring frames differ in brightness as they do where a flash begins or ends."""
-    return abs(cv2.mean(before.thumbnail)[0] - cv2.mean(after.thumbnail)[0]) > _LEAST_JUMP
+    return _brightness_change(before, after) > _LEAST_JUMP
+
+
+def _brightness_change(before: Scene, after: Scene) -> float:
+    return abs(cv2.mean(before.thumbnail)[0] - cv2.mean(after.thumbnail)[0])
 
 
 def _difference(a: Moment, b: Moment) -> float:

@@ -8,10 +8,12 @@ import pytest
 
 from tests.support.clips import steady, write_clip
 from tests.support.tracking import scene, seen, tracks_of
+from vvad.faces.flashes import without_flashes
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import ChunkScan, index_video, scan_chunk
 from vvad.synthetic.dataset import PEOPLE
 from vvad.tracked import TrackedVideo
+from vvad.video.pictures import Picture
 from vvad.video.source import probe
 
 WHOLE = 1000
@@ -48,6 +50,13 @@ def test_a_flash_splits_no_track(length, chunk):
     flash = cv2.add(still(0), (220, 220, 220, 0))
     (boxes,) = tracks_of([still(0)] * 20 + [flash] * length + [still(0)] * (20 - length), None, chunk)
     assert seen(boxes) == (0, 40, 40)
+
+
+def test_a_picture_that_shakes_is_no_flash():
+    near = cv2.resize(still(0)[50:200, 30:150], (192, 240))
+    pictures = [Picture.from_bgr(np.roll(near, 24 * (n % 3 == 1), axis=1)) for n in range(9)]
+    shown = without_flashes((n / 25, picture) for n, picture in enumerate(pictures))
+    assert [moment.picture for moment in shown] == pictures
 
 
 def test_the_back_of_a_head_is_no_part_of_a_track(face_model):
