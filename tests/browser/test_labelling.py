@@ -101,9 +101,12 @@ def test_undo_redo_and_the_place_survive_a_reload(labeller, page):
     labeller.mark(10, 19, "s")
     labeller.mark(15, 34, "n")
     expect(page).to_have_url(re.compile(f"video={labeller.id}&face=2&frame=34$"))
-    page.reload()
-    labeller.shows(34)
-    labeller.press("Control+z")
+    labeller.state("saved")
+    labeller.press("ArrowLeft")
+    page.reload()  # Before the address has caught up.
+    labeller.shows(33)
+    labeller.press("ArrowRight", "Control+z")
+    expect(page).to_have_url(re.compile("frame=34$"))
     assert labeller.stored(face=2) == [(10, 20, "speaking")]
     page.goto(f"{labeller.server.url}/label")
     labeller.shows(34)

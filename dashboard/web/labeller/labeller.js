@@ -20,6 +20,7 @@ import { Timeline } from "./timeline.js";
 /** @import { Component, Settings } from "../core/types.js" */
 
 const ADDRESS_MS = 300;
+const TAB_PLACE = "vvad/place";
 const NO_OTHER_VIDEO = {
   next: "This is the last video.",
   previous: "This is the first video.",
@@ -86,7 +87,7 @@ class Labeller {
     const timer = setInterval(() => this.#notePlace(), ADDRESS_MS);
     signal.addEventListener("abort", () => clearInterval(timer));
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
-    const place = placeInAddress() ?? recall(`${this.project}/place`, null);
+    const place = placeBeforeReload() ?? placeInAddress() ?? recall(`${this.project}/place`, null);
     if (place) this.#show(place);
     else void this.#showFirst("");
   }
@@ -171,6 +172,7 @@ class Labeller {
     const query = `?${new URLSearchParams(Object.entries(place).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])))}`;
     if (location.pathname === this.#path && location.search !== query)
       history.replaceState(history.state, "", query);
+    sessionStorage.setItem(TAB_PLACE, JSON.stringify(place));
     if (session.ready && !document.hidden) remember(`${this.project}/place`, place);
   }
 
@@ -263,4 +265,11 @@ function helpSheet() {
       ),
     ),
   );
+}
+
+/** A reload asks for the address as it was a moment before, so the tab's own note is newer. */
+function placeBeforeReload() {
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const reloaded = load?.type === "reload" && load.name === location.href;
+  return reloaded ? JSON.parse(sessionStorage.getItem(TAB_PLACE) ?? "null") : null;
 }
