@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 import dashboard.pages
@@ -109,6 +110,7 @@ class Hasty:
 
 
 def test_every_button_is_harmless_when_pressed_twice(demo, page, without_suggestions, tmp_path):
+    pytest.importorskip("torch", reason="needs the torch extra")  # For "Train and generate".
     with Server(demo) as server:
         user = Hasty(page, server)
         for visit in (label, review, compare, features, team, import_labels):

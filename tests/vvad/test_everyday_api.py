@@ -122,6 +122,7 @@ def test_objects_are_listed_by_their_class():
 
 
 def test_a_method_object_is_saved_under_its_own_name():
+    pytest.importorskip("torch", reason="needs the torch extra")
     assert [name_of(create(name)) for name in METHODS] == list(METHODS)
     assert name_of(replace(create("dt-kelm"), words=9)) == "dt-kelm"
 
