@@ -57,7 +57,7 @@ def test_keys_label_only_what_is_on_screen_and_the_picture_comes_back(
     server, page, without_suggestions, noticed
 ):
     (playback,) = server.project.glob("cache/videos/*/playback-*.mp4")
-    with SlowLink(server.port, withheld=range(2_000_000, playback.stat().st_size - 100_000)) as link:
+    with SlowLink(server.port, withheld=range(600_000, playback.stat().st_size - 100_000)) as link:
         through = copy(server)
         through.url = f"http://127.0.0.1:{link.port}"
         labeller = Labeller(page, through, "noise.mp4")

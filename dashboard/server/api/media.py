@@ -23,7 +23,10 @@ _FRESH = {"cache-control": "no-cache"}
 
 def playback(project: Project, request: Request) -> Response:
     """Answer with the video's playback copy."""
-    return FileResponse(_copy(project, request), media_type="video/mp4", headers=_FRESH)
+    # With half of a copy in its cache, Firefox fetches the rest before it will read the index at the end.
+    return FileResponse(
+        _copy(project, request), media_type="video/mp4", headers={"cache-control": "no-store"}
+    )
 
 
 def waveform(project: Project, request: Request) -> Response:

@@ -9,8 +9,7 @@ const MOST_WHOLE_BYTES = 4 << 20;
  * @param {string} path @param {AbortSignal} signal @returns {Promise<Blob | string>}
  */
 export async function fetchPlayback(path, signal) {
-  const response = await request(path, { signal });
-  if (Number(response.headers.get("content-length") ?? Infinity) <= MOST_WHOLE_BYTES) return response.blob();
-  void response.body?.cancel();
-  return `/api/${path}`;
+  const { headers } = await request(path, { method: "HEAD", signal });
+  const short = Number(headers.get("content-length") ?? Infinity) <= MOST_WHOLE_BYTES;
+  return short ? (await request(path, { signal })).blob() : `/api/${path}`;
 }
