@@ -180,7 +180,7 @@ class Video(Base):
 
 
 class Track(Base):
-    """One lane of a video, usually a face. Users know it by its `number`, which counts from 1 in each video."""
+    """One face in one shot, as a rule. Users know it by its `number`, which counts from 1 in each video."""
 
     __tablename__ = "tracks"
     __table_args__ = (UniqueConstraint("video_id", "number"), _PERMANENT_IDS)
@@ -195,6 +195,12 @@ class Track(Base):
     merged_into: Mapped[int | None] = mapped_column(ForeignKey("tracks.id", ondelete="SET NULL"), index=True)
     split_from: Mapped[int | None]
     """The id of the track whose later frames this one took. The two are only ever deleted together."""
+    person: Mapped[int] = mapped_column(server_default="0")
+    """The number of its group in the video. Groups with one speaker are one person: see `vvad.people.numbering`."""
+    settled: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether a user has said whose it is. Grouping leaves such a track alone, as it does one with a speaker."""
+    confidence: Mapped[float | None]
+    """From 0 to 1, how well it fitted its person when it was last grouped."""
 
     speaker: Mapped[Speaker | None] = relationship(lazy="joined")
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from db.history.operations import RUN_FRAMES
 from db.models import BoxRun, Change, ChangeState, Import, ImportedScores, SegmentRow, Track, TrackKind
+from db.queries.rows import next_person
 from vvad.timeline import Segment
 from vvad.tracks import Span
 
@@ -68,11 +69,12 @@ def insert_hidden(session: Session, video: int, tracks: list[NewTrack], *, layer
             "video_id": video,
             "removed": True,
             "number": t.number,
+            "person": person,
             "kind": t.kind,
             "detector": t.detector,
             "speaker_id": t.speaker_id,
         }
-        for t in tracks
+        for person, t in enumerate(tracks, next_person(session, video))
     ]
     session.execute(insert(Track).execution_options(render_nulls=True), track_rows)
     ids = dict(session.execute(select(Track.number, Track.id).where(Track.video_id == video)).all())

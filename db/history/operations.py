@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from db.models import BoxRun, Review, SegmentRow, Speaker, Track, TrackKind, Video
 from db.queries.lanes import segments_near, spans
-from db.queries.rows import last_track_number, save
+from db.queries.rows import last_track_number, next_person, save
 from vvad.timeline import Label, Origin, Segment
 from vvad.tracks import Boxes, rasterise, spans_of
 
@@ -104,6 +104,8 @@ class TrackFields(TypedDict, total=False):
     detector: str | None
     removed: bool
     merged_into: int | None
+    person: int
+    settled: bool
 
 
 @dataclass(frozen=True)
@@ -220,12 +222,12 @@ def from_json(stored: list[Any]) -> Operation:
 
 
 def add_track(session: Session, video: int, kind: TrackKind, detector: str | None, *, removed: bool) -> Track:
-    """Add and return a track with the video's next number.
+    """Add and return a track with the video's next number, as a person of its own.
 
     A change adds it removed and then restores it, which undo reverses.
     """
-    last = last_track_number(session, video)
-    track = Track(video_id=video, number=last + 1, kind=kind, detector=detector, removed=removed)
+    number, person = last_track_number(session, video) + 1, next_person(session, video)
+    track = Track(video_id=video, number=number, person=person, kind=kind, detector=detector, removed=removed)
     save(session, track)
     return track
 

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from sqlalchemy import case, exists, func, select
 from sqlalchemy.orm import Session
 
 from db.models import REFERENCE_LAYER, BoxRun, Review, SegmentRow, Track, TrackKind, Video
 from db.queries.filters import Filter
+from vvad.people.numbering import Membership, number_people
 from vvad.timeline import Label, Segment
 from vvad.tracks import Span, join
 
@@ -28,7 +30,11 @@ class Lane:
     present: list[tuple[int, int]]
     """The frames in which it has a box."""
     segments: list[Segment]
-    split_from: int | None = None
+    split_from: int | None
+    person: int
+    """The number of its person in the video. All of one person's tracks have the same `speaker`."""
+    confidence: float | None
+    """How well it fits that person, from 0 to 1, or None if grouping did not put it there."""
 
 
 def lanes(
@@ -50,20 +56,31 @@ def lanes(
     for track, *fields in session.execute(rows.order_by(SegmentRow.track_id, SegmentRow.start)):
         segments[track].append(Segment(*fields))
     tracks = session.scalars(select(Track).where(Track.id.in_(chosen)).order_by(Track.video_id, Track.number))
-    return [
-        Lane(
-            t.id,
-            t.video_id,
-            t.number,
-            t.kind,
-            t.detector,
-            t.speaker.name if t.speaker else None,
-            present[t.id],
-            segments[t.id],
-            t.split_from,
-        )
-        for t in tracks
-    ]
+    found = []
+    for _, rows_of_video in groupby(tracks, lambda track: track.video_id):
+        of_video = list(rows_of_video)
+        people = number_people({t.id: _membership(t, present[t.id]) for t in of_video})
+        found += [
+            Lane(
+                t.id,
+                t.video_id,
+                t.number,
+                t.kind,
+                t.detector,
+                t.speaker.name if t.speaker else None,
+                present[t.id],
+                segments[t.id],
+                t.split_from,
+                people[t.id],
+                None if t.settled else t.confidence,
+            )
+            for t in of_video
+        ]
+    return found
+
+
+def _membership(track: Track, present: list[tuple[int, int]]) -> Membership:
+    return Membership(track.person, track.speaker.name if track.speaker else None, present)
 
 
 def presence(session: Session, *where: Filter) -> dict[int, list[tuple[int, int]]]:

@@ -64,8 +64,17 @@ def numbered_track(session: Session, video: int, number: int) -> Track | None:
 
 
 def off_screen_track(session: Session, video: int) -> Track | None:
-    """Return the track of the video's off-screen lane, in sight or not, if that has ever had a label."""
-    return session.scalar(select(Track).where(Track.video_id == video, Track.kind == TrackKind.OFF_SCREEN))
+    """Return the track of the video's off-screen lane, in sight or not, if that has ever had a label.
+
+    A person's own off-screen speech is on another track, which is `settled`.
+    """
+    unclaimed = (Track.video_id == video, Track.kind == TrackKind.OFF_SCREEN, ~Track.settled)
+    return session.scalar(select(Track).where(*unclaimed).order_by(Track.number).limit(1))
+
+
+def next_person(session: Session, video: int) -> int:
+    """Return a number for a new person of the video: one above any that a track has, in sight or not."""
+    return (session.scalar(select(func.max(Track.person)).where(Track.video_id == video)) or 0) + 1
 
 
 def last_track_number(session: Session, video: int) -> int:

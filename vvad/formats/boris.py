@@ -118,7 +118,7 @@ def _tiers(observations: dict[str, list[tuple[str, Interval]]], length: Fraction
         for tier in voice_tiers(events):
             checked = replace(tier, place=partial(_place, tier.place, length), wording=Wording.LABELS)
             apart = replace(
-                checked, name=f"{tier.name}, {observation}".lstrip(", "), hint=Hint(voice=tier.hint.person)
+                checked, name=f"{tier.name}, {observation}".lstrip(", "), hint=Hint(voice=tier.hint.name)
             )
             yield checked if len(observations) == 1 else apart
 

@@ -235,7 +235,7 @@ def _recording(
         hint = replace(hint, speaker=str(data.get("speakers", {}).get(name) or "") or hint.speaker)
         boxed = any("sequence" in value for value in values)
         # Several answers about one face must not be laid over each other unasked.
-        hint = Hint(voice=hint.person) if suffix else hint
+        hint = Hint(voice=hint.name) if suffix else hint
         place = partial(_place, values, rate)
         tiers.append(Tier(name + suffix, place, hint, has_boxes=boxed, wording=Wording.LABELS))
     return Recording(

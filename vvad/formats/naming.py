@@ -27,9 +27,11 @@ class Hint:
     kind: str | None = None
     voice: str | None = None
     """A name that tells one person from another, but is not to be given to a face, such as SPEAKER_00."""
+    person: int | None = None
+    """The number of a person in the video, whose labels go to whichever of their tracks is in view."""
 
     @property
-    def person(self) -> str | None:
+    def name(self) -> str | None:
         """Return the speaker's name, or else the voice's, or None if the file gives neither."""
         return self.speaker or self.voice
 

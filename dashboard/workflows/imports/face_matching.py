@@ -20,7 +20,7 @@ def wanted_tiers(recording: Recording, asking: Questionnaire) -> list[Tier]:
     `BadFileError` is raised if one face was chosen for tiers in which several people speak.
     """
     names = {folded(name) for name in asking.choices.tiers}
-    people = list({folded(t.hint.person): t.hint.person for t in recording.tiers if t.hint.person}.values())
+    people = list({folded(t.hint.name): t.hint.name for t in recording.tiers if t.hint.name}.values())
     if asking.choices.face and not names and len(people) > 1:
         reason = f"{quoted(people[0])} and {quoted(people[1])} both speak in it, and --face would put them on one face"
         raise BadFileError(recording.path, f"{reason}. Pass --tier NAME=FACE for each tier to take.")
@@ -29,7 +29,7 @@ def wanted_tiers(recording: Recording, asking: Questionnaire) -> list[Tier]:
 
 def fits_names(tier: Tier, parts: Parts) -> bool:
     """Return whether none of these faces is named as somebody other than the tier's speaker."""
-    person = tier.hint.person
+    person = tier.hint.name
     return not person or all(not face.speaker or same_person(person, face.speaker) for _, _, face in parts)
 
 
@@ -87,7 +87,7 @@ def _ask(tier: Tier, recording: Recording, draft: Draft, asking: Questionnaire, 
     named = [number + title.removeprefix(f"Face {number}") for number, title in faces.items()]
     file, listed = printable(recording.path.name), ", ".join([*named[:12], *others])
     if alone:
-        who = quoted(tier.hint.person) if tier.hint.person else "it about"
+        who = quoted(tier.hint.name) if tier.hint.name else "it about"
         text, flags = (
             f"{file}: which face of {draft.video.name} is {who}?",
             f"Pass --face with one of {listed}.",
