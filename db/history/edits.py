@@ -17,6 +17,7 @@ from db.history.operations import (
     add_track,
     speaker_id,
 )
+from db.history.people_edits import name_tracks
 from db.models import BoxRun, Layer, Review, Track, TrackKind, Video, VideoState
 from db.queries.filters import is_track
 from db.queries.lanes import layers_on, presence, reviewed, segments_near, spans, spans_between
@@ -155,7 +156,8 @@ def merge_tracks(session: Session, video: Video, track: Track, into: Track) -> I
             raise RefusedEditError(f"{both} have different labels at {where}. Make them agree first.")
         yield from paint(session, into.id, theirs, keep=True, layer=layer)
     yield from _copy_reviews(session, track.id, into.id)
-    yield SetTrack(into.id, {"speaker_id": into.speaker_id or track.speaker_id})
+    if track.speaker and not into.speaker:
+        yield from name_tracks(session, [into.id], track.speaker.name)
     yield SetTrack(track.id, {"removed": True, "merged_into": into.id})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from sqlalchemy import case, exists, func, select
+from sqlalchemy import case, exists, false, func, select
 from sqlalchemy.orm import Session
 
 from db.models import REFERENCE_LAYER, BoxRun, Review, SegmentRow, Track, TrackKind, Video
@@ -77,6 +77,11 @@ def lanes(
             for t in of_video
         ]
     return found
+
+
+def unlabelled_lanes(session: Session, video: int) -> list[Lane]:
+    """Return a video's tracks that are in sight, by number, without loading their labels."""
+    return lanes(session, Video.id == video, layer=REFERENCE_LAYER, segments_where=[false()])
 
 
 def _membership(track: Track, present: list[tuple[int, int]]) -> Membership:

@@ -88,10 +88,16 @@ def has_tracks_by(session: Session, detector: str) -> bool:
 
 
 def first_boxes(session: Session, video: int, track: int | None) -> BoxRun | None:
-    """Return the first run of boxes of a track that is in sight, or with None of the video's first face."""
-    runs = select(BoxRun).join(Track).where(Track.video_id == video, ~Track.removed)
-    runs = runs.where(Track.id == track if track else Track.kind == TrackKind.FACE)
+    """Return the first run of boxes of a track, or with None of the first face that is in sight in the video."""
+    runs = select(BoxRun).join(Track).where(Track.video_id == video)
+    runs = runs.where(Track.id == track if track else (Track.kind == TrackKind.FACE) & ~Track.removed)
     return session.scalar(runs.order_by(Track.number, BoxRun.start).limit(1))
+
+
+def speaker_names(session: Session) -> list[str]:
+    """Return the names that tracks in sight have, in order."""
+    borne = Speaker.id.in_(select(Track.speaker_id).where(~Track.removed))
+    return list(session.scalars(select(Speaker.name).where(borne).order_by(Speaker.name)))
 
 
 def speaker_name(session: Session, speaker: int) -> str:
