@@ -13,14 +13,18 @@ from pydantic import TypeAdapter
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.selection import Selection
 from vvad.formats.records import WriteOptions
-from vvad.methods.registry import DEFAULT_PRESET
+from vvad.methods.registry import DEFAULT_METHOD, DEFAULT_PRESET
 from vvad.results import Level
 from vvad.wording import REFERENCE
 
 JobKind = Literal[
     "add", "demo", "prepare", "open", "sound", "evaluate", "components", "measure", "suggest", "curve", "review",
-    "import", "export", "preview", "follow",
+    "import", "export", "preview", "follow", "accept",
 ]  # fmt: skip
+
+
+DEFAULT_CONFIDENCE = 0.8
+"""Suggestions are accepted from this confidence up, unless the user gives another."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,21 @@ class Suggest(JobRequest):
     kind, workflow = "suggest", "label.suggestions:suggest"
     video_id: int
     source: str
+
+
+@dataclass(frozen=True)
+class Accept(JobRequest):
+    """Accept the suggestions that reach a confidence, in the videos with these ids, or else in these datasets.
+
+    The client makes up `key`. A second request with the same one changes nothing more.
+    """
+
+    kind, workflow = "accept", "label.accepting:accept_as_job"
+    key: str
+    videos: list[int] = field(default_factory=list)
+    datasets: list[str] = field(default_factory=list)
+    source: str = DEFAULT_METHOD
+    confidence: float = DEFAULT_CONFIDENCE
 
 
 @dataclass(frozen=True)

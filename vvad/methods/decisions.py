@@ -53,6 +53,12 @@ def segments_from_scores(curve: Curve, clock: FrameClock) -> list[Segment]:
     )
 
 
+def confidence_of(segment: Segment, curve: Curve) -> float:
+    """Return how sure the scores are of a suggested segment: their mean if it is speaking, and else 1 less that."""
+    mean = float(curve.between(segment.start, segment.stop).mean(dtype=np.float64))
+    return mean if segment.label == Label.SPEAKING else 1 - mean
+
+
 def turns_of_people(
     curves: Mapping[int, Curve], people: Mapping[int, int], clock: FrameClock
 ) -> list[tuple[int, int, int]]:

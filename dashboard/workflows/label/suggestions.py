@@ -13,12 +13,16 @@ from db.models import Video
 from db.queries import team
 from db.queries.catalogue import chosen_datasets
 from db.queries.rows import get_video
+from db.store import Session
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.methods import registry
+from vvad.methods.method import Method
 from vvad.methods.registry import SOUND
 from vvad.methods.voice import attribute_voice, voice_activity
 from vvad.npz_files import is_intact
+from vvad.tasks import Report
+from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
 
 SOURCES = {
@@ -48,20 +52,34 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     """
     with project.store.read() as session:
         video = get_video(session, video_id)
-        tracked = tracked_video(project, session, video)
-        datasets = [*chosen_datasets(session, None, layer=project.layer), video.dataset.name]
-    indexed = tracked.video
+        _scorable(project, session, video, source)
+        dataset = video.dataset.name
     VIDEO_IN_HAND.set(video_id)
     work.workers.prioritise(video_id)
-    if source == SOUND and not indexed.source.has_sound:
-        raise BadFileError(video.name, "it has no sound")
+    method = suggesting_method(project, work, source, [dataset])
+    score_video(project, work, video_id, source, method, work.begin("Scoring faces").report)
+
+
+def suggesting_method(project: Project, work: Work, source: str, datasets: list[str]) -> Method:
+    """Return the method behind a source. One that learns is trained on the default datasets and on these."""
     method = registry.create(registry.method_behind(source))
-    if method.needs_labels:
-        method = train(project, work, method, datasets)
-    stage = work.begin("Scoring faces")
-    curves = tracked.score(method, work.map, stage.report)
+    if not method.needs_labels:
+        return method
+    with project.store.read() as session:
+        datasets = [*chosen_datasets(session, None, layer=project.layer), *datasets]
+    return train(project, work, method, datasets)
+
+
+def score_video(
+    project: Project, work: Work, video_id: int, source: str, method: Method, report: Report
+) -> dict[int, Curve]:
+    """Return by track id the scores of the source's method, and keep them for `stored_suggestions`."""
+    with project.store.read() as session:
+        video = get_video(session, video_id)
+        tracked = _scorable(project, session, video, source)
+    curves = tracked.score(method, work.map, report)
     if source == SOUND:
-        curves, unseen = attribute_voice(work.run(voice_activity, indexed), curves, indexed.clock)
+        curves, unseen = attribute_voice(work.run(voice_activity, tracked.video), curves, tracked.video.clock)
         curves[OFF_SCREEN] = unseen
     path = _path(project, video, source)
     for stale in path.parent.glob("*.npz"):
@@ -73,6 +91,12 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
             tracks=list(curves),
             starts=[c.start for c in curves.values()],
         )
+    return curves
+
+
+def has_suggestions(project: Project, video: Video, source: str) -> bool:
+    """Say whether `stored_suggestions` has scores to return, without loading them."""
+    return is_intact(_path(project, video, source))
 
 
 def stored_suggestions(project: Project, video: Video, source: str) -> dict[int, Curve] | None:
@@ -85,6 +109,13 @@ def stored_suggestions(project: Project, video: Video, source: str) -> dict[int,
             return {track: Curve(start, saved[f"arr_{n}"]) for n, (track, start) in enumerate(starts)}
     except FileNotFoundError:
         return None
+
+
+def _scorable(project: Project, session: Session, video: Video, source: str) -> TrackedVideo:
+    tracked = tracked_video(project, session, video)
+    if source == SOUND and not tracked.video.source.has_sound:
+        raise BadFileError(video.name, "it has no sound")
+    return tracked
 
 
 def _path(project: Project, video: Video, source: str) -> Path:
