@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field, replace
 
 from dashboard.workflows.project import Project
-from db.models import VideoState
+from db.models import TrackKind, VideoState
 from db.queries.catalogue import video_files
 from db.queries.selected_labels import LabelTotal, SelectedLabels, SelectedLane, boxes_of
 from db.store import Session
@@ -61,6 +61,8 @@ def records(
     words = identifiers(names, dots=kind.dots_in_ids) | identifiers(current, dots=kind.dots_in_ids)
     for video, lanes in selected.videos(only):
         boxes = boxes_of(session, video) if kind.needs_boxes else {}
+        # The shared off-screen track may hold anybody's speech, so it is no person by itself.
+        people = {s.lane.person for s in lanes if s.lane.kind != TrackKind.OFF_SCREEN or s.settled}
         yield VideoRecord(
             name=video.name,
             stem=stems[video.name],
@@ -71,14 +73,17 @@ def records(
             fingerprint=video.fingerprint,
             indexed=project.indexed(video),
             assisted_by=video.assisted_by,
-            faces=[_face(selected, boxes.get(selected.lane.id, []), kind) for selected in lanes],
+            faces=[_face(selected, boxes.get(selected.lane.id, []), kind, people) for selected in lanes],
         )
 
 
-def _face(selected: SelectedLane, boxes: list[Span], kind: Format) -> FaceRecord:
-    lane, unchosen, wanted = selected
+def _face(selected: SelectedLane, boxes: list[Span], kind: Format, people: Collection[int]) -> FaceRecord:
+    lane, unchosen, wanted, settled = selected
     segments = lane.segments if kind.provenance else spells(lane.segments)
-    face = FaceRecord(lane.number, lane.kind, lane.detector, lane.speaker, segments, lane.present, boxes)
+    person = lane.person if lane.person in people else None
+    face = FaceRecord(
+        lane.number, lane.kind, lane.detector, lane.speaker, segments, lane.present, boxes, person, settled
+    )
     if wanted:
         return replace(face, unchosen=unchosen)
     return replace(face, speaker=None, segments=[], spans=[], unchosen=sorted(unchosen + segments))

@@ -34,6 +34,7 @@ class SelectedLane(NamedTuple):
     lane: Lane
     unchosen: list[Segment]
     wanted: bool
+    settled: bool
 
 
 def selectable_names(session: Session) -> dict[str, list[str]]:
@@ -100,8 +101,12 @@ class SelectedLabels:
                 else []
             )
             unchosen = {lane.id: lane.segments for lane in rest}
+            settled = set(session.scalars(select(Track.id).join(Video).where(batch, Track.settled)))
             by_video = {
-                video: [SelectedLane(lane, unchosen.get(lane.id, []), lane.id in wanted) for lane in group]
+                video: [
+                    SelectedLane(lane, unchosen.get(lane.id, []), lane.id in wanted, lane.id in settled)
+                    for lane in group
+                ]
                 for video, group in groupby(chosen, lambda lane: lane.video_id)
             }
             for video in videos_with_clocks(session, batch):

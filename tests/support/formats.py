@@ -20,9 +20,11 @@ def clock_at(rate, frames):
     return FrameClock(np.arange(frames + 1), 1 / Fraction(rate))
 
 
-def face_record(number, segments, frames, speaker=None):
+def face_record(number, segments, frames, speaker=None, person=None):
     boxes = np.array([[100 * number + n / 4, 50, 80, 100] for n in range(frames)], np.float32)
-    return FaceRecord(number, "face", "yunet", speaker, segments, [(0, frames)], [Span(0, boxes)])
+    return FaceRecord(
+        number, "face", "yunet", speaker, segments, [(0, frames)], [Span(0, boxes)], person or number
+    )
 
 
 def video_record(clock, faces):

@@ -96,4 +96,5 @@ def _row(name: str, clip: PlannedClip, split: str) -> ManifestRow:
         overlap=round(clip.overlap, 6),
         padding_before=round(labelled_start - start, 6),
         padding_after=round(end - labelled_end, 6),
+        person=clip.face.person,
     )

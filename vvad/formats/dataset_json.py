@@ -1,4 +1,4 @@
-"""`dataset.json`: videos with their clocks, tracks, boxes and labels."""
+"""`dataset.json`: videos with their clocks, tracks, people, boxes and labels."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -16,7 +16,7 @@ from vvad.formats.writing.json_lists import write_list
 from vvad.timeline import Origin
 from vvad.tracks import Span
 
-VERSION = 1
+VERSION = 2
 
 _Frame = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -42,6 +42,9 @@ class _Face(BaseModel):
     speaker: str | None
     segments: list[_Segment]
     spans: list[_Span]
+    # Version 1 has no people.
+    person: Annotated[int, Field(ge=1, lt=2**30)] | None = None
+    settled: bool = False
 
 
 class _Video(BaseModel):
@@ -83,6 +86,8 @@ class _FaceJson(TypedDict):
     kind: str
     detector: str | None
     speaker: str | None
+    person: int | None
+    settled: bool
     segments: list[_SegmentJson]
     spans: list[_SpanJson]
 
@@ -136,6 +141,8 @@ def _face(face: FaceRecord, video: VideoRecord) -> _FaceJson:
         "kind": face.kind,
         "detector": face.detector,
         "speaker": face.speaker,
+        "person": face.person,
+        "settled": face.settled,
         "segments": [
             {
                 "start": start,
@@ -188,8 +195,9 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
 
 
 def _tier(video: _Video, face: _Face) -> Tier:
-    hint = Hint(face.face, face.speaker, face.kind)
-    return Tier(f"Face {face.face}", partial(_place, video, face), hint, face.detector, bool(face.spans))
+    hint = Hint(face.face, face.speaker, face.kind, person=face.person)
+    place = partial(_place, video, face)
+    return Tier(f"Face {face.face}", place, hint, face.detector, bool(face.spans), settled=face.settled)
 
 
 def _place(video: _Video, face: _Face, canvas: Canvas) -> Content:

@@ -30,7 +30,7 @@ _MOST_NESTING = 100
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    """Write an ELAN file for each video, with a tier for each face and a link to the video."""
+    """Write an ELAN file for each video, with a tier for each person and a link to the video."""
     for video in counted_from(Zero.PLAYER, videos, target):
         target.write_xml(f"{video.stem}.eaf", _document(video, target.relative_path_to(video)))
 
@@ -49,11 +49,11 @@ def _document(video: VideoRecord, video_path: str) -> Element:
     )
     order, ids = SubElement(root, "TIME_ORDER"), count(1)
     slots: list[tuple[int, Element, str]] = []
-    for face in video.faces:
-        tier = SubElement(root, "TIER", TIER_ID=face.title, LINGUISTIC_TYPE_REF="speech")
-        if face.speaker:
-            tier.set("PARTICIPANT", printable(face.speaker))
-        for start, end, s in video.timed(face):
+    for person in video.people:
+        tier = SubElement(root, "TIER", TIER_ID=person.title, LINGUISTIC_TYPE_REF="speech")
+        if person.speaker:
+            tier.set("PARTICIPANT", printable(person.speaker))
+        for start, end, s in video.timed(person):
             place = SubElement(tier, "ANNOTATION")
             annotation = SubElement(
                 place, "ALIGNABLE_ANNOTATION", ANNOTATION_ID=f"a{next(ids)}", CVE_REF=s.label

@@ -18,6 +18,7 @@ _SCHEMA = pa.schema(
     {"video": pa.string(), "face": pa.int32(), "frame": pa.int32(), "time": pa.float64()}
     | dict.fromkeys(frame_rows.BOX, pa.float64())
     | dict.fromkeys(("label", "speaker", "kind"), pa.string())
+    | {"person": pa.int32()}
 )
 
 
@@ -76,6 +77,7 @@ def _batches(video: VideoRecord, *, for_spreadsheet: bool) -> Iterator[pa.Record
             labels[kept],
             [face.speaker and spell(face.speaker)] * len(kept),
             [str(face.kind)] * len(kept),
+            [face.person] * len(kept),
         ]
         arrays = [
             pa.array(values, f.type, from_pandas=True) for values, f in zip(columns, _SCHEMA, strict=True)

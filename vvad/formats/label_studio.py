@@ -4,10 +4,11 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypedDict
 from urllib.parse import parse_qs, quote, unquote, urlsplit
@@ -16,8 +17,8 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from vvad.errors import WorkbenchError, printable
-from vvad.formats.naming import OFF_SCREEN, Hint, hint_in, is_numbered_voice
-from vvad.formats.parsing.cues import by_face, spoken_line
+from vvad.formats.naming import Hint, hint_in, is_numbered_voice, tier_name
+from vvad.formats.parsing.cues import by_tier, spoken_line
 from vvad.formats.parsing.document import Document, expecting, quoted
 from vvad.formats.parsing.incoming import (
     Canvas,
@@ -34,7 +35,7 @@ from vvad.formats.parsing.incoming import (
 )
 from vvad.formats.parsing.keyframes import Keyframe, interpolate
 from vvad.formats.parsing.words import NO_TEXT, known_meaning
-from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.records import PersonRecord, Target, VideoRecord
 from vvad.formats.writing.json_lists import write_list
 from vvad.formats.writing.time_zero import counted_from
 from vvad.timeline import FrameClock, Label
@@ -70,7 +71,7 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
         return
     root, storages = _served_folders(labelled)
     write_list(target.path("tasks.json"), (_task(video, root) for video in labelled))
-    lanes = {_control(face) for video in labelled for face in video.faces}
+    lanes = {_lane(person) for video in labelled for person in video.people}
     # Label Studio refuses a config that has an XML declaration.
     target.write_xml(_CONFIG, _config(sorted(lanes, key=lambda name: (len(name), name))), declaration=False)
     with target.open("README.md") as steps:
@@ -96,12 +97,13 @@ def _file(video: VideoRecord) -> Path:
     return Path(os.path.normpath(video.indexed.source.path.absolute()))
 
 
-def _control(face: FaceRecord) -> str:
-    return "offscreen" if face.kind == OFF_SCREEN else f"face{face.number}"
+def _lane(person: PersonRecord) -> str:
+    """All the tasks share one config, so a speaker's name is in the task's data."""
+    return tier_name(person.number, None)
 
 
 def _config(lanes: list[str]) -> Element:
-    """Only the first `TimelineLabels` of a config can be drawn with, so there is one, and its values name the face."""
+    """Only the first `TimelineLabels` of a config can be drawn with, so there is one, whose values name the person."""
     view = Element("View")
     timeline = SubElement(view, "TimelineLabels", name="speech", toName="video")
     timeline.extend(Element("Label", value=spoken_line(lane, label)) for lane in lanes for label in Label)
@@ -138,14 +140,14 @@ def _task(video: VideoRecord, root: Path) -> _Task:
     rate, results = _rate(video.clock, video.lead), []
     slots = np.round((video.clock.edges + video.lead).clip(0) * rate).astype(int).tolist()
     times = (np.arange(slots[-1] + 2) / rate).round(6).tolist()
-    for face in video.faces:
-        name = _control(face)
-        for s in face.segments:
+    for person in video.people:
+        for s in person.segments:
             value = {
                 "ranges": [{"start": slots[s.start] + 1, "end": slots[s.stop]}],
-                "timelinelabels": [spoken_line(name, s.label)],
+                "timelinelabels": [spoken_line(_lane(person), s.label)],
             }
             results.append({"type": "timelinelabels", "from_name": "speech", "value": value})
+    for name, face in ((_lane(person), face) for person in video.people for face in person.faces):
         sequence = []
         for span in face.spans:
             shares = (
@@ -176,7 +178,7 @@ def _task(video: VideoRecord, root: Path) -> _Task:
                 {"type": "videorectangle", "from_name": "box", "value": whole | {"sequence": sequence}}
             )
     link = quote(os.fsencode(_file(video).relative_to(root).as_posix()))
-    speakers = {_control(face): face.speaker for face in video.faces if face.speaker}
+    speakers = {_lane(person): person.speaker for person in video.people if person.speaker}
     return {
         "data": {"video": f"/data/local-files/?d={link}", "fps": rate, "speakers": speakers},
         "annotations": [
@@ -233,14 +235,52 @@ def _recording(
     for (name, suffix), values in grouped.items():
         hint = voice_hint(name) if hint_in(name) or is_numbered_voice(name) else Hint()
         hint = replace(hint, speaker=str(data.get("speakers", {}).get(name) or "") or hint.speaker)
-        boxed = any("sequence" in value for value in values)
         # Several answers about one face must not be laid over each other unasked.
         hint = Hint(voice=hint.name) if suffix else hint
-        place = partial(_place, values, rate)
-        tiers.append(Tier(name + suffix, place, hint, has_boxes=boxed, wording=Wording.LABELS))
+        if hint.person:
+            tiers += _tiers_of_person(name, values, rate, hint)
+        else:
+            place, boxed = partial(_place, values, rate), any("sequence" in value for value in values)
+            tiers.append(Tier(name + suffix, place, hint, has_boxes=boxed, wording=Wording.LABELS))
     return Recording(
         document.path, _video_name(data), tiers, foreign=True, unread=sorted(unread), zero=Zero.PLAYER
     )
+
+
+def _tiers_of_person(name: str, values: list[dict[str, Any]], rate: Fraction, hint: Hint) -> list[Tier]:
+    """A tier for each of their rectangles, which is a track, and one for what they say out of view.
+
+    So labels follow their boxes into a project that has grouped or numbered its people otherwise.
+    """
+    rectangles = [value for value in values if "sequence" in value]
+    timeline = [value for value in values if "sequence" not in value]
+    share = partial(_share, lru_cache(1)(partial(_shares, rectangles, timeline, rate)))
+    names = [f"{name}, box {number}" for number in range(1, len(rectangles) + 1)] + [name] * bool(timeline)
+    return [
+        Tier(title, partial(share, index), hint, has_boxes=index < len(rectangles), wording=Wording.LABELS)
+        for index, title in enumerate(names)
+    ]
+
+
+def _share(shares: Callable[[Canvas], list[Content]], index: int, canvas: Canvas) -> Content:
+    return shares(canvas)[index]
+
+
+def _shares(
+    rectangles: list[dict[str, Any]], timeline: list[dict[str, Any]], rate: Fraction, canvas: Canvas
+) -> list[Content]:
+    """Each rectangle with the timeline's marks in its frames, and then the rest of the timeline."""
+    boxed, said = [_place([value], rate, canvas) for value in rectangles], _place(timeline, rate, canvas)
+    owners = np.full(len(canvas.clock), len(boxed))
+    for index, content in enumerate(boxed):
+        for span in content.spans:
+            owners[span.start : span.stop] = index
+    shares = [*boxed, replace(said, marks=[])]
+    for mark in said.marks:
+        changes = mark.start + 1 + np.flatnonzero(np.diff(owners[mark.start : mark.stop]))
+        for start, stop in pairwise([mark.start, *changes.tolist(), mark.stop]):
+            shares[owners[start]].marks.append(replace(mark, start=start, stop=stop))
+    return shares
 
 
 def _regions(result: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -257,10 +297,10 @@ def _regions(result: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _tiers_and_words(labels: list[str]) -> Iterator[tuple[str, str]]:
-    """Whose a region is, if its labels say, and each of its words: `face2: silent`, `Speaker 1`, or `silent`."""
+    """Whose a region is, if its labels say, and each of its words: `Person 2: silent`, `Speaker 1`, or `silent`."""
     people = [label for label in labels if hint_in(label) or is_numbered_voice(label)]
     for label in [label for label in labels if label not in people] or [Label.SPEAKING]:
-        whose, word = by_face(label)
+        whose, word = by_tier(label)
         yield from ((person, word) for person in ([whose] if whose else people or [""]))
 
 

@@ -1,4 +1,4 @@
-"""The names that videos and faces go by in files, and the way back from them."""
+"""The names that videos and people go by in files, and the way back from them."""
 
 import hashlib
 import re
@@ -14,7 +14,11 @@ OFF_SCREEN = "off-screen"
 """The kind of a lane without a face."""
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"\\|?*]|^\.|[. ]$')
-_TIER = re.compile(r"(?:face[ _-]?(\d{1,9})|off[ _-]?screen)(?: \((.*)\)|_(.+))?", re.IGNORECASE | re.DOTALL)
+# `person1` is left out: `vvad detect` numbers people by itself, and its numbers need not be a project's.
+_TIER = re.compile(
+    r"(?:person[ _](\d{1,9})|face[ _-]?(\d{1,9})|off[ _-]?screen)(?: \((.*)\)|_(.+))?",
+    re.IGNORECASE | re.DOTALL,
+)
 _NUMBERED_VOICE = re.compile(r"(?:speaker|spkr?|voice)(?:[ _-]?\d{1,4}|[ _-][a-z])", re.IGNORECASE)
 
 
@@ -28,7 +32,10 @@ class Hint:
     voice: str | None = None
     """A name that tells one person from another, but is not to be given to a face, such as SPEAKER_00."""
     person: int | None = None
-    """The number of a person in the video, whose labels go to whichever of their tracks is in view."""
+    """The number of a person in the video, whose labels go to whichever of their tracks is in view.
+
+    Beside a `face`, it says whose that track is, and the labels are the track's own.
+    """
 
     @property
     def name(self) -> str | None:
@@ -77,19 +84,25 @@ def _distinct(names: Sequence[str], spell: Callable[[str], str]) -> dict[str, st
     return chosen
 
 
-def tier_name(number: int, kind: str, speaker: str | None) -> str:
-    """Return what a face's tier is called in a file, such as “Face 2 (s1)” or “Off screen”."""
-    lane = "Off screen" if kind == OFF_SCREEN else f"Face {number}"
+def tier_name(person: int | None, speaker: str | None) -> str:
+    """Return what a person's tier is called, such as “Person 2 (Ann)”. Speech that is no person's is “Off screen”."""
+    lane = "Off screen" if person is None else f"Person {person}"
     return f"{lane} ({printable(speaker)})" if speaker else lane
 
 
 def hint_in(name: str) -> Hint | None:
-    """Undo `tier_name`, also in the spellings of `one_word`. A name that is not of that kind gives None."""
+    """Undo `tier_name`, also in the spellings of `one_word`, or read the name of one track, such as “Face 2 (s1)”.
+
+    A name of any other kind gives None.
+    """
     match = _TIER.fullmatch(name.replace("\xa0", " ").strip())
     if not match:
         return None
-    speaker = match[2] or (match[3] and match[3].replace("_", " "))
-    return Hint(int(match[1]), speaker) if match[1] else Hint(None, speaker, OFF_SCREEN)
+    person, face, name, word = match.groups()
+    speaker = name or (word and word.replace("_", " "))
+    if person:
+        return Hint(speaker=speaker, person=int(person))
+    return Hint(int(face), speaker) if face else Hint(None, speaker, OFF_SCREEN)
 
 
 def is_numbered_voice(name: str) -> bool:

@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import starmap
 from pathlib import Path
 from typing import Any, Literal, Self, TextIO
@@ -14,8 +15,9 @@ from vvad.errors import WorkbenchError
 from vvad.formats.naming import tier_name
 from vvad.formats.registry import Format
 from vvad.formats.write_options import CLIP_OPTIONS, REGION_SIZES
+from vvad.people.labels import labels_of_person
 from vvad.tasks import Runner
-from vvad.timeline import FrameClock, Segment, intersect, length
+from vvad.timeline import FrameClock, Segment, inside, intersect, length
 from vvad.tracks import Curve, Span
 from vvad.video.indexed import IndexedVideo
 
@@ -36,19 +38,35 @@ class FaceRecord:
     """The frames in which it has a box."""
     spans: list[Span]
     """Empty for a format that does not ask for boxes."""
+    person: int | None
+    """None for off-screen speech that has been given to no person."""
+    settled: bool = False
+    """Whether a user has said whose it is."""
     scores: Curve | None = None
     unchosen: list[Segment] = field(default_factory=list)
     """Its labels that the export does not take. They are never written, but they say who else is speaking."""
 
     @property
-    def title(self) -> str:
-        """Return the name of its tier, such as “Face 2 (s1)”."""
-        return tier_name(self.number, self.kind, self.speaker)
-
-    @property
     def frames_without_box(self) -> int:
         """Count the labelled frames in which it has no box."""
         return length(self.segments) - length(intersect(self.segments, self.present))
+
+
+@dataclass(frozen=True)
+class PersonRecord:
+    """One person of a video, or its off-screen speech that is no person's, with the labels of all their tracks."""
+
+    number: int | None
+    speaker: str | None
+    faces: list[FaceRecord]
+    segments: list[Segment]
+    present: list[tuple[int, int]]
+    """The frames in which any of their tracks has a box."""
+
+    @property
+    def title(self) -> str:
+        """Return the name of their tier, such as “Person 2 (Ann)”."""
+        return tier_name(self.number, self.speaker)
 
 
 @dataclass(frozen=True)
@@ -90,14 +108,36 @@ class VideoRecord:
         """Say whether any face has a label that the export takes."""
         return any(face.segments for face in self.faces)
 
+    @property
+    def labelled_frames(self) -> int:
+        """Count the labelled frames of all its faces."""
+        return sum(length(face.segments) for face in self.faces)
+
+    @cached_property
+    def people(self) -> list[PersonRecord]:
+        """Return its people by number, and then any off-screen speech that is no person's."""
+        tracks = defaultdict(list)
+        for face in sorted(self.faces, key=lambda face: face.person or math.inf):
+            tracks[face.person, face.speaker].append(face)
+        return [
+            PersonRecord(
+                number,
+                speaker,
+                faces,
+                labels_of_person([face.segments for face in faces]),
+                inside((within for face in faces for within in face.present), 0, len(self.clock)),
+            )
+            for (number, speaker), faces in tracks.items()
+        ]
+
     def seconds(self, frames: list[int]) -> list[float]:
         """Return when each of these frames starts, to the microsecond and never before zero."""
         return (self.clock.edges[frames] + self.lead).clip(0).round(6).tolist()
 
-    def timed(self, face: FaceRecord) -> Iterator[tuple[float, float, Segment]]:
-        """Yield the start and end in seconds, to the microsecond, and the segment, for each of the face's segments."""
-        ends = self.seconds([frame for s in face.segments for frame in (s.start, s.stop)])
-        return zip(ends[::2], ends[1::2], face.segments, strict=True)
+    def timed(self, whose: FaceRecord | PersonRecord) -> Iterator[tuple[float, float, Segment]]:
+        """Yield the start and end in seconds, to the microsecond, and the segment, for each of their segments."""
+        ends = self.seconds([frame for s in whose.segments for frame in (s.start, s.stop)])
+        return zip(ends[::2], ends[1::2], whose.segments, strict=True)
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ FORMATS = {
     ),
     "eaf": Format(
         "ELAN",
-        "A file for each video, with a tier for each face.",
+        "A file for each video, with a tier for each person.",
         "eaf",
         (".eaf",),
         file_for_each_video=True,
@@ -90,7 +90,7 @@ FORMATS = {
     ),
     "textgrid": Format(
         "Praat TextGrid",
-        "A file for each video, with a tier for each face.",
+        "A file for each video, with a tier for each person.",
         "textgrid",
         (".textgrid",),
         file_for_each_video=True,

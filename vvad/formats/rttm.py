@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -23,9 +23,9 @@ from vvad.formats.parsing.incoming import (
     sidecar,
 )
 from vvad.formats.parsing.times import milliseconds, parse_seconds
-from vvad.formats.records import FaceRecord, Target, VideoRecord
-from vvad.formats.writing.time_zero import counted_from
-from vvad.timeline import Label, runs
+from vvad.formats.records import FaceRecord, PersonRecord, Target, VideoRecord
+from vvad.formats.writing.time_zero import counted_from, from_zero
+from vvad.timeline import Label, Segment, outside, runs
 from vvad.video.indexed import IndexedVideo, Zero
 
 _KINDS = {"SPEAKER", "SPKR-INFO"}
@@ -44,60 +44,70 @@ _OTHER_KINDS = {
     "CB",
     "A/P",
 }
-_LOST = "RTTM holds audible speech, and silence only where every face in view is labelled speaking or silent"
+_LOST = (
+    "RTTM holds audible speech, and silence only where every person in view is labelled speaking or silent"
+)
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
     """Write all the videos' turns of speech to `speech.rttm`, and their examined time to `speech.uem`."""
     with target.open("speech.rttm") as rttm, target.open("speech.uem") as uem:
         for video in counted_from(Zero.SOUND, videos, target):
-            name, examined = video.identifier, _examined(video)
-            for face in video.faces:
-                who = _who(face)
-                # A face that never speaks must be listed all the same, or its silence would belong to nobody.
-                if face.segments and not any(s.label == Label.SPEAKING for s in face.segments):
-                    rttm.write(f"SPKR-INFO {name} 1 <NA> <NA> <NA> unknown {who} <NA> <NA>\n")
-                for start, end, s in video.timed(face):
-                    if s.label == Label.SPEAKING:
-                        rttm.write(_turn_line(name, start, end, who))
-                    else:
-                        target.left_out[_LOST] += int(np.sum(~examined[s.start : s.stop]))
+            _write_turns(rttm, video, _who)
+            examined = _examined(video)
+            for s in (s for face in video.faces for s in face.segments if s.label != Label.SPEAKING):
+                target.left_out[_LOST] += int(np.sum(~examined[s.start : s.stop]))
             for ends in runs(examined):
                 start, end = (milliseconds(time) / 1000 for time in video.seconds(list(ends)))
-                uem.write(f"{name} 1 {start:.3f} {end:.3f}\n")
+                uem.write(f"{video.identifier} 1 {start:.3f} {end:.3f}\n")
 
 
 def write_people(file: TextIO, name: str, video: IndexedVideo, turns: Iterable[tuple[int, int, int]]) -> None:
     """Write one video's turns, each a start and a stop in frames and a person, under the recording's id `name`."""
-    lead = video.first_frame_after(Zero.SOUND)
-    first, _ = video.clock.frames_between(-lead, -lead)
-    for start, stop, person in turns:
-        if stop > first:
-            times = (video.clock.edges[[max(start, first), stop]] + float(lead)).clip(0).round(6).tolist()
-            file.write(_turn_line(name, times[0], times[1], f"person{person}"))
+    voices = [
+        FaceRecord(number, OFF_SCREEN, None, None, [Segment(start, stop, Label.SPEAKING)], [], [], person)
+        for number, (start, stop, person) in enumerate(turns, 1)
+    ]
+    record = VideoRecord(name, name, name, "", False, None, "", video, [], voices)
+    _write_turns(file, from_zero(Zero.SOUND, record), lambda person: f"person{person.number}")
 
 
-def _turn_line(name: str, start: float, end: float, who: str) -> str:
-    a, b = milliseconds(start), milliseconds(end)
-    return f"SPEAKER {name} 1 {a / 1000:.3f} {(b - a) / 1000:.3f} <NA> <NA> {who} <NA> <NA>\n"
+def _write_turns(file: TextIO, video: VideoRecord, who: Callable[[PersonRecord], str]) -> None:
+    name, turns = video.identifier, list[tuple[int, int, int]]()
+    speakers = list(map(who, video.people))
+    for index, person in enumerate(video.people):
+        spoken = [
+            (milliseconds(start), milliseconds(end), index)
+            for start, end, s in video.timed(person)
+            if s.label == Label.SPEAKING
+        ]
+        # A person who never speaks must be listed all the same, or their silence would belong to nobody.
+        if person.segments and not spoken:
+            file.write(f"SPKR-INFO {name} 1 <NA> <NA> <NA> unknown {speakers[index]} <NA> <NA>\n")
+        turns += spoken
+    file.writelines(
+        f"SPEAKER {name} 1 {a / 1000:.3f} {(b - a) / 1000:.3f} <NA> <NA> {speakers[index]} <NA> <NA>\n"
+        for a, b, index in sorted(turns)
+    )
 
 
-def _who(face: FaceRecord) -> str:
-    lane = "offscreen" if face.kind == OFF_SCREEN else f"face{face.number}"
-    return f"{lane}_{one_word(face.speaker)}" if face.speaker else lane
+def _who(person: PersonRecord) -> str:
+    lane = "offscreen" if person.number is None else f"Person_{person.number}"
+    return f"{lane}_{one_word(person.speaker)}" if person.speaker else lane
 
 
 def _examined(video: VideoRecord) -> np.ndarray:
-    """Frames that some lane has a plain answer for, and that no lane in view lacks one for."""
+    """Frames that some person has a plain answer for, and that no person in view lacks one for."""
     answered, open_question = np.zeros((2, len(video.clock)), bool)
-    for face in video.faces:
-        decided, asked = np.zeros((2, len(video.clock)), bool)
-        for start, stop in (*face.present, *((s.start, s.stop) for s in face.segments)):
-            asked[start:stop] = True
-        for s in face.segments:
-            decided[s.start : s.stop] = s.label in {Label.SPEAKING, Label.SILENT}
-        answered |= decided
-        open_question |= asked & ~decided
+    for person in video.people:
+        decided = [(s.start, s.stop) for s in person.segments if s.label in {Label.SPEAKING, Label.SILENT}]
+        unasked = outside(
+            [*person.present, *((s.start, s.stop) for s in person.segments)], 0, len(video.clock)
+        )
+        for start, stop in decided:
+            answered[start:stop] = True
+        for start, stop in outside([*decided, *unasked], 0, len(video.clock)):
+            open_question[start:stop] = True
     return answered & ~open_question
 
 

@@ -1,7 +1,6 @@
 """The score table: a row for each face in each frame."""
 
 import csv
-from dataclasses import replace
 from itertools import repeat
 from typing import TYPE_CHECKING, TextIO
 
@@ -75,8 +74,4 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     layout = tables.header_with(document, {"frame", score}, {"time", score})
     needs = f"frame or time, and {options.score_column} (name another column with --score-column),"
     table = tables.read_table(document, layout, [*frame_rows.COLUMNS, score], needs)
-    # Other programs name a speaker under this title. Our numbers mean somebody else in each video, and name nobody.
-    numbered = table.titles.get("speaker") == "person" and "face" in table
-    if numbered and table.text("speaker").str.fullmatch(r"[0-9]*(\.0)?").all():
-        table = replace(table, cells=table.cells.drop(columns="speaker"))
     return frame_rows.with_scores(table, options)

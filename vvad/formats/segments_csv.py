@@ -25,7 +25,7 @@ from vvad.timeline import Origin
 
 COLUMNS = (
     *("video", "face", "start", "end", "label", "start_frame", "end_frame"),
-    *("speaker", "dataset", "author", "origin", "method", "kind"),
+    *("speaker", "dataset", "author", "origin", "method", "kind", "person"),
 )
 
 _RANGES = (
@@ -66,6 +66,7 @@ def rows(videos: Iterable[VideoRecord]) -> Iterator[tuple[str | float | None, ..
                     face.speaker,
                     video.dataset,
                     *source,
+                    face.person,
                 )
 
 
@@ -94,8 +95,8 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
         ends = [start + length for start, length in zip(starts, ends, strict=True)]
     table.text("video", required=True)
     labels, lines = table.text(words, required=True).tolist(), table.lines.tolist()
-    authors, origins, methods, kinds = (
-        table.text(name).tolist() for name in ("author", "origin", "method", "kind")
+    authors, origins, methods, kinds, people = (
+        table.text(name).tolist() for name in ("author", "origin", "method", "kind", "person")
     )
     sources = [
         (author, _ORIGINS.get(origin.casefold(), Origin.IMPORTED), method or None)
@@ -105,7 +106,8 @@ def read(document: Document, options: ReadOptions) -> list[Recording]:
     tiers = defaultdict(list)
     for video, name, face, speaker, rows in table.people():
         intervals = [Interval(starts[n], ends[n], labels[n], lines[n], sources[n]) for n in rows.tolist()]
-        tiers[video].append(Tier(name, partial(place, intervals), face_hint(face, speaker, kinds[rows[0]])))
+        hint = face_hint(face, speaker, kinds[rows[0]], people[rows[0]])
+        tiers[video].append(Tier(name, partial(place, intervals), hint))
     unread = [
         f"the column {quoted(title)}" for title in layout.titles if column_name(title) not in {*used, ""}
     ]

@@ -8,7 +8,7 @@ from fractions import Fraction
 from vvad.formats.parsing.document import Document, quoted
 from vvad.formats.parsing.incoming import Interval, ReadOptions, Recording, timed_tier
 from vvad.formats.parsing.times import parse_seconds
-from vvad.formats.records import FaceRecord, Target, VideoRecord
+from vvad.formats.records import PersonRecord, Target, VideoRecord
 from vvad.formats.writing.time_zero import counted_from
 from vvad.video.indexed import Zero
 
@@ -16,13 +16,13 @@ _TOKEN = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<![^\s=])([-+]?\.?\d[^\s"]*)')
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    """Write a TextGrid in the long form for each video, with an interval tier for each face."""
+    """Write a TextGrid in the long form for each video, with an interval tier for each person."""
     for video in counted_from(Zero.SOUND, videos, target):
         (end,) = video.seconds([len(video.clock)])
         lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", f"xmax = {end}"]
-        lines += ["tiers? <exists>", f"size = {len(video.faces)}", "item []:"]
-        for number, face in enumerate(video.faces, 1):
-            intervals, name = list(_tiling(video, face, end)), face.title.replace('"', '""')
+        lines += ["tiers? <exists>", f"size = {len(video.people)}", "item []:"]
+        for number, person in enumerate(video.people, 1):
+            intervals, name = list(_tiling(video, person, end)), person.title.replace('"', '""')
             facts = ['class = "IntervalTier"', f'name = "{name}"', "xmin = 0", f"xmax = {end}"]
             facts.append(f"intervals: size = {len(intervals)}")
             for n, (start, stop, text) in enumerate(intervals, 1):
@@ -37,10 +37,10 @@ def write(videos: Iterable[VideoRecord], target: Target) -> None:
             file.writelines(f"{line} \n" if line else "\n" for line in lines)
 
 
-def _tiling(video: VideoRecord, face: FaceRecord, end: float) -> Iterator[tuple[float, float, str]]:
+def _tiling(video: VideoRecord, person: PersonRecord, end: float) -> Iterator[tuple[float, float, str]]:
     """A tier has no gaps, so unlabelled time is an interval with no text."""
     reached = 0.0
-    for start, stop, s in video.timed(face):
+    for start, stop, s in video.timed(person):
         if start > reached:
             yield reached, start, ""
         yield start, stop, s.label

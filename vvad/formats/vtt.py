@@ -13,7 +13,7 @@ from vvad.video.indexed import Zero
 
 
 def write(videos: Iterable[VideoRecord], target: Target) -> None:
-    """Write subtitles for each video, with a cue for each segment and a voice for each face."""
+    """Write subtitles for each video, with a cue for each segment and a voice for each person."""
     for video in counted_from(Zero.PLAYER, videos, target):
         with target.open(f"{video.stem}.vtt") as file:
             file.write("WEBVTT\n")

@@ -19,7 +19,6 @@ from vvad.errors import BadFileError, NotEnoughLabelsError, check_choice
 from vvad.formats.naming import OFF_SCREEN
 from vvad.formats.records import NOT_IN_VIEW, Target, VideoRecord, WriteOptions
 from vvad.formats.registry import FORMATS, WRITABLE
-from vvad.timeline import length
 from vvad.wording import many
 
 _KEPT_DOWNLOADS = 3
@@ -55,7 +54,7 @@ class _Tally:
     def counting(self, videos: Iterable[VideoRecord], work: Work) -> Iterator[VideoRecord]:
         for video in videos:
             work.check()
-            self.frames += sum(length(face.segments) for face in video.faces)
+            self.frames += video.labelled_frames
             self.not_in_view += sum(f.frames_without_box for f in video.faces if f.kind != OFF_SCREEN)
             yield video
 

@@ -19,7 +19,6 @@ from vvad.errors import WorkbenchError
 from vvad.formats.records import Target, VideoRecord
 from vvad.methods import registry
 from vvad.methods.frame_rates import has_low_rate, low_rate_notice
-from vvad.timeline import length
 from vvad.tracks import Curve
 from vvad.wording import many
 
@@ -46,8 +45,7 @@ def with_scores(
         elif video.id in covered:
             curves = _imported_curves(session, name, video, record)
         else:
-            frames = sum(length(face.segments) for face in record.faces)
-            target.left_out[f"{name} has no scores for their video"] += frames
+            target.left_out[f"{name} has no scores for their video"] += record.labelled_frames
             continue
         by_face = {
             lane.number: curves.get(lane.id)

@@ -26,7 +26,7 @@ def lane(drawing, number=1, kind="face"):
         segments += [Segment(start, stop, LABELS[sign])] if sign in LABELS else []
         start = stop
     present = runs(np.array([sign != " " and not sign.isupper() for sign in drawing]))
-    return FaceRecord(number, kind, None, None, segments, present, [])
+    return FaceRecord(number, kind, None, None, segments, present, [], number)
 
 
 def planned(*faces, frames=20, **options):

@@ -28,7 +28,7 @@ def export_lips(folder, images, boxes, rate=25):
     source, frames = probe(folder / "in.mp4"), len(boxes)
     indexed = index_video(source, [np.array([frame.pts for frame in decode_chunk(source, 0)], float)])
     speech, span = Segment(0, frames, Label.SPEAKING), Span(0, np.array(boxes, np.float32))
-    face = FaceRecord(1, "face", "yunet", None, [speech], [(0, frames)], [span])
+    face = FaceRecord(1, "face", "yunet", None, [speech], [(0, frames)], [span], 1)
     target = Target(folder / "out", WriteOptions(region="lips"))
     clips.write([replace(video_record(indexed.clock, [face]), indexed=indexed)], target)
     return target

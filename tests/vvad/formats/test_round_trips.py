@@ -57,7 +57,7 @@ def test_random_labels_come_back_to_the_frame(name, clock, data):
         tiers = zip(read_file(path)[1][0].tiers, contents(path, clock).values(), strict=True)
     found = {n: [None] * len(clock) for n in wanted}
     for tier, content in tiers:
-        number = round(content.spans[0].boxes[0, 0] / 100) if content.spans else tier.hint.face or 1
+        number = round(content.spans[0].boxes[0, 0] / 100) if content.spans else tier.hint.person or 1
         for start, stop in content.examined:
             found[number][start:stop] = ["silent"] * (stop - start)
         for mark in (mark for mark in content.marks if mark.text != "unlabelled"):
@@ -101,7 +101,7 @@ def test_a_speakers_name_survives(video, tmp_path, name):
 
 def test_pympi_reads_our_elan_file(video, tmp_path):
     found = pympi.Elan.Eaf(str(write("eaf", video, tmp_path)), suppress_version_warning=True)
-    assert found.get_annotation_data_for_tier(f"Face 1 ({NAME})") == [
+    assert found.get_annotation_data_for_tier(f"Person 1 ({NAME})") == [
         (0, 400, "silent"),
         (400, 1000, "speaking"),
         (1400, 2000, "ignore"),
@@ -116,7 +116,7 @@ def test_our_elan_file_meets_the_schema(video, shared, tmp_path):
 
 def test_praatio_reads_our_textgrid(video, tmp_path):
     found = textgrid.openTextgrid(str(write("textgrid", video, tmp_path)), includeEmptyIntervals=True)
-    assert found.tierNames == (f"Face 1 ({NAME})", "Face 2")
+    assert found.tierNames == (f"Person 1 ({NAME})", "Person 2")
     assert list(map(tuple, found.tiers[0].entries)) == [
         (0, 0.4, "silent"),
         (0.4, 1, "speaking"),
@@ -194,7 +194,7 @@ def test_label_studio_ranges_count_from_one_and_include_their_end(video, tmp_pat
     assert task["data"]["fps"] == 25
     assert task["annotations"][0]["result"][1]["value"] == {
         "ranges": [{"start": 11, "end": 25}],
-        "timelinelabels": ["face1: speaking"],
+        "timelinelabels": ["Person 1: speaking"],
     }
     controls = set(etree.parse(tmp_path / "config.xml").xpath("//@name"))
     assert {result["from_name"] for result in task["annotations"][0]["result"]} <= controls

@@ -1,4 +1,4 @@
-"""What subtitles and Audacity's labels share: one list of timed texts for all of a video's faces."""
+"""What subtitles and Audacity's labels share: one list of timed texts for all of a video's people."""
 
 import html
 import re
@@ -22,22 +22,22 @@ _BEFORE_COLON = re.compile(r"([^\W_][^:\uff1a!?\"“”]{0,79}?)\s?(?::(?:\s+|$)
 
 
 def cues_of(video: VideoRecord) -> list[tuple[float, float, str, str]]:
-    """List each segment's start, end, face and label, in order of time. A video's only face goes unnamed."""
+    """List each segment's start, end, person and label, in order of time. A video's only face goes unnamed."""
     alone = len(video.faces) == 1 and video.faces[0].present
     return sorted(
-        (start, end, "" if alone else face.title, s.label)
-        for face in video.faces
-        for start, end, s in video.timed(face)
+        (start, end, "" if alone else person.title, s.label)
+        for person in video.people
+        for start, end, s in video.timed(person)
     )
 
 
 def spoken_line(whose: str, text: str) -> str:
-    """Return a cue's text, which opens with the name of its face and a colon if there is a name."""
+    """Return a cue's text, which opens with the name of its tier and a colon if there is a name."""
     return f"{whose}: {text}" if whose else text
 
 
-def by_face(text: str) -> tuple[str, str]:
-    """Undo `spoken_line`: return the name of the face, if the text opens with one, and the rest."""
+def by_tier(text: str) -> tuple[str, str]:
+    """Undo `spoken_line`: return the name of the tier, if the text opens with one, and the rest."""
     whose, _, rest = text.replace(":\xa0", ": ").rpartition(": ")
     return (whose, rest) if hint_in(whose) else ("", text)
 
@@ -76,7 +76,7 @@ def _without_dash(line: str) -> str:
 
 def _turns(cue: Interval, names: set[str]) -> Iterator[tuple[str, Interval]]:
     """A name holds for the rest of its cue, or until a dash opens somebody else's line."""
-    whose, rest = by_face(cue.text)
+    whose, rest = by_tier(cue.text)
     lines: dict[str, list[str]] = {}
     for line in rest.split("\n"):
         bare = _without_dash(line)

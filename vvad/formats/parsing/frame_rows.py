@@ -77,25 +77,26 @@ def with_scores(table: Table, options: ReadOptions) -> list[Recording]:
     return _recordings(table, replace(Rows.of(table), scores=scores))
 
 
-def face_hint(face: str, speaker: str, kind: str) -> Hint:
+def face_hint(face: str, speaker: str, kind: str, person: str) -> Hint:
     """Return whose a row is, from a table's cells.
 
-    The face may be a number, a name such as `Face 2`, or a speaker's.
+    The face may be a number, a name such as `Face 2` or `Person 2`, or a speaker's.
     """
     number = face.removesuffix(".0")
     hint = Hint(int(number)) if number.isdecimal() and len(number) < 10 else hint_in(face) or Hint()
-    return Hint(hint.face, speaker or hint.speaker, kind.casefold() or hint.kind)
+    whose = int(float(person or 0)) if hint.face else hint.person
+    return Hint(hint.face, speaker or hint.speaker, kind.casefold() or hint.kind, person=whose or None)
 
 
 def _recordings(table: Table, rows: Rows) -> list[Recording]:
     if "video" in table:
         table.text("video", required=True)
-    kinds = table.text("kind").to_numpy(object)
+    kinds, people = (table.text(name).to_numpy(object) for name in ("kind", "person"))
     tiers = defaultdict(list)
     for video, name, face, speaker, chosen in table.people():
         of_face = rows[chosen]
         boxed = of_face.boxes is not None and not np.isnan(of_face.boxes).all()
-        hint = face_hint(face, speaker, kinds[chosen[0]])
+        hint = face_hint(face, speaker, kinds[chosen[0]], people[chosen[0]])
         tiers[video].append(
             Tier(name, partial(_place, of_face), hint, has_boxes=boxed, wording=Wording.LABELS)
         )

@@ -140,6 +140,8 @@ class Tier:
     detector: str | None = None
     has_boxes: bool = False
     wording: Wording = Wording.UNKNOWN
+    settled: bool = False
+    """Whether a user had said whose this track is. Only `dataset.json` tells."""
 
 
 @dataclass(frozen=True)

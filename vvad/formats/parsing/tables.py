@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from unicodedata import normalize
 
@@ -23,7 +23,7 @@ _BLOCK = 50_000
 _SPELLINGS = {
     "video": "videoid videoname videofile file filename clip recording",
     "face": "faceid facenumber track trackid entityid tier",
-    "speaker": "speakerid speakername participant subject person talker",
+    "speaker": "speakerid speakername participant subject talker",
     "start": "begin from onset starttime begintime startseconds tmin",
     "end": "stop to offset endtime stoptime endseconds tmax",
     "startms": "beginms starttimems begintimems",
@@ -92,7 +92,7 @@ def read_table(document: Document, layout: Layout | None, used: Sequence[str], n
     if layout is None:
         raise document.fault(f"no header with {needs} was found")
     column_indices: dict[str, int] = {}
-    for name in used:
+    for name in [*used, "person"] if "speaker" in used else used:
         matching = [index for index, title in enumerate(layout.titles) if column_name(title) == name]
         exact = [index for index in matching if layout.titles[index].strip().casefold() == name]
         if len(matching := exact or matching) > 1:
@@ -106,9 +106,21 @@ def read_table(document: Document, layout: Layout | None, used: Sequence[str], n
         else _text(document, layout, column_indices)
     )
     titles = {name: printable(layout.titles[index].strip().lower()) for name, index in column_indices.items()}
-    return Table(
-        document.path, cells.apply(lambda column: column.str.strip()) if len(cells) else cells, titles
+    return _with_person_told_apart(
+        Table(document.path, cells.apply(lambda column: column.str.strip()) if len(cells) else cells, titles)
     )
+
+
+def _with_person_told_apart(table: Table) -> Table:
+    """Our tables number each face's person, afresh in each video. Other programs name a speaker under that title."""
+    if "person" not in table:
+        return table
+    if "face" in table and table.text("person").str.fullmatch(r"[0-9]{0,9}(\.0)?").all():
+        return table
+    if "speaker" in table:
+        return replace(table, cells=table.cells.drop(columns="person"))
+    cells = table.cells.rename(columns={"person": "speaker"})
+    return Table(table.path, cells, {**table.titles, "speaker": table.titles["person"]})
 
 
 def unquoted_rows(

@@ -39,6 +39,7 @@ class ManifestRow(NamedTuple):
     overlap: float
     padding_before: float
     padding_after: float
+    person: int | None
 
 
 def write_manifests(rows: Sequence[ManifestRow], target: Target) -> None:

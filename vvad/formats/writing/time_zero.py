@@ -4,24 +4,28 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from vvad.formats.records import Target, VideoRecord
-from vvad.timeline import crop, length
+from vvad.timeline import crop
 from vvad.video.indexed import Zero
 from vvad.wording import many
 
 _BEFORE_ZERO = "they come before the start of the sound, from which this format counts its time"
 
 
+def from_zero(zero: Zero, video: VideoRecord) -> VideoRecord:
+    """Return the video timed from this zero, without the labels that lie before it."""
+    lead, faces = video.indexed.first_frame_after(zero), video.faces
+    if lead < 0:
+        first, _ = video.clock.frames_between(-lead, -lead)
+        faces = [replace(face, segments=crop(face.segments, first, len(video.clock))) for face in faces]
+    return replace(video, lead=float(lead), faces=faces)
+
+
 def counted_from(zero: Zero, videos: Iterable[VideoRecord], target: Target) -> Iterator[VideoRecord]:
-    """Yield the labelled videos, timed from this zero and without the labels that lie before it."""
+    """Yield the labelled videos as `from_zero` gives them, and tell the target what that leaves out."""
     unknown = []
     for video in videos:
-        lead = video.indexed.first_frame_after(zero)
-        timed = replace(video, lead=float(lead))
-        if lead < 0:
-            first, _ = video.clock.frames_between(-lead, -lead)
-            faces = [replace(f, segments=crop(f.segments, first, len(video.clock))) for f in video.faces]
-            target.left_out[_BEFORE_ZERO] += sum(length(crop(f.segments, 0, first)) for f in video.faces)
-            timed = replace(timed, faces=faces)
+        timed = from_zero(zero, video)
+        target.left_out[_BEFORE_ZERO] += video.labelled_frames - timed.labelled_frames
         if timed.labelled:
             source = video.indexed.source
             unknown += [video.name] if source.has_sound and not source.sound_tracks else []
