@@ -18,6 +18,7 @@ _ICONS = {
     "library": "video_library",
     "label": "edit",
     "review": "fact_check",
+    "speaking_time": "record_voice_over",
     "compare": "leaderboard",
     "features": "scatter_plot",
     "export": "download",

@@ -86,4 +86,6 @@ def _face(selected: SelectedLane, boxes: list[Span], kind: Format, people: Colle
     )
     if wanted:
         return replace(face, unchosen=unchosen)
-    return replace(face, speaker=None, segments=[], spans=[], unchosen=sorted(unchosen + segments))
+    return replace(
+        face, speaker=None, segments=[], spans=[], unchosen=sorted(unchosen + segments), wanted=False
+    )

@@ -1,5 +1,6 @@
 """Records and canvases for testing formats with no project and no video file."""
 
+import re
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +11,7 @@ from vvad.formats.parsing.incoming import Canvas
 from vvad.formats.reading import read_file
 from vvad.formats.records import FaceRecord, Target, VideoRecord, WriteOptions
 from vvad.formats.registry import FORMATS
-from vvad.timeline import FrameClock
+from vvad.timeline import FrameClock, Label, Segment
 from vvad.tracks import Span
 from vvad.video.indexed import IndexedVideo
 from vvad.video.source import Source
@@ -24,6 +25,18 @@ def face_record(number, segments, frames, speaker=None, person=None):
     boxes = np.array([[100 * number + n / 4, 50, 80, 100] for n in range(frames)], np.float32)
     return FaceRecord(
         number, "face", "yunet", speaker, segments, [(0, frames)], [Span(0, boxes)], person or number
+    )
+
+
+def shot_record(number, person, start, words, speaker=None, kind="face"):
+    """A track from frame `start`, with a letter for each frame: # speaking, . silent, i inaudible, x ignore, - none."""
+    labels = {"#": Label.SPEAKING, ".": Label.SILENT, "i": Label.INAUDIBLE, "x": Label.IGNORE}
+    runs = re.finditer(r"([#.ix])\1*", words)
+    segments = [Segment(start + run.start(), start + run.end(), labels[run[1]]) for run in runs]
+    boxes = np.tile(np.array([100 * number, 50, 80, 100], np.float32), (len(words), 1))
+    spans = [] if kind == "off-screen" else [Span(start, boxes)]
+    return FaceRecord(
+        number, kind, None, speaker, segments, [(s.start, s.stop) for s in spans], spans, person
     )
 
 

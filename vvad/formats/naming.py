@@ -12,6 +12,8 @@ from vvad.errors import printable
 
 OFF_SCREEN = "off-screen"
 """The kind of a lane without a face."""
+WHOLE_FRAME = "whole-frame"
+"""The kind of a lane whose box is the whole picture."""
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"\\|?*]|^\.|[. ]$')
 # `person1` is left out: `vvad detect` numbers people by itself, and its numbers need not be a project's.

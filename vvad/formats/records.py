@@ -45,6 +45,8 @@ class FaceRecord:
     scores: Curve | None = None
     unchosen: list[Segment] = field(default_factory=list)
     """Its labels that the export does not take. They are never written, but they say who else is speaking."""
+    wanted: bool = True
+    """Whether the export takes its speaker. If not, it has neither name nor segments."""
 
     @property
     def frames_without_box(self) -> int:

@@ -33,6 +33,8 @@ class Format:
     """Whether it says where each label came from. Other formats get touching pieces of one label as one."""
     fingerprints: bool = False
     """Whether it says which file each video was, and so can hold the labels of one that has been replaced."""
+    by_person: bool = False
+    """Whether it takes the labels of each person's tracks together."""
     dots_in_ids: bool = True
     """False if its tools take what follows a dot in a video's identifier for a suffix."""
 
@@ -71,6 +73,7 @@ FORMATS = {
         1024,
         needs_boxes=True,
         read_options=(FRAME_RATE,),
+        by_person=True,
     ),
     "eaf": Format(
         "ELAN",
@@ -78,6 +81,7 @@ FORMATS = {
         "eaf",
         (".eaf",),
         file_for_each_video=True,
+        by_person=True,
     ),
     "cvat": Format(
         "CVAT for video",
@@ -94,6 +98,7 @@ FORMATS = {
         "textgrid",
         (".textgrid",),
         file_for_each_video=True,
+        by_person=True,
     ),
     "vtt": Format(
         "WebVTT",
@@ -101,6 +106,7 @@ FORMATS = {
         "vtt",
         (".vtt",),
         file_for_each_video=True,
+        by_person=True,
     ),
     "srt": Format(
         "SubRip",
@@ -108,6 +114,7 @@ FORMATS = {
         "srt",
         (".srt",),
         file_for_each_video=True,
+        by_person=True,
     ),
     "rttm": Format(
         "RTTM and UEM",
@@ -115,6 +122,7 @@ FORMATS = {
         "rttm",
         (".rttm",),
         dots_in_ids=False,
+        by_person=True,
     ),
     "ava": Format(
         "AVA-ActiveSpeaker",
@@ -153,6 +161,13 @@ FORMATS = {
         "audacity",
         (".txt", ".lab", ".aud"),
         file_for_each_video=True,
+        by_person=True,
+    ),
+    "speaking-time": Format(
+        "Speaking time (CSV)",
+        "Speaking time, time on screen, turns and overlap: for each person of each video, and for each speaker.",
+        "speaking_time_csv",
+        by_person=True,
     ),
     "clips": Format(
         "Video clips",

@@ -26,3 +26,13 @@ def labels_of_person(tracks: Sequence[Sequence[Segment]]) -> list[Segment]:
             edges = [start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, stop)], stop]
             merged += [Segment(a, b, label) for a, b in pairwise(edges)]
     return sorted(merged)
+
+
+def disputed_frames(tracks: Sequence[Sequence[Segment]]) -> int:
+    """Count the frames on which one person's tracks have different labels."""
+    frames, counted, reach = 0, 0, dict.fromkeys(Label, 0)
+    for s in sorted(chain.from_iterable(tracks), key=lambda s: s.start):
+        stop = min(s.stop, max(reach[label] for label in Label if label != s.label))
+        frames += max(stop - max(s.start, counted), 0)
+        counted, reach[s.label] = max(counted, stop), max(reach[s.label], s.stop)
+    return frames

@@ -19,6 +19,7 @@ from vvad.errors import BadFileError, NotEnoughLabelsError, check_choice
 from vvad.formats.naming import OFF_SCREEN
 from vvad.formats.records import NOT_IN_VIEW, Target, VideoRecord, WriteOptions
 from vvad.formats.registry import FORMATS, WRITABLE
+from vvad.people.labels import disputed_frames
 from vvad.wording import many
 
 _KEPT_DOWNLOADS = 3
@@ -48,14 +49,18 @@ class Exported:
 class _Tally:
     """Counts of the labelled frames that were handed to a format."""
 
+    by_person: bool
     frames: int = 0
     not_in_view: int = 0
+    disputed: int = 0
 
     def counting(self, videos: Iterable[VideoRecord], work: Work) -> Iterator[VideoRecord]:
         for video in videos:
             work.check()
             self.frames += video.labelled_frames
             self.not_in_view += sum(f.frames_without_box for f in video.faces if f.kind != OFF_SCREEN)
+            for person in video.people if self.by_person else ():
+                self.disputed += disputed_frames([face.segments for face in person.faces])
             yield video
 
 
@@ -106,7 +111,7 @@ def export(
     with draft_in(folder) as draft, project.store.read() as session:
         stage = work.begin("Exporting")
         target = Target(draft, options, folder if staying else None, work.map, stage.report)
-        files, tally = SourceFiles(project, work, session, kind, options), _Tally()
+        files, tally = SourceFiles(project, work, session, kind, options), _Tally(kind.by_person)
         videos = tally.counting(files.usable(records(project, session, selection or Selection(), kind)), work)
         if options.scores:
             from dashboard.workflows.export.predictions import with_scores  # With every method's libraries.
@@ -144,6 +149,11 @@ def _notes(target: Target, tally: _Tally) -> list[str]:
     if tally.not_in_view and not target.left_out[NOT_IN_VIEW]:
         notes.append(
             f"The face is not in view in {many(tally.not_in_view, 'labelled frame')} of those chosen."
+        )
+    if tally.disputed:
+        notes.append(
+            f"Two tracks of one person have different labels in {many(tally.disputed, 'frame')}. There speaking "
+            "counts first, then inaudible, and then silent."
         )
     return notes
 

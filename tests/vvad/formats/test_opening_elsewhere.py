@@ -28,12 +28,14 @@ def video_at(path, name="talk.mp4"):
     return replace(video, name=name, indexed=indexed)
 
 
-def test_label_studio_gets_a_bare_config_with_one_timeline_for_all_faces(tmp_path):
+def test_label_studio_gets_a_bare_config_with_one_timeline_for_all_people(tmp_path):
     write("label-studio", video_at("/videos/talk.mp4"), tmp_path)
     config = (tmp_path / "config.xml").read_text(encoding="utf-8")
     (timeline,) = etree.fromstring(config).xpath("TimelineLabels")
     assert config.startswith("<View>")
-    assert {"face1: speaking", "face2: speaking", "face2: ignore"} <= set(timeline.xpath("Label/@value"))
+    assert {"Person 1: speaking", "Person 2: speaking", "Person 2: ignore"} <= set(
+        timeline.xpath("Label/@value")
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,7 @@ def test_cvat_gets_its_labels_and_boxes_in_the_stored_pixels_of_anamorphic_video
     "name", ["", " ", "007", "1e3", "-.5", "NA", "None", "null", "nan", "True", "#N/A", "inf"]
 )
 def test_each_splits_metadata_gets_the_same_types_from_pandas_as_in_videofolder(tmp_path, name):
-    row = ManifestRow("train/a.mp4", "silent", "train", "a.mp4", 1, "Ann", "set", 0.5, 1.5, 1, 2, "drawn", True, 90, 0.5, 0.1, 0.1)  # fmt: skip
+    row = ManifestRow("train/a.mp4", "silent", "train", "a.mp4", 1, "Ann", "set", 0.5, 1.5, 1, 2, "drawn", True, 90, 0.5, 0.1, 0.1, 1)  # fmt: skip
     odd = row._replace(
         file_name="test/a.mp4", split="test", speaker=name, dataset=name, start=0.0, overlap=0.0
     )

@@ -9,10 +9,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from vvad.formats.naming import WHOLE_FRAME
 from vvad.formats.records import NOT_IN_VIEW, FaceRecord, VideoRecord, WriteOptions
 from vvad.timeline import UNSCORED, FrameClock, Label, Segment, crop, intersect, length, paint, runs
 
-_WHOLE_FRAME = "whole-frame"
 _ROUNDING_SECONDS = 1e-6
 
 
@@ -41,7 +41,7 @@ def plan_clips(video: VideoRecord, options: WriteOptions, left_out: Counter[str]
     """Yield the video's clips, and count in `left_out` the labelled frames that are in none."""
     voices = np.zeros(len(video.clock), np.int32)
     # A label on the whole frame is about the faces in it, and not about one more person.
-    for face in (face for face in video.faces if face.kind != _WHOLE_FRAME):
+    for face in (face for face in video.faces if face.kind != WHOLE_FRAME):
         _count(voices, face, 1)
     for face in (face for face in video.faces if face.segments):
         _count(voices, face, -1)
