@@ -30,7 +30,7 @@ def annotate(link: str, seconds: float, rate: int) -> dict[str, float]:
     with httpx.Client(base_url=link.partition("/join")[0], trust_env=False, timeout=30) as client:
         client.get(link)
         state = client.get("/api/videos/1").json()
-        frames, tracks = state["video"]["frames"], [lane["id"] for lane in state["lanes"]]
+        frames, tracks = state["video"]["frames"], [lane["id"] for lane in state["tracks"]]
         due = end = time.perf_counter()
         while (due := due + draw.expovariate(rate)) < end + seconds:
             time.sleep(max(due - time.perf_counter(), 0))

@@ -40,7 +40,7 @@ def name_tracks(session: Session, tracks: Collection[int], name: str) -> Iterato
 def move_tracks(
     session: Session, video: Video, tracks: Collection[int], to: int | None
 ) -> Iterator[Operation]:
-    """Give tracks to the person of the track `to`, or with None to a new person. Moving all of a person's joins the two.
+    """Give tracks to the person of the track `to`, or with None to a new person. Moving all of one's joins the two.
 
     `RefusedEditError` is raised if that would put one person in view twice, or would lose somebody's name.
     """

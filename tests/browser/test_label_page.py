@@ -41,7 +41,7 @@ def test_labels_out_of_view_are_shown_and_erased_only_when_asked(reused_labeller
             [editor.left],
         )
     editor.do("speaker", track=editor.right, name="guest")
-    expect(page.locator("#notice")).to_contain_text("50 of this face's labelled frames")
+    expect(page.locator("#notice")).to_contain_text("50 of this person's labelled frames")
     assert len({labeller.colour_on_lane(0.4 + n / 1200) for n in range(9)}) > 1
 
     def problems():
@@ -52,7 +52,7 @@ def test_labels_out_of_view_are_shown_and_erased_only_when_asked(reused_labeller
             ]
 
     assert problems() == [("conversation.mp4", OUT_OF_VIEW)]
-    page.locator("#face-menu").select_option(label="Erase the labels where face 1 is not in view")
+    page.locator("#face-menu").select_option(label="Erase the labels where person 1 is not in view")
     assert labeller.stored() == [(90, 100, "speaking")]
     assert problems() == []
 
@@ -62,7 +62,7 @@ def test_a_wrong_address_opens_a_video_and_says_so(server, page, without_suggest
     expect(page.locator("#notice")).to_have_text("This project has no such video.")
     expect(page.locator("#frame")).to_have_text("frame 0")
     Labeller(page, server, "s1/clip-1.mp4", face=7, frame=99)
-    expect(page.locator("#face")).to_have_text("Face 1")
+    expect(page.locator("#face")).to_have_text("Person 1")
 
 
 def test_the_timeline_follows_a_change_of_theme(reused_labeller):

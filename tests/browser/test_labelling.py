@@ -110,7 +110,7 @@ def test_undo_redo_and_the_place_survive_a_reload(labeller, page):
     assert labeller.stored(face=2) == [(10, 20, "speaking")]
     page.goto(f"{labeller.server.url}/label")
     labeller.shows(34)
-    expect(page.locator("#face")).to_have_text("Face 2")
+    expect(page.locator("#face")).to_have_text("Person 2")
     labeller.press("Meta+Shift+z")
     assert labeller.stored(face=2) == [(10, 15, "speaking"), (15, 35, "silent")]
 
@@ -124,7 +124,7 @@ def test_keys_do_nothing_while_someone_types_and_names_stay_text(labeller, page)
     assert labeller.stored() == []
     assert (name,) in query(labeller.server.project, "SELECT name FROM speakers")
     labeller.press("?")
-    expect(page.locator("#help")).to_contain_text("The rest of this face is silent")
+    expect(page.locator("#help")).to_contain_text("The rest of this person is silent")
     labeller.press("r", "Escape")
     expect(page.locator("#help")).to_be_hidden()
     assert labeller.stored() == []
@@ -137,7 +137,7 @@ def test_the_mouse_creates_snaps_and_chooses(labeller, page):
     labeller.drag(labeller.on_lane(60 / 300), labeller.on_lane(119 / 300))
     assert (labeller.stored(), labeller.stored(face=2)) == ([(30, 120, "speaking")], [(120, 150, "silent")])
     page.mouse.click(*labeller.on_picture(0.75, 0.45))
-    expect(page.locator("#face")).to_have_text("Face 2")
+    expect(page.locator("#face")).to_have_text("Person 2")
 
     for _ in range(2):  # A second click on the same segment seeks again.
         page.mouse.click(*labeller.on_lane(80.5 / 300))
@@ -180,13 +180,13 @@ def test_faces_are_split_merged_removed_and_brought_back(labeller, page):
     labeller.mark(90, 109, "s")
     labeller.step_to(100)
     menu.select_option("split-face")
-    expect(heads).to_have_text(["Face 1", "Face 2", "Face 3"])
+    expect(heads).to_have_text(["Person 1", "Person 2", "Person 3"])
     assert labeller.stored(face=3) == [(100, 110, "speaking")]
     labeller.press("3")
     menu.select_option(label="Merge face 3 into face 1")
-    expect(heads).to_have_text(["Face 1", "Face 2"])
+    expect(heads).to_have_text(["Person 1", "Person 2"])
     menu.select_option("remove")
-    expect(heads).to_have_text(["Face 2"])
+    expect(heads).to_have_text(["Person 2"])
     page.reload()
     labeller.shows(100)
     menu.select_option(label="Bring back face 1")
@@ -215,11 +215,11 @@ def test_a_box_is_corrected_and_a_missed_face_is_drawn_and_followed(labeller, pa
     expect(page.locator("#notice")).to_have_text(
         re.compile(r"Followed for 300 frames.*Trained in \d+ ms; accuracy \d+% .* \d+%")
     )
-    expect(page.locator("#face")).to_have_text("Face 3")
+    expect(page.locator("#face")).to_have_text("Person 3")
     followed = boxes(200)[1]
     assert followed[0] + followed[2] / 2 == pytest.approx(missed[0] + missed[2] / 2, abs=12)
     labeller.press("Control+z")
-    expect(page.locator(".head b")).to_have_text(["Face 1"])
+    expect(page.locator(".head b")).to_have_text(["Person 1"])
 
 
 def test_the_enlarged_mouth_is_of_the_frame_shown(labeller, page):
@@ -267,16 +267,16 @@ def test_after_a_split_the_half_in_view_is_chosen_and_strokes_stop_at_its_edge(l
     labeller.press("2")
     labeller.step_to(100)
     menu.select_option("split-face")
-    expect(face).to_have_text("Face 3")
+    expect(face).to_have_text("Person 3")
     menu.select_option(label="Merge face 3 into face 1")
     expect(page.locator("#notice")).to_contain_text("in view at the same time")
-    expect(face).to_have_text("Face 3")
+    expect(face).to_have_text("Person 3")
     labeller.mark(95, 104, "s")
     assert (labeller.stored(face=2), labeller.stored(face=3)) == ([], [(100, 105, "speaking")])
     labeller.mark(0, 4, "s")
-    expect(page.locator("#notice")).to_contain_text("Face 3 is not in view there")
+    expect(page.locator("#notice")).to_contain_text("Person 3 is not in view there")
     labeller.press("Control+z", "Control+z")
-    expect(face).to_have_text("Face 2")
+    expect(face).to_have_text("Person 2")
     expect(menu).not_to_contain_text("Bring back")
 
 

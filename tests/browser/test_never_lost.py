@@ -79,7 +79,7 @@ def test_undo_shows_at_once_while_offline_and_the_store_ends_as_the_screen_did(r
     labeller.press("Control+Shift+z")
     server.start()
     assert labeller.stored() == [(10, 20, "speaking")]
-    expect(page.locator(".head b")).to_have_text(["Face 1", "Face 2", "Whole frame"])
+    expect(page.locator(".head b")).to_have_text(["Person 1", "Person 2", "Whole frame"])
 
 
 def test_an_edit_whose_answer_is_lost_is_not_made_twice(reused_labeller):
@@ -135,7 +135,7 @@ def test_two_browsers_converge_and_an_edit_to_a_removed_face_is_kept(reused_labe
         assert labeller.stored() == []
         other.mark(100, 104, "s")
         expect(other.page.locator("#notice")).to_contain_text("bringing back face 1")
-    expect(labeller.page.locator(".head b")).to_have_text(["Face 1", "Face 2"])
+    expect(labeller.page.locator(".head b")).to_have_text(["Person 1", "Person 2"])
     assert labeller.stored() == [(10, 40, "speaking"), (40, 90, "silent"), (100, 105, "speaking")]
 
 

@@ -116,7 +116,7 @@ def test_an_annotator_cannot_do_or_pose_as_the_owner(server, project):
         "/api/videos/2", headers=carrying(project, Credentials(project).owner_secret)
     ).json()
     theirs = server.http.get("/api/videos/2", headers=headers).json()
-    assert [bool(state["lanes"][0]["pieces"]) for state in (owners, theirs)] == [True, False]
+    assert [bool(state["tracks"][0]["pieces"]) for state in (owners, theirs)] == [True, False]
     assert (
         server.http.post(
             "/api/edits", json={"project": project.key, "edits": []}, headers=headers

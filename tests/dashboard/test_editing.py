@@ -180,4 +180,4 @@ def test_a_reader_gets_patches_for_labels_and_everything_for_track_edits(editor)
         {"track": editor.left, "start": 0, "stop": 3, "pieces": [(0, 3, "speaking", "")]}
     ]
     editor.do("remove", track=editor.right)
-    assert [lane["id"] for lane in state(revision)["lanes"]] == [editor.left]
+    assert [lane["id"] for lane in state(revision)["tracks"]] == [editor.left]

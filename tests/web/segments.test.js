@@ -27,9 +27,9 @@ function segments(drawing) {
 const withoutProvenance = (list) => list.map((segment) => segment.slice(0, 3));
 
 function painted(pieces, { strokes }, keep) {
-  const lanes = [{ id: 1, present: [[0, 10]], pieces, segments: spells(pieces) }];
+  const tracks = [{ id: 1, present: [[0, 10]], pieces }];
   const edit = { type: "paint", key: "k", track: 1, strokes: withoutProvenance(segments(strokes)), keep };
-  return afterEdit(savedPreview(lanes, { undo: [], redo: [] }), edit).lanes[0].pieces;
+  return afterEdit(savedPreview(tracks, { undo: [], redo: [] }), edit).tracks[0].pieces;
 }
 
 const OPERATIONS = {

@@ -73,7 +73,7 @@ def test_waiting_edits_are_drawn_just_as_the_server_then_stores_them(node, demo,
                         shown["pieces"],
                         [(s.start, s.stop, s.label) for s in spells(lane.segments)],
                     ]
-                    for shown, lane in zip(now["lanes"], editor.lanes(), strict=True)
+                    for shown, lane in zip(now["tracks"], editor.lanes(), strict=True)
                 ]
             )
     sent = json.dumps({"state": before, "edits": edits})

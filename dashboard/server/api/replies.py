@@ -10,7 +10,7 @@ Piece = tuple[int, int, str, str]
 
 
 class LabelPatch(TypedDict):
-    """The segments that a range of a lane now has."""
+    """The segments that a range of a track now has."""
 
     track: int
     start: int
@@ -19,7 +19,7 @@ class LabelPatch(TypedDict):
 
 
 class SpeakerPatch(TypedDict):
-    """The name that a lane now has."""
+    """The name that a track now has."""
 
     track: int
     speaker: str | None
@@ -45,7 +45,7 @@ class RemovedFace(TypedDict):
 
 
 class VideoFacts(TypedDict):
-    """All about a video but its lanes."""
+    """All about a video but its tracks."""
 
     id: int
     name: str
@@ -62,27 +62,29 @@ class VideoFacts(TypedDict):
     """For each track that was merged away or whose split was undone, the one that took its frames."""
 
 
-class LaneFacts(TypedDict):
-    """A lane with its labels, and the ranges of frames in which it is `present`."""
+class TrackFacts(TypedDict):
+    """A track with its labels, and the ranges of frames in which it is `present`."""
 
     id: int
     number: int
     kind: TrackKind
     speaker: str | None
+    person: int
+    confidence: float | None
     splitFrom: int | None
     present: list[tuple[int, int]]
     pieces: list[Piece]
 
 
 class VideoUpdate(TypedDict):
-    """What brings a page up to `revision`: either `patches`, or the whole `video` with its `lanes`."""
+    """What brings a page up to `revision`: either `patches`, or the whole `video` with its `tracks`."""
 
     revision: int
     history: NotRequired[dict[str, list[HistoryStep]]]
     """The steps under "undo" and "redo". It is left out if the page is up to date."""
     patches: NotRequired[list[Patch | None]]
     video: NotRequired[VideoFacts]
-    lanes: NotRequired[list[LaneFacts]]
+    tracks: NotRequired[list[TrackFacts]]
 
 
 class VideoReply(VideoUpdate):
@@ -92,6 +94,15 @@ class VideoReply(VideoUpdate):
     playable: bool
     problem: str | None
     done: bool
+
+
+class Names(TypedDict):
+    """What helps to name a video's people."""
+
+    speakers: list[str]
+    """Every name in the project."""
+    offers: dict[int, str]
+    """By person, the speaker from another video whom they look like."""
 
 
 class VideoName(TypedDict):

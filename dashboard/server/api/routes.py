@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from dashboard.server.api import media
 from dashboard.server.api.endpoints import endpoint, named_video, query_number
-from dashboard.server.api.replies import JobProgress, SuggestionLane, TrackBoxes, VideoName, VideoReply
+from dashboard.server.api.replies import JobProgress, Names, SuggestionLane, TrackBoxes, VideoName, VideoReply
 from dashboard.server.api.uploads import receive_upload, take_arrivals
 from dashboard.server.api.video_state import boxes_between, suggestion_lanes, video_state
 from dashboard.server.guard import layer_in
@@ -27,6 +27,7 @@ from dashboard.workflows.label.suggestions import sources_for, stored_suggestion
 from dashboard.workflows.project import Project, clock_of
 from db.models import REFERENCE_LAYER, JobState, VideoState
 from db.queries import team
+from db.queries.rows import speaker_names
 from db.queries.search import VideoSearch, names_of_matches
 
 WEB = Path(__file__).parents[2] / "web"
@@ -68,6 +69,7 @@ def routes(project: Project, jobs: Jobs) -> list[BaseRoute]:
         f"{video}/neighbours": api.neighbours,
         f"{video}/boxes": api.boxes,
         f"{video}/suggestions": api.suggestions,
+        f"{video}/names": api.names,
         "/api/jobs/{job:int}": api.job,
         "/api/exports/{key}": api.download,
     } | {
@@ -79,6 +81,7 @@ def routes(project: Project, jobs: Jobs) -> list[BaseRoute]:
         f"{video}/prepare": api.prepare,
         f"{video}/suggest": api.suggest,
         f"{video}/follow": api.follow,
+        f"{video}/accept": api.accept,
         "/api/jobs/{job:int}/cancel": api.cancel,
         "/api/uploads/add": api.add_uploads,
     }
@@ -165,6 +168,17 @@ class _Api:
                 raise HTTPException(400, "Those frames are not within the video.")
         wanted = job_requests.FollowBox(uuid4().hex, video.id, list(drawn.box), drawn.start, drawn.stop)
         return self._jobs.submit("Following a drawn face", wanted)
+
+    def accept(self, request: Request, body: object) -> int:
+        source = self._source(request, _Suggest.model_validate(body).source)
+        with named_video(self._project, request) as (_, video):
+            wanted = job_requests.Accept(uuid4().hex, videos=[video.id], source=source)
+        return self._jobs.submit(f"Accepting suggestions in {video.name}", wanted)
+
+    def names(self, request: Request) -> Names:
+        with named_video(self._project, request) as (session, _):
+            speakers = speaker_names(session)
+        return {"speakers": speakers, "offers": {}}
 
     def job(self, request: Request) -> JobProgress:
         wanted = self._job_in(request)

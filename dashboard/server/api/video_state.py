@@ -8,7 +8,7 @@ from dashboard.server.api.replies import HistoryStep, Patch, Piece, SuggestionLa
 from dashboard.workflows.label.suggestions import OFF_SCREEN
 from db.history.changes import Step, label_patches, steps
 from db.history.operations import Operation, SetReviewed, SetSegments, SetTrack
-from db.models import TrackKind, Video
+from db.models import Video
 from db.queries.filters import TRACK_IN_SIGHT, is_video
 from db.queries.lanes import lanes, spans_between
 from db.queries.lineage import hidden_tracks
@@ -31,6 +31,9 @@ def video_state(session: Session, video: Video, since: int | None, author: str, 
         return {"revision": video.revision, "patches": []}
     off_screen = off_screen_track(session, video.id)
 
+    def known_as(track: int) -> int:
+        return OFF_SCREEN if off_screen and track == off_screen.id else track
+
     def pieces(segments: list[Segment]) -> list[Piece]:
         """With a word for their provenance, which is empty for what this author drew."""
         return [(s.start, s.stop, s.label, _provenance(s, author)) for s in segments]
@@ -39,11 +42,13 @@ def video_state(session: Session, video: Video, since: int | None, author: str, 
         """None for what a page cannot show by itself."""
         match operation:
             case SetSegments(track, _, start, stop, segments):
-                lane = OFF_SCREEN if off_screen and track == off_screen.id else track
-                return {"track": lane, "start": start, "stop": stop, "pieces": pieces(segments)}
+                return {"track": known_as(track), "start": start, "stop": stop, "pieces": pieces(segments)}
             case SetTrack(track, fields) if fields.keys() == {"speaker_id"}:
                 speaker = fields["speaker_id"]
-                return {"track": track, "speaker": speaker_name(session, speaker) if speaker else None}
+                return {
+                    "track": known_as(track),
+                    "speaker": speaker_name(session, speaker) if speaker else None,
+                }
         return None
 
     def listed(step: Step) -> HistoryStep:
@@ -75,12 +80,14 @@ def video_state(session: Session, video: Video, since: int | None, author: str, 
             "removed": [{"id": track, "number": number} for track, number in removed.items()],
             "heirs": heirs,
         },
-        "lanes": [
+        "tracks": [
             {
-                "id": OFF_SCREEN if lane.kind == TrackKind.OFF_SCREEN else lane.id,
+                "id": known_as(lane.id),
                 "number": lane.number,
                 "kind": lane.kind,
                 "speaker": lane.speaker,
+                "person": lane.person,
+                "confidence": lane.confidence,
                 "splitFrom": lane.split_from,
                 "present": lane.present,
                 "pieces": pieces(lane.segments),

@@ -62,6 +62,30 @@ export function uncovered(segments, covers) {
   );
 }
 
+/** Return the frames that any of these ranges holds. They may be in any order. @param {Range[]} ranges */
+export function union(ranges) {
+  /** @type {Range[]} */
+  const joined = [];
+  for (const [start, stop] of ranges.toSorted((a, b) => a[0] - b[0])) {
+    const last = joined.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], stop);
+    else joined.push([start, stop]);
+  }
+  return joined;
+}
+
+/** Put segments in order. Where two overlap, the earlier keeps the frames. @param {Segment[]} segments */
+export function inOrder(segments) {
+  let reached = 0;
+  return segments
+    .toSorted((a, b) => a[0] - b[0])
+    .flatMap((segment) => {
+      const free = segment[0] >= reached ? [segment] : crop([segment], reached, Infinity);
+      reached = Math.max(reached, segment[1]);
+      return free;
+    });
+}
+
 /**
  * Join neighbours with one label where only their provenance parts them, as `vvad.timeline.spells` does.
  * @param {Segment[]} pieces

@@ -7,15 +7,28 @@
 /** @typedef {[x: number, y: number, width: number, height: number]} Box In the source's display pixels. */
 
 /**
- * @typedef {object} Lane
- * @property {number} id
+ * @typedef {object} Track
+ * @property {number} id A person's off-screen track that the server has yet to make has that of a face, negated.
  * @property {number} number
  * @property {"face" | "whole-frame" | "off-screen"} kind
  * @property {string | null} speaker
+ * @property {number} person
+ * @property {number | null} confidence How well it fits its person, from 0 to 1, if grouping put it there.
  * @property {Range[]} present The frames in which it has a box.
  * @property {number | null} splitFrom
  * @property {Segment[]} pieces Its labels as they are stored.
- * @property {Segment[]} segments Its labels as they are shown: pieces that only their provenance parts are joined.
+ */
+
+/**
+ * @typedef {object} Lane One person's tracks, as one.
+ * @property {number} id That of its first face.
+ * @property {number} number The person's.
+ * @property {Track["kind"]} kind It is "off-screen" only if all of its tracks are.
+ * @property {string | null} speaker
+ * @property {Track[]} tracks
+ * @property {Range[]} present The frames in which the person is in view.
+ * @property {Segment[]} segments Its labels as they are shown: pieces that only a cut or their provenance parts are joined.
+ * @property {Segment[]} strays The labels that a face has on frames in which it is not in view.
  */
 
 /**
@@ -38,18 +51,21 @@
 /** @typedef {{key: string, summary: string, patches: [undoing: Patch[], redoing: Patch[]] | null}} SavedStep */
 /** @typedef {{undo: SavedStep[], redo: SavedStep[]}} History What the next presses reach, in that order. */
 /** @typedef {{project: string, revision: number, playable: boolean, problem: string | null, done: boolean, history?: History}} StateHead */
-/** @typedef {StateHead & ({video: VideoFacts, lanes: Omit<Lane, "segments">[]} | {patches: Patch[]})} State */
+/** @typedef {StateHead & ({video: VideoFacts, tracks: Track[]} | {patches: Patch[]})} State */
+
+/** @typedef {{track: number, strokes: Stroke[], off_screen?: boolean}} TrackStrokes `off_screen` means the off-screen track of this track's person. */
 
 /**
- * @typedef {{type: "paint", track: number, strokes: Stroke[], keep?: boolean, accepted_from?: string, suggested?: Range,
+ * @typedef {TrackStrokes & {type: "paint", also?: TrackStrokes[], keep?: boolean, accepted_from?: string, suggested?: Range,
  *     in_view?: string | null, boxes_revision?: number}
  *   | {type: "undo", target?: string} | {type: "redo", target?: string} | {type: "whole-frame"}
  *   | {type: "review", track: number, start: number, stop: number, label: Label | null, methods: string[], shown?: Segment[]}
  *   | {type: "split-segment", track: number, frame: number, instead_of?: number}
  *   | {type: "split-face", track: number, frame: number}
  *   | {type: "done", done: boolean}
- *   | {type: "speaker", track: number, name: string}
- *   | {type: "remove" | "restore", track: number}
+ *   | {type: "speaker", track: number, others?: number[], name: string}
+ *   | {type: "move", track: number, others?: number[], to: number | null}
+ *   | {type: "remove" | "restore", track: number, others?: number[]}
  *   | {type: "merge", track: number, into: number}
  *   | {type: "box", track: number, frame: number, start: number, stop: number, box: Box}} Intent
  */
@@ -73,5 +89,5 @@
  * @property {(name: string, value: unknown) => void} setTriggerValue
  */
 
-/** The id of the lane for speech by nobody in view. */
+/** The id of the track for off-screen speech that is given to nobody. */
 export const OFF_SCREEN = 0;

@@ -8,7 +8,7 @@
 export class Brush {
   /** How late a person's hand is, in seconds. Both ends of a stroke made while playing move back by it. */
   reaction = 0.2;
-  /** @type {{key: string, track: number, label: Label | null, start: number} | null} */
+  /** @type {{key: string, track: number, label: Label | null, start: number, offScreen: boolean} | null} */
   #held = null;
   #session;
 
@@ -25,14 +25,14 @@ export class Brush {
 
   /**
    * Start a stroke on the chosen lane. Rolling from one key to another joins the two strokes exactly.
-   * @param {string} key @param {Label | null} label
+   * @param {string} key @param {Label | null} label @param {boolean} offScreen Whether it goes on where the person is not in view.
    */
-  press(key, label) {
+  press(key, label, offScreen) {
     const rolled = this.lift();
     const { lane, player } = this.#session;
     if (!lane) return;
     const start = Math.min(rolled ? rolled[1] : this.#meant(), player.clock.frames - 1);
-    this.#held = { key, track: lane.id, label, start };
+    this.#held = { key, track: lane.id, label, start, offScreen };
     this.#show();
   }
 
@@ -47,7 +47,7 @@ export class Brush {
     if (!held) return null;
     const stroke = this.#stroke(held, this.#meant());
     this.#held = this.#session.draft = null;
-    this.#session.paint(held.track, [stroke]);
+    this.#session.paint(held.track, [stroke], { offScreen: held.offScreen });
     return stroke;
   }
 
@@ -67,7 +67,8 @@ export class Brush {
 
   #show() {
     if (!this.#held) return;
-    this.#session.draft = { track: this.#held.track, strokes: [this.#stroke(this.#held, this.#meant())] };
+    const { track, offScreen } = this.#held;
+    this.#session.draft = { track, offScreen, strokes: [this.#stroke(this.#held, this.#meant())] };
     this.#session.changed();
   }
 }

@@ -2,14 +2,13 @@
 
 import { post } from "../core/api.js";
 import { timeText } from "../core/clock.js";
-import { find, setOptions, write } from "../core/dom.js";
-import { eraseOutOfView } from "./labelling.js";
+import { changeDetector, find, setOptions, write } from "../core/dom.js";
+import { chosenTrack, faceMenu, runFaceMenu } from "./face-menu.js";
+import { laneTitle } from "./lanes.js";
+import { attachNameField } from "./name-field.js";
 import { SPEEDS } from "../core/player.js";
 import { remember } from "../core/preferences.js";
-import { outOfView } from "./preview.js";
 import { saveState } from "../core/save-state.js";
-import { laneTitle } from "./session.js";
-import { OFF_SCREEN } from "../core/types.js";
 
 /** @import { Brush } from "./brush.js" */
 /** @import { Session } from "./session.js" */
@@ -38,7 +37,7 @@ export function attachControls(root, session, brush) {
   reaction.value = String(Math.round(brush.reaction * 1000));
   const { annotator, sources } = session.settings;
   part("done").hidden = !annotator;
-  part("tools").hidden = annotator;
+  part("tools").hidden = part("show-people").hidden = part("accept-all").hidden = annotator;
   part("sources").hidden = part("accept").hidden = !sources.length;
 
   on(select("speed"), "change", () => (player.speed = Number(select("speed").value)));
@@ -57,35 +56,14 @@ export function attachControls(root, session, brush) {
     () => void post(`jobs/${session.job ?? suggestions.job}/cancel`).catch(() => {}),
   );
 
-  /** The track whose name is being typed and is not stored yet. @type {number | undefined} */
-  let naming;
-  function storeName() {
-    const track = naming;
-    naming = undefined;
-    if (track !== undefined && speaker.value !== (labels.lanes.find(({ id }) => id === track)?.speaker ?? ""))
-      session.edit({ type: "speaker", track, name: speaker.value });
-    showSaveState();
-  }
-  on(speaker, "input", () => {
-    naming ??= session.lane?.id;
-    showSaveState();
-  });
-  // Whatever ends the typing stores the name.
-  on(speaker, "blur", storeName);
-  addEventListener("pagehide", storeName, { signal });
-  session.addEventListener("leaving", storeName);
+  const trackChanged = changeDetector();
+  const showName = attachNameField(speaker, session, () => session.lane);
+  // Otherwise the next shot could change the menu while it is open.
+  on(select("face-menu"), "focus", () => player.pause());
   on(select("face-menu"), "change", () => {
-    const [action, other] = select("face-menu").value.split(" ");
-    const track = session.lane?.id ?? OFF_SCREEN;
+    const { value } = select("face-menu");
     select("face-menu").value = "";
-    if (action === "off-screen") session.choose(OFF_SCREEN);
-    else if (action === "whole-frame") session.edit({ type: action });
-    else if (action === "erase") eraseOutOfView(session);
-    else if (action === "remove") session.edit({ type: action, track });
-    else if (action === "restore") session.edit({ type: action, track: Number(other) });
-    else if (action === "merge") session.edit({ type: action, track, into: Number(other) });
-    else if (action === "split-face")
-      session.keys.add(() => session.edit({ type: action, track, frame: player.position }), true);
+    runFaceMenu(session, value);
   });
 
   outbox.addEventListener(
@@ -107,10 +85,9 @@ export function attachControls(root, session, brush) {
   session.addEventListener("change", showAll);
 
   function showSaveState() {
-    const { state, text } =
-      naming === undefined
-        ? saveState(outbox, labels.failure)
-        : { state: "saving", text: "Enter saves the name" };
+    const { state, text } = session.typing
+      ? { state: "saving", text: "Enter saves the name" }
+      : saveState(outbox, labels.failure);
     part("saved").dataset.state = state;
     part("saved").title = text;
     write(part("saved"), text);
@@ -120,6 +97,7 @@ export function attachControls(root, session, brush) {
     const { shown, clock } = player;
     root.dataset.frame = String(shown);
     showCurtain();
+    if (trackChanged(chosenTrack(session))) showMenu();
     write(part("frame"), shown < 0 ? "" : `frame ${shown}`);
     write(
       part("time"),
@@ -127,31 +105,8 @@ export function attachControls(root, session, brush) {
     );
   }
 
-  /** @returns {[string, string][]} */
-  function faceMenu() {
-    const { lane, lanes } = session;
-    /** @type {[string, string][]} */
-    const options = [["", "Faces and lanes…"]];
-    if (lane && outOfView(lane).length)
-      options.push(["erase", `Erase the labels where ${laneTitle(lane).toLowerCase()} is not in view`]);
-    if (annotator) return [...options, ["off-screen", "Add a lane for off-screen speech"]];
-    if (lane && lane.id !== OFF_SCREEN) {
-      const title = laneTitle(lane).toLowerCase();
-      options.push(["split-face", `Split ${title} at the playhead`], ["remove", `Remove ${title}`]);
-      for (const other of lanes.filter((some) => some !== lane && some.kind === lane.kind)) {
-        options.push([
-          `merge ${other.id}`,
-          `Merge ${title} into face ${other.number}${other.speaker ? ` (${other.speaker})` : ""}`,
-        ]);
-      }
-    }
-    for (const { id, number } of labels.video?.removed ?? [])
-      options.push([`restore ${id}`, `Bring back face ${number}`]);
-    if (!lanes.some((some) => some.id === OFF_SCREEN))
-      options.push(["off-screen", "Add a lane for off-screen speech"]);
-    if (!lanes.some((some) => some.kind === "whole-frame"))
-      options.push(["whole-frame", "Add a whole-frame lane"]);
-    return options;
+  function showMenu() {
+    setOptions(select("face-menu"), faceMenu(session));
   }
 
   function showLoaded() {
@@ -203,16 +158,16 @@ export function attachControls(root, session, brush) {
       session.ready && !lane
         ? "No face was found. Draw one (D), or add a whole-frame lane from the menu."
         : "";
-    const unseen = lane ? outOfView(lane).reduce((sum, [start, stop]) => sum + stop - start, 0) : 0;
+    const unseen = lane?.strays.reduce((sum, [start, stop]) => sum + stop - start, 0);
     const hatched = unseen
-      ? `${unseen} of this face's labelled frames, drawn hatched, do not have it in view. “Faces and lanes” can erase those labels.`
+      ? `${unseen} of this person's labelled frames, drawn hatched, do not have their face in view. “Faces and lanes” can erase those labels.`
       : "";
     write(
       part("notice"),
       notice.text ||
         hatched ||
         faceless ||
-        "Space plays. Hold S while this face speaks, then R makes the rest silent. ? shows all keys.",
+        "Space plays. Hold S while this person speaks, then R makes the rest silent. P shows everybody, and ? shows all keys.",
     );
     part("notice").classList.toggle("warning", notice.warning);
     part("cancel").hidden = (session.job ?? suggestions.job) === null;
@@ -221,8 +176,8 @@ export function attachControls(root, session, brush) {
     part("done").ariaPressed = String(labels.done);
     part("done").dataset.key = labels.done ? "Shift+Enter" : "Enter";
     write(part("done-key"), labels.done ? "✓" : "Enter");
-    if (!speaker.matches(":focus")) speaker.value = lane?.speaker ?? "";
-    setOptions(select("face-menu"), faceMenu());
+    showName();
+    showMenu();
     select("speed").value = String(player.speed);
     if (session.ready && !select("source").matches(":focus")) select("source").value = suggestions.source;
     write(part("suggesting"), suggestions.status);

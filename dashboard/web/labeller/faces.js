@@ -1,6 +1,6 @@
 // Commands that change tracks.
 
-import { explain, waitForJob, post } from "../core/api.js";
+import { chosenTrack } from "./face-menu.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Box } from "../core/types.js" */
@@ -34,7 +34,8 @@ function selectionHere(session) {
 export function correctBox(session, box) {
   const frame = session.player.position;
   const [start, stop] = selectionHere(session) ?? [frame, frame + 1];
-  if (session.lane) session.edit({ type: "box", track: session.lane.id, frame, start, stop, box });
+  const track = chosenTrack(session);
+  if (track) session.edit({ type: "box", track: track.id, frame, start, stop, box });
 }
 
 /**
@@ -43,18 +44,9 @@ export function correctBox(session, box) {
  */
 export async function followBox(session, box) {
   const { player, labels } = session;
-  const known = new Set(session.lanes.map((lane) => lane.id));
+  const known = new Set(labels.tracks.map((track) => track.id));
   const range = { start: player.position, stop: selectionHere(session)?.[1] ?? player.clock.frames };
-  try {
-    const job = await post(`videos/${session.id}/follow`, { box, ...range });
-    session.job = job;
-    session.say(await waitForJob(job, (progress) => session.say(progress), session.signal));
-    await labels.refresh();
-    const added = session.lanes.findLast((lane) => !known.has(lane.id));
-    if (added) session.choose(added.id);
-  } catch (error) {
-    session.say(explain(error), true);
-  }
-  session.job = null;
-  session.changed();
+  await session.runJob("follow", { box, ...range });
+  const added = labels.tracks.findLast((track) => !known.has(track.id));
+  if (added) session.choose(added.id);
 }

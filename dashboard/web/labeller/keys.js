@@ -1,7 +1,7 @@
 // Every key, in one table that also makes the help sheet and serves the buttons.
 
 import { toggleTool } from "./faces.js";
-import { accept, mark, nudge, restSilent, split, step } from "./labelling.js";
+import { accept, acceptConfident, mark, nudge, restSilent, split, step } from "./labelling.js";
 import * as moving from "./moving.js";
 
 /** @import { Brush } from "./brush.js" */
@@ -14,7 +14,7 @@ import * as moving from "./moving.js";
  * @property {Brush} brush
  * @property {string | null} key The physical key, which may be held; null for a button.
  * @property {(way: Way) => void} openVideo
- * @property {(what: "help" | "search" | "speaker" | "controls") => void} focus
+ * @property {(what: "help" | "search" | "speaker" | "controls" | "people") => void} focus
  */
 /** @typedef {{run: (context: Context) => void, repeats?: boolean, always?: boolean, needsPicture?: boolean}} Command `always` needs no video. */
 /** @typedef {"next" | "previous" | "open"} Way An open video is one that the annotator has not marked done. */
@@ -66,17 +66,31 @@ function toggleDone({ session }) {
 export const KEYS = {
   Label: [
     ["S", "Speaking: mark the selection, or hold to paint", { s: marking("speaking") }],
+    [
+      "Shift+S",
+      "The same, also where this person is off screen",
+      { "Shift+s": sighted(once((c) => mark(c.session, c.brush, "speaking", c.key, true))) },
+    ],
     ["N", "Silent", { n: marking("silent") }],
     ["M", "Inaudible: the lips speak, nothing is heard", { m: marking("inaudible") }],
     ["X", "Ignore: never scored", { x: marking("ignore") }],
     ["E, Delete", "Erase", { e: marking(null), Delete: marking(null), Backspace: marking(null) }],
-    ["R", "The rest of this face is silent", { r: once((c) => restSilent(c.session)) }],
+    ["R", "The rest of this person is silent", { r: once((c) => restSilent(c.session)) }],
     [
       "A",
       "Accept the suggestion here, or those selected",
       { a: sighted(once((c) => accept(c.session, false))) },
     ],
-    ["Shift+A", "Accept all of this face's suggestions", { "Shift+a": once((c) => accept(c.session, true)) }],
+    [
+      "Shift+A",
+      "Accept all of this person's suggestions",
+      { "Shift+a": once((c) => accept(c.session, true)) },
+    ],
+    [
+      "Ctrl+A",
+      "Accept everybody's confident suggestions",
+      { "Ctrl+a": once((c) => acceptConfident(c.session)) },
+    ],
     ["Ctrl+Z", "Undo (⌘ on a Mac)", { "Ctrl+z": stepping("undo") }],
     [
       "Ctrl+Shift+Z",
@@ -181,24 +195,25 @@ export const KEYS = {
     ["Shift+Enter", "Mark it done or not done, and stay", { "Shift+Enter": once(toggleDone) }],
     ["/", "Find a video", { "/": always((c) => c.focus("search")) }],
   ],
-  Faces: [
+  People: [
     [
       "↑, ↓",
-      "Choose the face",
+      "Choose the person",
       {
-        ArrowUp: repeating((c) => moving.nextFace(c.session, -1)),
-        ArrowDown: repeating((c) => moving.nextFace(c.session, 1)),
+        ArrowUp: repeating((c) => moving.nextLane(c.session, -1)),
+        ArrowDown: repeating((c) => moving.nextLane(c.session, 1)),
       },
     ],
     [
       "1 to 9",
-      "Choose it by number",
+      "Choose them by number",
       Object.fromEntries(
-        [1, 2, 3, 4, 5, 6, 7, 8, 9].map((n) => [n, once((c) => moving.faceNumbered(c.session, n))]),
+        [1, 2, 3, 4, 5, 6, 7, 8, 9].map((n) => [n, once((c) => moving.personNumbered(c.session, n))]),
       ),
     ],
-    ["F", "Name its speaker", { f: once((c) => c.focus("speaker")) }],
-    ["B", "Correct its box", { b: sighted(once((c) => toggleTool(c.session, "correct"))) }],
+    ["P", "See everybody, to name, join or part them", { p: once((c) => c.focus("people")) }],
+    ["F", "Name this person", { f: once((c) => c.focus("speaker")) }],
+    ["B", "Correct their box", { b: sighted(once((c) => toggleTool(c.session, "correct"))) }],
     ["D", "Draw a face that was missed", { d: sighted(once((c) => toggleTool(c.session, "draw"))) }],
     ["?", "This sheet", { "?": always((c) => c.focus("help")) }],
   ],

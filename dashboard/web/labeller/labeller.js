@@ -8,6 +8,7 @@ import { attachControls } from "./controls.js";
 import { find, make, whenRestyled } from "../core/dom.js";
 import { COMMANDS, KEYS } from "./keys.js";
 import { outboxOf } from "../core/outbox.js";
+import { PeopleView } from "./people-view.js";
 import { attachPicker } from "./picker.js";
 import { recall, remember } from "../core/preferences.js";
 import { Session } from "./session.js";
@@ -27,8 +28,10 @@ const NO_OTHER_VIDEO = {
   open: "All of your videos are done.",
 };
 
-const [markup, style] = await Promise.all(
-  ["html", "css"].map(async (kind) => (await request(`web/labeller/labeller.${kind}`)).text()),
+const [markup, ...styles] = await Promise.all(
+  ["labeller.html", "labeller.css", "people.css"].map(async (file) =>
+    (await request(`web/labeller/${file}`)).text(),
+  ),
 );
 
 closeConnectionDialogs();
@@ -52,7 +55,7 @@ export function mount({ data, parentElement }) {
 }
 
 class Labeller {
-  /** @type {{session: Session, brush: Brush, over: AbortController} | null} */
+  /** @type {{session: Session, brush: Brush, people: PeopleView, over: AbortController} | null} */
   #open = null;
   #over = new AbortController();
   #turning = Promise.resolve();
@@ -66,7 +69,7 @@ class Labeller {
     this.project = settings.project;
     this.#settings = settings;
     const root = (this.#root = make("div", { id: "labeller", innerHTML: markup }));
-    root.append(make("style", { textContent: style }));
+    root.append(make("style", { textContent: styles.join("") }));
     for (const [label, colour] of Object.entries(settings.colours))
       root.style.setProperty(`--${label}`, colour);
     parent.append(root);
@@ -131,7 +134,7 @@ class Labeller {
       },
       { once: true },
     );
-    this.#open = { session, brush, over };
+    this.#open = { session, brush, people: new PeopleView(root, session), over };
     session.changed();
     this.#notePlace();
   }
@@ -185,9 +188,10 @@ class Labeller {
     session.keys.add(run, command.needsPicture);
   }
 
-  /** @param {"help" | "search" | "speaker" | "controls"} what */
+  /** @param {"help" | "search" | "speaker" | "controls" | "people"} what */
   #focus(what) {
     this.#open?.brush.lift();
+    if (what === "people") return this.#open?.people.open();
     const help = find(this.#root, "help", HTMLDialogElement);
     if (what === "help") return help.open ? help.close() : help.showModal();
     const element = find(this.#root, what === "controls" ? "play" : what, HTMLElement);
@@ -200,15 +204,10 @@ class Labeller {
     const [target] = event.composedPath();
     if (!(target instanceof HTMLElement)) return;
     const ours = this.#root.contains(target);
+    if (find(this.#root, "people", HTMLDialogElement).open) return;
     if (target.matches("input, textarea, select") || target.isContentEditable) {
-      if (
-        ours &&
-        (event.key === "Escape" || (event.key === "Enter" && target.matches("#speaker, #reaction")))
-      ) {
-        if (event.key === "Escape" && target instanceof HTMLInputElement && target.id === "speaker")
-          target.value = this.#open?.session.lane?.speaker ?? "";
-        target.blur();
-      }
+      const leaves = event.key === "Escape" || (event.key === "Enter" && target.id === "reaction");
+      if (ours && leaves && target.id !== "speaker") target.blur();
       return;
     }
     const name = chord(event);
@@ -233,6 +232,7 @@ class Labeller {
   /** @param {MouseEvent} event */
   #click(event) {
     const button = event.target instanceof Element ? event.target.closest("button") : null;
+    if (button?.closest("#people")) return;
     if (event.detail) button?.blur();
     const command = COMMANDS.get(button?.dataset.key ?? "");
     // The second click of a double click would act on the next suggestion or video, which nobody has seen.

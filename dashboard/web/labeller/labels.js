@@ -2,24 +2,25 @@
 
 import { Refusal, get } from "../core/api.js";
 import { afterEdit, patched, savedPreview } from "./preview.js";
-import { spells } from "../core/ranges.js";
+import { lanesOf } from "./lanes.js";
 import { OFF_SCREEN } from "../core/types.js";
 
 /** @import { Outbox } from "../core/outbox.js" */
 /** @import { Preview } from "./preview.js" */
-/** @import { Edit, Lane, State, VideoFacts } from "../core/types.js" */
+/** @import { Edit, Lane, State, Track, VideoFacts } from "../core/types.js" */
 
 const POLL_MS = 1000;
-/** @type {Lane} */
+/** @type {Track} */
 const EMPTY_OFF_SCREEN = {
   id: OFF_SCREEN,
   number: 0,
   kind: "off-screen",
   speaker: null,
+  person: 0,
+  confidence: null,
   splitFrom: null,
   present: [],
   pieces: [],
-  segments: [],
 };
 
 /**
@@ -27,7 +28,9 @@ const EMPTY_OFF_SCREEN = {
  * the server.
  */
 export class Labels extends EventTarget {
-  /** The lanes and the history, as they will be once every waiting edit has arrived. */
+  /** One for each person, in order. @type {Lane[]} */
+  lanes = [];
+  /** The tracks and the history, as they will be once every waiting edit has arrived. */
   preview = savedPreview([], { undo: [], redo: [] });
   /** @type {VideoFacts | null} */
   video = null;
@@ -37,6 +40,8 @@ export class Labels extends EventTarget {
   /** Why the server's last answer is no good, if it is not. @type {unknown} */
   failure = null;
 
+  /** @type {Map<number, Lane>} */
+  #laneOfTrack = new Map();
   #confirmed = this.preview;
   #done = false;
   /** @type {number | null} */
@@ -68,9 +73,14 @@ export class Labels extends EventTarget {
     void this.refresh();
   }
 
-  /** Return the lanes in order, with the off-screen one last. */
-  get lanes() {
-    return this.preview.lanes;
+  /** Return the tracks in order, with the off-screen one last. */
+  get tracks() {
+    return this.preview.tracks;
+  }
+
+  /** Return the lane that has the track with this id, if any has. @param {number | null} track */
+  laneOf(track) {
+    return track === null ? undefined : this.#laneOfTrack.get(track);
   }
 
   /** Return whether this annotator has marked the video done. */
@@ -116,11 +126,11 @@ export class Labels extends EventTarget {
   #take(state, sent) {
     const news =
       state.revision !== this.#revision || state.playable !== this.playable || state.problem !== this.problem;
-    if ("lanes" in state) this.video = state.video;
+    if ("tracks" in state) this.video = state.video;
     if (state.history) {
-      const lanes =
-        "lanes" in state ? withOffScreenLast(state.lanes) : patched(this.#confirmed.lanes, state.patches);
-      this.#confirmed = savedPreview(lanes, state.history);
+      const tracks =
+        "tracks" in state ? withOffScreenLast(state.tracks) : patched(this.#confirmed.tracks, state.patches);
+      this.#confirmed = savedPreview(tracks, state.history);
     }
     ({ revision: this.#revision, playable: this.playable, problem: this.problem, done: this.#done } = state);
     if (sent.length) this.#drawn.count = Infinity;
@@ -155,13 +165,15 @@ export class Labels extends EventTarget {
       ? edits.slice(this.#drawn.count).reduce(afterEdit, this.preview)
       : edits.reduce(afterEdit, base);
     this.#drawn = { base, count: edits.length };
+    this.lanes = lanesOf(this.tracks, this.lanes);
+    this.#laneOfTrack.clear();
+    for (const lane of this.lanes) for (const { id } of lane.tracks) this.#laneOfTrack.set(id, lane);
     this.dispatchEvent(new Event("change"));
   }
 }
 
-/** @param {Omit<Lane, "segments">[]} stored @returns {Lane[]} */
-function withOffScreenLast(stored) {
-  const lanes = stored.map((lane) => ({ ...lane, segments: spells(lane.pieces) }));
-  const offScreen = lanes.find((lane) => lane.id === OFF_SCREEN) ?? EMPTY_OFF_SCREEN;
-  return [...lanes.filter((lane) => lane !== offScreen), offScreen];
+/** @param {Track[]} tracks */
+function withOffScreenLast(tracks) {
+  const offScreen = tracks.find((track) => track.id === OFF_SCREEN) ?? EMPTY_OFF_SCREEN;
+  return [...tracks.filter((track) => track !== offScreen), offScreen];
 }

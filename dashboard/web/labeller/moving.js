@@ -1,8 +1,7 @@
-// Commands that move the playhead, the selection or the choice of face.
+// Commands that move the playhead, the selection or the choice of person.
 
 import { clamp } from "../core/clock.js";
 import { at, gaps } from "../core/ranges.js";
-import { OFF_SCREEN } from "../core/types.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Lane, Range } from "../core/types.js" */
@@ -48,7 +47,7 @@ export function walk(session, way) {
 }
 
 /**
- * Go to the next unlabelled frames: on this face from here on, then on the other faces, then on this face from the
+ * Go to the next unlabelled frames: on this lane from here on, then on the others, then on this lane from the
  * start.
  * @param {Session} session
  */
@@ -60,7 +59,7 @@ export function nextUnlabelled(session) {
   const target = ahead
     ? lane
     : [...lanes.slice(index), ...lanes.slice(0, index)].find((some) => free(some).length);
-  if (!target) return session.say("Every face is fully labelled. V opens the next video.");
+  if (!target) return session.say("Everybody is fully labelled. V opens the next video.");
   session.select(null);
   session.choose(target.id);
   player.seek((ahead ?? free(target)[0])[0]);
@@ -85,15 +84,15 @@ export function toggleLoop(session) {
 }
 
 /** Choose the lane below the chosen one, or with -1 the one above. @param {Session} session @param {1 | -1} way */
-export function nextFace(session, way) {
+export function nextLane(session, way) {
   const lanes = session.lanesInView;
   const lane = lanes[clamp(lanes.findIndex((some) => some === session.lane) + way, 0, lanes.length - 1)];
   if (lane) session.choose(lane.id);
 }
 
-/** Choose the face with this number, if there is one. @param {Session} session @param {number} number */
-export function faceNumbered(session, number) {
-  const lane = session.lanes.find((some) => some.number === number && some.id !== OFF_SCREEN);
+/** Choose the person with this number, if there is one. @param {Session} session @param {number} number */
+export function personNumbered(session, number) {
+  const lane = session.lanes.find((some) => some.number === number && some.kind !== "off-screen");
   if (lane) session.choose(lane.id);
 }
 

@@ -1,14 +1,13 @@
 // What the server will make of edits that it has not confirmed yet, undo and redo included.
 
-import { crop, gaps, overlapping, replaced, spells, uncovered } from "../core/ranges.js";
-import { OFF_SCREEN } from "../core/types.js";
+import { crop, overlapping, replaced, uncovered } from "../core/ranges.js";
 
-/** @import { Edit, History, Lane, Patch, SavedStep, Segment } from "../core/types.js" */
-/** @typedef {(lanes: Lane[]) => Lane[]} Revision */
+/** @import { Edit, History, Patch, SavedStep, Segment, Stroke, Track } from "../core/types.js" */
+/** @typedef {(tracks: Track[]) => Track[]} Revision */
 /** @typedef {{key: string, summary: string, undo: Revision | null, redo: Revision | null}} Step Null cannot be shown. */
 /**
  * @typedef {object} Preview
- * @property {Lane[]} lanes
+ * @property {Track[]} tracks
  * @property {Step[]} undo What the next presses of undo reach, in that order.
  * @property {Step[]} redo
  * @property {boolean} blind Whether an undo or redo is waiting that only the server can show.
@@ -16,9 +15,9 @@ import { OFF_SCREEN } from "../core/types.js";
 
 /**
  * Return the preview of what the server has stored, with no edit waiting.
- * @param {Lane[]} lanes @param {History} history @returns {Preview}
+ * @param {Track[]} tracks @param {History} history @returns {Preview}
  */
-export function savedPreview(lanes, history) {
+export function savedPreview(tracks, history) {
   /** @param {SavedStep} step @returns {Step} */
   const shown = ({ key, summary, patches }) => ({
     key,
@@ -26,7 +25,7 @@ export function savedPreview(lanes, history) {
     undo: patches && ((some) => patched(some, patches[0])),
     redo: patches && ((some) => patched(some, patches[1])),
   });
-  return { lanes, undo: history.undo.map(shown), redo: history.redo.map(shown), blind: false };
+  return { tracks, undo: history.undo.map(shown), redo: history.redo.map(shown), blind: false };
 }
 
 /**
@@ -39,69 +38,82 @@ export function afterEdit(before, edit) {
     const [step, ...rest] = before[edit.type];
     if (!step || step.key !== (edit.target ?? step.key)) return before;
     const revise = before.blind ? null : step[edit.type];
-    const lanes = revise?.(before.lanes) ?? before.lanes;
+    const tracks = revise?.(before.tracks) ?? before.tracks;
     return edit.type === "undo"
-      ? { lanes, blind: !revise, undo: rest, redo: [step, ...before.redo] }
-      : { lanes, blind: !revise, undo: [step, ...before.undo], redo: rest };
+      ? { tracks, blind: !revise, undo: rest, redo: [step, ...before.redo] }
+      : { tracks, blind: !revise, undo: [step, ...before.undo], redo: rest };
   }
-  const lanes = edited(before.lanes, edit);
-  const step = { key: edit.key, summary: "the last edit", undo: () => before.lanes, redo: () => lanes };
-  return { lanes, blind: before.blind, undo: [step, ...before.undo], redo: [] };
+  const tracks = edited(before.tracks, edit);
+  const step = { key: edit.key, summary: "the last edit", undo: () => before.tracks, redo: () => tracks };
+  return { tracks, blind: before.blind, undo: [step, ...before.undo], redo: [] };
 }
 
-/** Return the lanes with the server's patches applied in order. @param {Lane[]} lanes @param {Patch[]} patches */
-export function patched(lanes, patches) {
-  return patches.reduce(
-    (some, patch) =>
-      "speaker" in patch
-        ? renamed(some, patch.track, patch.speaker)
-        : relabelled(some, patch.track, ({ pieces }) =>
-            replaced(pieces, patch.start, patch.stop, patch.pieces),
-          ),
-    lanes,
+/** Return the tracks with the server's patches applied in order. @param {Track[]} tracks @param {Patch[]} patches */
+export function patched(tracks, patches) {
+  return revised(tracks, patches, (track, patch) =>
+    "speaker" in patch
+      ? { speaker: patch.speaker }
+      : { pieces: replaced(track.pieces, patch.start, patch.stop, patch.pieces) },
   );
 }
 
 /**
- * Return the parts of ordered segments in which the lane's face is in view.
- * @param {Lane} lane @param {Segment[]} segments
+ * Return the parts of ordered segments in which a track's face, or a lane's person, is in view.
+ * @param {Pick<Track, "kind" | "present">} track @param {Segment[]} segments
  */
-export function inView(lane, segments) {
-  return lane.id === OFF_SCREEN ? segments : uncovered(segments, gaps(lane.present, 0, Infinity));
+export function inView({ kind, present }, segments) {
+  return kind === "off-screen" ? segments : present.flatMap((range) => crop(segments, ...range));
 }
 
-/** Return the lane's labels on frames in which its face is not in view. @param {Lane} lane */
-export function outOfView(lane) {
-  const absent = lane.id === OFF_SCREEN ? [] : gaps(lane.present, 0, Infinity);
-  return absent.flatMap((range) => crop(lane.segments, ...range));
-}
-
-/** Edits to boxes and tracks show only once the server has made them. @param {Lane[]} lanes @param {Edit} edit */
-function edited(lanes, edit) {
-  if (edit.type === "speaker") return renamed(lanes, edit.track, edit.name.trim() || null);
+/**
+ * Edits to boxes, and to whose a track is, show only once the server has made them.
+ * @param {Track[]} tracks @param {Edit} edit @returns {Track[]}
+ */
+function edited(tracks, edit) {
+  if (edit.type === "speaker") {
+    const named = [edit.track, ...(edit.others ?? [])].map((track) => ({ track }));
+    return revised(tracks, named, () => ({ speaker: edit.name.trim() || null }));
+  }
   if (edit.type === "split-segment") {
-    return relabelled(lanes, edit.track, ({ pieces }) =>
-      replaced(joinedAt(pieces, new Set([edit.instead_of])), edit.frame, edit.frame, []),
-    );
+    return revised(tracks, [edit], ({ pieces }) => ({
+      pieces: replaced(joinedAt(pieces, new Set([edit.instead_of])), edit.frame, edit.frame, []),
+    }));
   }
   if (edit.type === "review" && edit.label)
-    return edited(lanes, { ...edit, type: "paint", strokes: [[edit.start, edit.stop, edit.label]] });
-  return edit.type === "paint" ? relabelled(lanes, edit.track, (lane) => painted(lane, edit)) : lanes;
+    return edited(tracks, { ...edit, type: "paint", strokes: [[edit.start, edit.stop, edit.label]] });
+  if (edit.type !== "paint") return tracks;
+  const all = [...tracks];
+  const shares = [edit, ...(edit.also ?? [])].map(({ track, strokes, off_screen }) => ({
+    track: off_screen ? voiceOf(all, track) : track,
+    strokes,
+  }));
+  return revised(all, shares, (track, { strokes }) => ({ pieces: painted(track, strokes, edit) }));
 }
 
-/** @param {Lane} lane @param {Edit & {type: "paint"}} edit */
-function painted(lane, { strokes, keep, accepted_from: method, suggested }) {
+/**
+ * Return the id of the off-screen track of a face's person, which is added to `tracks` if they have none.
+ * @param {Track[]} tracks @param {number} id
+ */
+function voiceOf(tracks, id) {
+  const face = tracks.find((track) => track.id === id);
+  const voice = tracks.find(({ kind, person }) => kind === "off-screen" && person === face?.person);
+  if (face && !voice) tracks.push({ ...face, id: -id, kind: "off-screen", present: [], pieces: [] });
+  return voice?.id ?? -id;
+}
+
+/** @param {Track} track @param {Stroke[]} strokes @param {Edit & {type: "paint"}} edit */
+function painted(track, strokes, { keep, accepted_from: method, suggested }) {
   const keeps = keep || Boolean(method);
   const erased = strokes.reduce(
     (list, [start, stop, label]) => (label || keeps ? list : replaced(list, start, stop, [])),
-    lane.pieces,
+    track.pieces,
   );
   const [first, last] = method ? (suggested ?? [0, Infinity]) : [0, 0];
   const drawn = strokes.flatMap(([start, stop, label]) => (label ? [segment(start, stop, label, "")] : []));
   const accepted = crop(drawn, first, last).map(([a, b, label]) =>
     segment(a, b, label, `accepted ${method}`),
   );
-  const wanted = inView(lane, replaced(drawn, first, last, accepted));
+  const wanted = inView(track, replaced(drawn, first, last, accepted));
   const laid = keeps ? uncovered(wanted, erased) : wanted;
   if (!laid.length) return erased;
   const near = overlapping(erased, laid[0][0] - 1, laid[laid.length - 1][1] + 1);
@@ -131,16 +143,15 @@ function joinedAt(pieces, edges) {
   return joined;
 }
 
-/** @param {Lane[]} lanes @param {number} track @param {string | null} speaker */
-function renamed(lanes, track, speaker) {
-  return lanes.map((lane) => (lane.id === track ? { ...lane, speaker } : lane));
-}
-
-/** @param {Lane[]} lanes @param {number} track @param {(lane: Lane) => Segment[]} change */
-function relabelled(lanes, track, change) {
-  return lanes.map((lane) => {
-    if (lane.id !== track) return lane;
-    const pieces = change(lane);
-    return { ...lane, pieces, segments: spells(pieces) };
-  });
+/**
+ * Return the tracks with each change made to the one that it names. The rest stay the same objects.
+ * @template {{track: number}} Change
+ * @param {Track[]} tracks @param {Change[]} changes @param {(track: Track, change: Change) => Partial<Track>} make
+ */
+function revised(tracks, changes, make) {
+  const byTrack = Map.groupBy(changes, (change) => change.track);
+  return tracks.map(
+    (track) =>
+      byTrack.get(track.id)?.reduce((some, change) => ({ ...some, ...make(some, change) }), track) ?? track,
+  );
 }

@@ -1,21 +1,23 @@
 // Everything about one open video that the views draw and the commands change.
 
-import { explain, getBytes, post } from "../core/api.js";
+import { explain, getBytes, post, waitForJob } from "../core/api.js";
 import { Boxes } from "../core/boxes.js";
 import { Clock } from "../core/clock.js";
 import { KeyQueue } from "./key-queue.js";
 import { Labels } from "./labels.js";
+import { laneTitle, shareOut, trackAt } from "./lanes.js";
 import { fetchPlayback } from "../core/playback.js";
 import { Player } from "../core/player.js";
-import { inView } from "./preview.js";
 import { at, overlapping } from "../core/ranges.js";
 import { Suggestions } from "./suggestions.js";
 import { OFF_SCREEN } from "../core/types.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Outbox } from "../core/outbox.js" */
-/** @import { Intent, Label, Lane, Range, Segment, Settings, Stroke } from "../core/types.js" */
+/** @import { Intent, Label, Lane, Range, Segment, Settings, Stroke, Track, TrackStrokes } from "../core/types.js" */
 /** @typedef {{video: number, face?: number, frame?: number}} Place Face 0 is the off-screen lane. */
+
+const FEW_LANES = 12;
 
 /**
  * The state of one open video. It fires "change" once for each batch of changes, and "frame" when only the picture
@@ -30,7 +32,7 @@ export class Session extends EventTarget {
   marked = null;
   /** Where I was pressed, until O is. @type {number | null} */
   inPoint = null;
-  /** Strokes being made, not yet committed. @type {{track: number, strokes: Stroke[]} | null} */
+  /** Strokes being made, not yet committed. @type {{track: number, strokes: Stroke[], offScreen?: boolean} | null} */
   draft = null;
   /** What a drag on unlabelled frames creates. @type {Label} */
   lastLabel = "speaking";
@@ -40,13 +42,20 @@ export class Session extends EventTarget {
   job = null;
   notice = { text: "", warning: false };
   showOffScreen = false;
+  /** Whether a name is being typed that is not stored yet. */
+  typing = false;
 
-  /** @type {number | null} */
+  /** A track of the chosen person. @type {number | null} */
   #track = null;
-  /** The ids of the lanes that were drawn last. @type {Set<number>} */
+  /** The ids of the tracks that were drawn last. @type {Set<number>} */
   #known = new Set();
+  /** The tracks that were drawn last, and those of the chosen person among them. @type {Track[]} */
+  #seen = [];
+  /** @type {Track[]} */
+  #fellows = [];
   #loaded = "";
   #loading = false;
+  #working = false;
   #wasOffline = false;
   #scored = "";
   #askedToPrepare = false;
@@ -89,23 +98,24 @@ export class Session extends EventTarget {
     return this.#loaded !== "";
   }
 
-  /** Return the lanes on offer. The off-screen one shows once it has a use. */
+  /** Return the lanes on offer. An off-screen one shows once it has a use. */
   get lanes() {
     return this.labels.lanes.filter(
       (lane) =>
-        lane.id !== OFF_SCREEN ||
-        this.showOffScreen ||
+        lane.kind !== "off-screen" ||
+        (lane.id === OFF_SCREEN && this.showOffScreen) ||
         lane.segments.length ||
         this.suggestions.openOn(lane).length,
     );
   }
 
-  /** Return the lanes with something in the time that is in view, and the chosen one. */
+  /** Return the lanes with something in the time that is in view, and the chosen one. A few are all in view. */
   get lanesInView() {
+    const { lanes, lane: chosen } = this;
     const frames = this.view.frames;
-    const chosen = this.lane;
-    return this.lanes.filter(
+    return lanes.filter(
       (lane) =>
+        lanes.length <= FEW_LANES ||
         lane === chosen ||
         lane.id === OFF_SCREEN ||
         overlapping(lane.present, ...frames).length ||
@@ -115,7 +125,7 @@ export class Session extends EventTarget {
 
   /** Return the chosen lane. @returns {Lane | undefined} */
   get lane() {
-    return this.lanes.find((lane) => lane.id === this.#track);
+    return this.labels.laneOf(this.#track);
   }
 
   /**
@@ -129,15 +139,16 @@ export class Session extends EventTarget {
 
   /** Return the video, face and frame at which to open the labeller again. @returns {Place} */
   get place() {
-    const { lane } = this;
+    const frame = this.player.position;
+    const track = this.lane && trackAt(this.lane, frame);
     return this.ready
-      ? { video: this.id, face: lane?.id === OFF_SCREEN ? 0 : lane?.number, frame: this.player.position }
+      ? { video: this.id, face: track?.id === OFF_SCREEN ? 0 : track?.number, frame }
       : this.#place;
   }
 
   /** Make this track's lane the one that keys label. @param {number} track */
   choose(track) {
-    if (track === this.#track) return;
+    if (this.labels.laneOf(track) === this.lane) return;
     this.dispatchEvent(new Event("leaving"));
     this.#track = track;
     this.showOffScreen ||= track === OFF_SCREEN;
@@ -162,23 +173,50 @@ export class Session extends EventTarget {
     this.outbox.add(this.id, intent);
   }
 
-  /** Label the frames of these strokes in which the face is in view.
-   * @param {number} track @param {Stroke[]} strokes Those that erase come first.
-   * @param {{keep?: boolean, accepted_from?: string, suggested?: Range}} [options] */
-  paint(track, strokes, options) {
-    const lane = this.labels.lanes.find(({ id }) => id === track);
-    const drawn = /** @type {Segment[]} */ (strokes.filter(([, , label]) => label));
-    const laid = [...strokes.filter(([, , label]) => !label), ...(lane ? inView(lane, drawn) : drawn)];
-    if (lane && !laid.length)
-      return this.say(`${laneTitle(lane)} is not in view there, so nothing was labelled.`, true);
+  /** Label the frames of these strokes in which the person is in view, or with `offScreen` all of them.
+   * @param {number} track Any of the person's. @param {Stroke[]} strokes Those that erase come first.
+   * @param {{offScreen?: boolean, also?: TrackStrokes[], keep?: boolean, accepted_from?: string, suggested?: Range}} [options] */
+  paint(track, strokes, { offScreen, also = [], ...options } = {}) {
+    const lane = this.labels.laneOf(track);
+    // Another tab may have removed the face during the stroke. The server then brings it back.
+    const shares = lane ? shareOut(lane, strokes, offScreen) : [{ track, strokes }];
+    if (lane && !shares.length) {
+      const hint = strokes[0]?.[2] === "speaking" ? " Shift+S gives them speech off screen." : "";
+      return this.say(`${laneTitle(lane)} is not in view there, so nothing was labelled.${hint}`, true);
+    }
+    this.paintTracks([...shares, ...also], options);
+  }
+
+  /** Lay strokes on several tracks, as one edit.
+   * @param {TrackStrokes[]} shares At least one. @param {{keep?: boolean, accepted_from?: string, suggested?: Range}} [options] */
+  paintTracks([first, ...also], options) {
     this.edit({
       type: "paint",
-      track,
-      strokes: laid.map(([start, stop, label]) => [start, stop, label]),
+      ...first,
+      also,
       boxes_revision: this.labels.video?.boxesRevision,
       in_view: this.suggestions.offers.size ? this.suggestions.source : null,
       ...options,
     });
+  }
+
+  /**
+   * Have the server work on this video, and show the progress and the outcome. One job runs at a time.
+   * @param {"follow" | "group" | "accept"} route @param {object} [body]
+   */
+  async runJob(route, body) {
+    if (this.#working) return this.say("Wait for the work in hand to end, or cancel it.", true);
+    this.#working = true;
+    try {
+      const job = (this.job = await post(`videos/${this.id}/${route}`, body));
+      const outcome = await waitForJob(job, (progress) => this.say(progress), this.signal);
+      await this.labels.refresh();
+      this.say(outcome);
+    } catch (error) {
+      this.say(explain(error), true);
+    }
+    this.job = null;
+    this.#working = false;
   }
 
   /** Show a notice, in place of the last. @param {string} text @param {boolean} [warning] */
@@ -201,7 +239,8 @@ export class Session extends EventTarget {
       this.#scheduled = false;
       if (this.signal.aborted) return;
       this.#followFace();
-      if (!this.lane) this.#chooseSomeLane();
+      if (!this.lanes.some((lane) => lane === this.lane)) this.#chooseSomeLane();
+      this.#fellows = this.lane?.tracks ?? [];
       this.#dropForgottenSelection();
       this.dispatchEvent(new Event("change"));
     });
@@ -209,17 +248,20 @@ export class Session extends EventTarget {
 
   /** When the chosen face is split or merged, the choice goes to the track that now has it at the playhead. */
   #followFace() {
-    const { lanes, video } = this.labels;
+    const { tracks, video } = this.labels;
     while (this.#track && video?.heirs[this.#track]) this.#track = video.heirs[this.#track];
-    const half = lanes.find(
-      ({ id, splitFrom }) =>
+    if (tracks === this.#seen) return;
+    const half = tracks.find(
+      ({ id, splitFrom, present }) =>
         !this.#known.has(id) &&
-        splitFrom &&
-        splitFrom === this.#track &&
-        this.player.position >= (this.lane?.present.at(-1)?.[1] ?? 0),
+        this.lane?.tracks.some((track) => track.id === splitFrom) &&
+        at(present, this.player.position),
     );
     if (half) this.#track = half.id;
-    this.#known = new Set(lanes.map(({ id }) => id));
+    // The choice stays with the person when one of their faces is removed.
+    if (!this.lane) this.#track = this.#fellows.find(({ id }) => this.labels.laneOf(id))?.id ?? this.#track;
+    this.#seen = tracks;
+    this.#known = new Set(tracks.map(({ id }) => id));
   }
 
   /** Otherwise a key that is held to paint would relabel a segment that was left selected far behind. */
@@ -233,7 +275,7 @@ export class Session extends EventTarget {
   #chooseSomeLane() {
     const face = this.#track === null ? this.#place.face : undefined;
     const { lanes } = this;
-    const named = this.labels.lanes.find((lane) => (lane.id === OFF_SCREEN ? 0 : lane.number) === face);
+    const named = this.labels.tracks.find((track) => (track.id === OFF_SCREEN ? 0 : track.number) === face);
     this.#track =
       (named ?? lanes.find((lane) => at(lane.present, this.player.position)) ?? lanes[0])?.id ?? null;
     this.showOffScreen ||= this.#track === OFF_SCREEN;
@@ -297,9 +339,4 @@ export class Session extends EventTarget {
     this.player.load(playback, new Clock(new Float64Array(edges, 0, frames + 1)));
     this.#followPlayhead(true);
   }
-}
-
-/** Return what the page calls a lane, such as "Face 2". @param {Lane} lane */
-export function laneTitle(lane) {
-  return { face: `Face ${lane.number}`, "whole-frame": "Whole frame", "off-screen": "Off screen" }[lane.kind];
 }

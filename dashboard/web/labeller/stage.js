@@ -46,9 +46,9 @@ export class Stage {
     const place = (/** @type {Box} */ [x, y, w, h]) =>
       /** @type {Box} */ ([left + x * scale, top + y * scale, w * scale, h * scale]);
     pen.font = "600 12px sans-serif";
-    for (const lane of session.lanes) {
-      const box = boxes.get(lane.id);
-      if (!box) continue;
+    for (const [track, box] of boxes) {
+      const lane = session.labels.laneOf(track);
+      if (!lane) continue;
       const [x, y, width, height] = place(box);
       const stroke = session.draft?.track === lane.id ? session.draft.strokes.at(-1) : undefined;
       const label = (stroke && session.player.playing ? stroke : at(lane.segments, shown))?.[2];
@@ -69,7 +69,7 @@ export class Stage {
       pen.setLineDash([]);
     }
     this.#overlay.style.cursor = session.tool ? "crosshair" : "";
-    this.#drawMouth(chosen && boxes.get(chosen.id));
+    this.#drawMouth([...boxes].find(([track]) => chosen && session.labels.laneOf(track) === chosen)?.[1]);
   }
 
   /** @param {Box | undefined} box */
@@ -103,7 +103,10 @@ export class Stage {
       .sort((a, b) => a[1][3] - b[1][3]);
     const { tool } = session;
     if (!tool) return under.length ? session.choose(under[0][0]) : undefined;
-    const held = tool === "correct" ? under.find(([track]) => track === session.lane?.id)?.[1] : undefined;
+    const held =
+      tool === "correct"
+        ? under.find(([track]) => session.labels.laneOf(track) === session.lane)?.[1]
+        : undefined;
     drag(
       down,
       (event) => {

@@ -2,7 +2,7 @@
 
 import { Refusal, explain, waitForJob, get, post } from "../core/api.js";
 import { inView } from "./preview.js";
-import { uncovered } from "../core/ranges.js";
+import { inOrder, uncovered } from "../core/ranges.js";
 
 /** @import { Lane, Segment } from "../core/types.js" */
 /** @typedef {{start: number, scores: Uint8Array, segments: Segment[]}} Offer Scores run to 254; 255 is none. */
@@ -18,9 +18,9 @@ export class Suggestions extends EventTarget {
   interrupted = false;
   /** @type {number | null} */
   job = null;
-  /** @type {Map<number, Offer>} */
+  /** By track. @type {Map<number, Offer>} */
   offers = new Map();
-  /** @type {WeakMap<Segment[], {offer: Offer, open: Segment[]}>} */
+  /** @type {WeakMap<Lane, {offers: Map<number, Offer>, open: Segment[]}>} */
   #open = new WeakMap();
   #attempt = new AbortController();
   #video;
@@ -81,16 +81,14 @@ export class Suggestions extends EventTarget {
     this.job = null;
   }
 
-  /** Return what is offered where the face is in view and has no label. @param {Lane} lane */
+  /** Return what is offered where the person is in view and has no label. @param {Lane} lane */
   openOn(lane) {
-    const offer = this.offers.get(lane.id);
-    if (!offer) return [];
-    let known = this.#open.get(lane.segments);
-    if (known?.offer !== offer)
-      this.#open.set(
-        lane.segments,
-        (known = { offer, open: uncovered(inView(lane, offer.segments), lane.segments) }),
-      );
+    const { offers } = this;
+    let known = this.#open.get(lane);
+    if (known?.offers !== offers) {
+      const offered = lane.tracks.flatMap((track) => inView(track, offers.get(track.id)?.segments ?? []));
+      this.#open.set(lane, (known = { offers, open: uncovered(inOrder(offered), lane.segments) }));
+    }
     return known.open;
   }
 

@@ -1,9 +1,8 @@
-// The timeline's slow parts: ruler, waveform, score curves and overview. Each has a canvas of its own and is
-// drawn only when what it shows has changed, so that a key press repaints labels alone.
+// The timeline's slow parts: ruler, waveform and score curves. They have canvases of their own, and are
+// drawn only when what they show has changed, so that a key press repaints labels alone.
 
 import { timeText } from "../core/clock.js";
 import { clearedCanvas, find, changeDetector } from "../core/dom.js";
-import { thinned } from "../core/ranges.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Timeline } from "./timeline.js" */
@@ -11,7 +10,6 @@ import { thinned } from "../core/ranges.js";
 
 export const RULER = 18;
 export const WAVE = 42;
-export const LANE = 46;
 
 const TICK_SECONDS = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
@@ -29,7 +27,7 @@ export class TimelineBackground {
   #session;
   #timeline;
   #canvases;
-  #changed = { backdrop: changeDetector(), scores: changeDetector(), overview: changeDetector() };
+  #changed = { backdrop: changeDetector(), scores: changeDetector() };
 
   /** @param {ParentNode} root @param {Session} session @param {Timeline} timeline */
   constructor(root, session, timeline) {
@@ -44,19 +42,23 @@ export class TimelineBackground {
    * @param {string} ink @param {number} height
    */
   draw(ink, height) {
-    const { view, player, lane, suggestions, ready } = this.#session;
+    const { view, player, suggestions, ready } = this.#session;
     const { width, rows } = this.#timeline;
-    const frame = [ready, ink, width, devicePixelRatio, player.clock];
-    const inView = [...frame, height, view.start, view.span];
+    const inView = [ready, ink, width, devicePixelRatio, player.clock, height, view.start, view.span];
     if (this.#changed.backdrop(...inView)) {
       const { pen } = clearedCanvas(this.#canvases.backdrop);
       pen.font = "11px sans-serif";
       if (ready) this.#drawRuler(pen, ink, height);
       if (ready) this.#drawWaveform(pen, ink);
     }
-    if (this.#changed.scores(...inView, suggestions.offers, rows.map(({ id }) => id).join()))
+    if (
+      this.#changed.scores(
+        ...inView,
+        suggestions.offers,
+        rows.map((lane) => `${lane.id} ${lane.tracks.length}`).join(),
+      )
+    )
       this.#drawScores(ink);
-    if (this.#changed.overview(...frame, lane?.segments, lane?.present)) this.#drawOverview(ink);
   }
 
   /** @param {Pen} pen @param {string} ink @param {number} height */
@@ -108,36 +110,26 @@ export class TimelineBackground {
     const [first, stop] = view.frames;
     const every = Math.ceil((stop - first) / timeline.width);
     pen.beginPath();
-    timeline.rows.forEach((lane, row) => {
-      const offer = suggestions.offers.get(lane.id);
-      let joined = false;
-      for (let frame = first; offer && frame < stop; frame += every) {
-        const [from, to] = [frame, frame + every].map((edge) => Math.max(edge - offer.start, 0));
-        const scores = offer.scores.subarray(from, to).filter((score) => score < 255);
-        const mean = scores.reduce((sum, score) => sum + score, 0) / scores.length / 254;
-        const x = (timeline.x(frame) + timeline.x(frame + every)) / 2;
-        if (scores.length)
-          pen[joined ? "lineTo" : "moveTo"](x, RULER + WAVE + (row + 1) * LANE - 7 - mean * (LANE - 14));
-        joined = scores.length > 0;
+    const { rows, laneHeight } = timeline;
+    const margin = Math.round(laneHeight / 7);
+    rows.forEach((lane, row) => {
+      const bottom = RULER + WAVE + (row + 1) * laneHeight - margin;
+      for (const { start, scores } of lane.tracks.flatMap(({ id }) => suggestions.offers.get(id) ?? [])) {
+        let joined = false;
+        for (
+          let frame = Math.max(first, start);
+          frame < Math.min(stop, start + scores.length);
+          frame += every
+        ) {
+          const known = scores.subarray(frame - start, frame - start + every).filter((score) => score < 255);
+          const mean = known.reduce((sum, score) => sum + score, 0) / known.length / 254;
+          const x = (timeline.x(frame) + timeline.x(frame + every)) / 2;
+          if (known.length) pen[joined ? "lineTo" : "moveTo"](x, bottom - mean * (laneHeight - 2 * margin));
+          joined = known.length > 0;
+        }
       }
     });
     setInk(pen, 0.7, ink);
     pen.stroke();
-  }
-
-  /** @param {string} ink */
-  #drawOverview(ink) {
-    const { lane, player, settings, ready } = this.#session;
-    const { edges, duration, frames } = player.clock;
-    const { pen, width, height } = clearedCanvas(this.#timeline.overview);
-    if (!ready) return;
-    const x = (/** @type {number} */ edge) => Math.round((edges[Math.min(edge, frames)] / duration) * width);
-    setInk(pen, 0.12, ink);
-    for (const [start, stop] of lane?.present ?? []) pen.fillRect(x(start), 0, x(stop) - x(start), height);
-    pen.globalAlpha = 1;
-    for (const [start, stop, label] of thinned(lane?.segments ?? [], (edge) => x(edge) / 2)) {
-      pen.fillStyle = settings.colours[label];
-      pen.fillRect(x(start), 3, Math.max(x(stop) - x(start), 1), height - 6);
-    }
   }
 }

@@ -44,12 +44,27 @@ class _OnTrack(_Edit):
     track: Id
 
 
-class Paint(_OnTrack):
-    """Label or erase ranges of a track's frames. With `keep`, only frames without a label change."""
+class _OnTracks(_OnTrack):
+    others: list[Id] = []
+    """Further tracks, which are treated as `track` is."""
 
-    type: Literal["paint"]
+
+class TrackStrokes(BaseModel):
+    """Ranges of one track's frames to label or to erase."""
+
+    track: Id
     strokes: Annotated[list[tuple[Frame, Frame, Label | None]], Field(min_length=1)]
     """A label of None erases. Erasing comes first, and the rest must be in order."""
+    off_screen: bool = False
+    """Whether they are for the off-screen speech of this track's person, which may have no track yet."""
+
+
+class Paint(_Edit, TrackStrokes):
+    """Label or erase ranges of frames. With `keep`, only frames without a label change."""
+
+    type: Literal["paint"]
+    also: list[TrackStrokes] = []
+    """The strokes on further tracks, such as the same person's in other shots."""
     keep: bool = False
     accepted_from: Name | None = None
     in_view: Name | None = None
@@ -90,15 +105,22 @@ class SplitFace(_OnTrack):
     frame: Frame
 
 
-class Speaker(_OnTrack):
-    """Name a track's speaker. A blank name takes the name away."""
+class Speaker(_OnTracks):
+    """Name the speaker of some tracks, and of those that are grouped with them. A blank name takes the name away."""
 
     type: Literal["speaker"]
     name: Name
 
 
-class Presence(_OnTrack):
-    """Take a track out of sight, or bring it back."""
+class Move(_OnTracks):
+    """Give tracks to the person of the track `to`, or with None to a new person."""
+
+    type: Literal["move"]
+    to: Id | None
+
+
+class Presence(_OnTracks):
+    """Take tracks out of sight, or bring them back."""
 
     type: Literal["remove", "restore"]
 
@@ -120,6 +142,6 @@ class MoveBox(_OnTrack):
     box: Box
 
 
-TrackEdit = Paint | Review | SplitSegment | SplitFace | Speaker | Presence | Merge | MoveBox
-Edit = Step | Done | AddWholeFrame | TrackEdit
+TrackEdit = Review | SplitSegment | SplitFace | Speaker | Move | Presence | Merge | MoveBox
+Edit = Step | Done | AddWholeFrame | Paint | TrackEdit
 EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="type")])

@@ -1,6 +1,6 @@
 """The way of a page's edits into the change log."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import TypedDict
@@ -14,6 +14,7 @@ from dashboard.workflows.label.edit_messages import (
     Done,
     Edit,
     Merge,
+    Move,
     MoveBox,
     Paint,
     Presence,
@@ -23,10 +24,11 @@ from dashboard.workflows.label.edit_messages import (
     SplitSegment,
     Step,
     TrackEdit,
+    TrackStrokes,
 )
 from dashboard.workflows.label.suggestions import OFF_SCREEN
 from dashboard.workflows.project import Project
-from db.history import changes, edits
+from db.history import changes, edits, people_edits
 from db.history.changes import RefusedEditError
 from db.history.operations import Operation, SetReviewed
 from db.models import Change, Track, TrackKind, Video
@@ -40,6 +42,8 @@ from vvad.timeline import Origin, Segment
 
 Shares = dict[Track, list[tuple[int, int]]]
 """Tracks, each with the ranges of frames that an edit may label on it."""
+Planned = tuple[str, Iterable[Track], Iterable[Operation]]
+"""The summary of an edit, the tracks that it needs in sight, and its operations."""
 
 
 class EditAnswer(TypedDict):
@@ -103,7 +107,11 @@ def _apply(session: Session, edit: Edit, author: str, layer: int) -> Change:
     elif isinstance(edit, AddWholeFrame):
         summary, operations = "Add a whole-frame lane", edits.whole_frame_track(session, video)[1]
     else:
-        summary, tracks, operations = _on_track(session, video, edit, author, layer)
+        summary, tracks, operations = (
+            _painting(session, video, edit, author, layer)
+            if isinstance(edit, Paint)
+            else _on_track(session, video, edit, author, layer)
+        )
         # Work on a face that another tab has removed is not lost with it.
         returning = [track for track in tracks if track.removed]
         summary += "".join(
@@ -115,27 +123,36 @@ def _apply(session: Session, edit: Edit, author: str, layer: int) -> Change:
     )
 
 
-def _on_track(
-    session: Session, video: Video, edit: TrackEdit, author: str, layer: int
-) -> tuple[str, Iterable[Track], Iterable[Operation]]:
-    """Return a summary of the edit, the tracks that it needs in sight, and its operations."""
+def _painting(session: Session, video: Video, edit: Paint, author: str, layer: int) -> Planned:
+    parts = [edit, *edit.also]
+    holders: dict[Track, None] = {}
+    operations: list[Iterable[Operation]] = []
+    for part in parts:
+        for start, stop, _ in part.strokes:
+            _check_range(video, start, stop)
+        track = _track(session, video, part.track)
+        if part.off_screen:
+            voice, appearing = people_edits.voice_track(session, video, track.id)
+            track = get_track(session, voice)
+            operations.append(appearing)
+        labels = any(label for _, _, label in part.strokes)
+        stale = labels and edit.boxes_revision not in (None, video.boxes_revision)
+        shares = _shares(session, part.track, track, [stroke[:2] for stroke in part.strokes], stale=stale)
+        holders |= dict.fromkeys(shares)
+        operations.append(_paint(session, track, shares, part, edit, author, layer))
+    words = " and ".join(dict.fromkeys(label or "erased" for part in parts for _, _, label in part.strokes))
+    summary = f"{'Accept' if edit.accepted_from else 'Mark'} {words} on {_titles(holders)}"
+    return summary, holders, chain(*operations)
+
+
+def _on_track(session: Session, video: Video, edit: TrackEdit, author: str, layer: int) -> Planned:
     track = _track(session, video, edit.track)
     face = _title(track)
     match edit:
-        case Paint():
-            for start, stop, _ in edit.strokes:
-                _check_range(video, start, stop)
-            labels = any(label for _, _, label in edit.strokes)
-            stale = labels and edit.boxes_revision not in (None, video.boxes_revision)
-            shares = _shares(session, edit, track, [stroke[:2] for stroke in edit.strokes], stale=stale)
-            words = " and ".join(dict.fromkeys(label or "erased" for _, _, label in edit.strokes))
-            faces = " and ".join(map(_title, shares))
-            summary = f"{'Accept' if edit.accepted_from else 'Mark'} {words} on {faces}"
-            return summary, shares, _paint(session, track, shares, edit, author, layer)
         case Review():
             _check_range(video, edit.start, edit.stop)
-            shares = _shares(session, edit, track, [(edit.start, edit.stop)], stale=True)
-            summary = f"Review {' and '.join(map(_title, shares)) or face}: {edit.label or 'unchanged'}"
+            shares = _shares(session, edit.track, track, [(edit.start, edit.stop)], stale=True)
+            summary = f"Review {_titles(shares) or face}: {edit.label or 'unchanged'}"
             return summary, shares, _review(session, video, shares, edit, author, layer)
         case SplitSegment():
             cutting = edits.split_segment(session, track.id, edit.frame, edit.instead_of, layer=layer)
@@ -144,11 +161,24 @@ def _on_track(
             splitting = edits.split_track(session, video, track, edit.frame)
             return f"Split {face} at frame {edit.frame}", [track], splitting
         case Speaker():
-            return f"Name {face}", [track], edits.name_speaker(session, track.id, edit.name)
+            tracks = _tracks(session, video, edit)
+            naming = people_edits.name_tracks(session, [t.id for t in tracks], edit.name)
+            return f"Name {_titles(tracks)}", [track], naming
+        case Move():
+            tracks = _tracks(session, video, edit)
+            to = None if edit.to is None else _track(session, video, edit.to)
+            moving = people_edits.move_tracks(session, video, {t.id for t in tracks}, to and to.id)
+            whose = "to a new person" if to is None else f"to the person of {_title(to)}"
+            summary = f"Confirm {_titles(tracks)}" if to in tracks else f"Give {_titles(tracks)} {whose}"
+            return summary, dict.fromkeys([*tracks, to or track]), moving
         case Presence():
-            if track.id != edit.track and edit.track != OFF_SCREEN:
-                raise RefusedEditError(f"That face has since become part of {face}.")
-            return f"{edit.type.capitalize()} {face}", [], edits.set_removed(track.id, edit.type == "remove")
+            tracks = _tracks(session, video, edit)
+            if heirs := [
+                t for t in tracks if t.id not in {edit.track, *edit.others} and edit.track != OFF_SCREEN
+            ]:
+                raise RefusedEditError(f"That face has since become part of {_titles(heirs)}.")
+            hiding = chain(*(edits.set_removed(t.id, edit.type == "remove") for t in tracks))
+            return f"{edit.type.capitalize()} {_titles(tracks)}", [], hiding
         case Merge():
             into = _track(session, video, edit.into)
             if into is track and edit.into != edit.track:
@@ -165,13 +195,13 @@ def _on_track(
                     "A box belongs to a face, at a frame within the range that it corrects."
                 )
             box = np.array(edit.box, np.float32)
-            moving = edits.correct_box(session, video, track.id, edit.frame, box, edit.start, edit.stop)
-            return f"Correct the box of {face}", [track], moving
+            correcting = edits.correct_box(session, video, track.id, edit.frame, box, edit.start, edit.stop)
+            return f"Correct the box of {face}", [track], correcting
 
 
 def _shares(
     session: Session,
-    edit: Paint | Review,
+    named: int,
     track: Track,
     ranges: list[tuple[int, int]],
     *,
@@ -182,15 +212,15 @@ def _shares(
     if track.kind == TrackKind.OFF_SCREEN:
         return {track: [(start, stop)]}
     if stale:
-        return lineage.holders(session, get_track(session, edit.track), start, stop)
+        return lineage.holders(session, get_track(session, named), start, stop)
     return {track: presence(session, is_track(track.id))[track.id]}
 
 
 def _paint(
-    session: Session, track: Track, shares: Shares, edit: Paint, author: str, layer: int
+    session: Session, track: Track, shares: Shares, part: TrackStrokes, edit: Paint, author: str, layer: int
 ) -> Iterator[Operation]:
     keep = edit.keep or bool(edit.accepted_from)  # A suggestion never overwrites a label.
-    drawn = [Segment(start, stop, label, author) for start, stop, label in edit.strokes if label]
+    drawn = [Segment(start, stop, label, author) for start, stop, label in part.strokes if label]
     if any(later.start < earlier.stop for earlier, later in pairwise(drawn)):
         raise RefusedEditError("The strokes of an edit must be in order and apart.")
     offered = (edit.suggested or (0, drawn[-1].stop)) if edit.accepted_from and drawn else (0, 0)
@@ -201,7 +231,7 @@ def _paint(
     laid = {holder: timeline.intersect(strokes, ranges) for holder, ranges in shares.items()}
     if strokes and not any(laid.values()):
         raise RefusedEditError(f"{_title(track).capitalize()} is not in view in those frames.")
-    for start, stop, label in edit.strokes:
+    for start, stop, label in part.strokes:
         if label is None and not keep:
             # Also where the face is not in view.
             yield from edits.erase(session, track.id, start, stop, layer=layer)
@@ -247,8 +277,18 @@ def _track(session: Session, video: Video, wanted: int) -> Track:
     return track
 
 
+def _tracks(session: Session, video: Video, edit: Speaker | Move | Presence) -> list[Track]:
+    return list(dict.fromkeys(_track(session, video, track) for track in (edit.track, *edit.others)))
+
+
 def _title(track: Track) -> str:
-    return "the off-screen lane" if track.kind == TrackKind.OFF_SCREEN else f"face {track.number}"
+    if track.kind != TrackKind.OFF_SCREEN:
+        return f"face {track.number}"
+    return "their speech off screen" if track.settled else "the off-screen lane"
+
+
+def _titles(tracks: Collection[Track]) -> str:
+    return " and ".join(map(_title, tracks)) if len(tracks) < 3 else f"{len(tracks)} tracks"
 
 
 def _check_range(video: Video, start: int, stop: int) -> None:
