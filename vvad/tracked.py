@@ -1,7 +1,6 @@
 """A video with its faces: the way from a file to samples and scores that needs no project."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -25,7 +24,7 @@ from vvad.methods.method import Method, Sample
 from vvad.samples import Listing, VideoTracks, by_piece, samples_of, score_stretches, with_features
 from vvad.tasks import Executor, Report, Runner
 from vvad.timeline import Segment
-from vvad.tracks import Curve, join
+from vvad.tracks import Curve
 from vvad.video.source import probe
 from vvad.wording import many
 
@@ -75,15 +74,9 @@ class TrackedVideo(VideoTracks):
             scans.append(scan)
             report(len(scans) / len(source.entries))
         video = index_video(source, [scan.stamps for scan in scans])
-        linker, spans_by_face = Linker(), defaultdict(list)
-        portrayals: dict[int, Portrayal] = {}
-        for scan, first_frame in zip(scans, video.chunk_starts, strict=True):
-            for track, tracklet in linker.link_tracklets(scan.faces, first_frame, video.clock):
-                spans_by_face[face := track + 1].append(tracklet.span)
-                if portrayal := tracklet.portrayal:
-                    portrayals[face] = portrayals[face] + portrayal if face in portrayals else portrayal
-        tracks = {face: join(spans) for face, spans in spans_by_face.items()}
-        return cls(video, tracks, listing=Listing(path.name), portrayals=portrayals)
+        chunks = zip((scan.faces for scan in scans), video.chunk_starts, strict=True)
+        faces = Linker().link_chunks(chunks, video.clock).renumbered(lambda track: track + 1)
+        return cls(video, faces.spans, listing=Listing(path.name), portrayals=faces.portrayals)
 
     def with_labels(
         self,

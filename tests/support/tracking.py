@@ -34,8 +34,9 @@ def tracks_of(images, model, chunk=1000):
         pictures = (
             (n / 25, Picture.from_bgr(image)) for n, image in enumerate(images[first : first + chunk])
         )
-        for track, span in linker.link(track_faces(pictures, load_detector(model)), first, clock):
-            tracks[track].append(span)
+        faces = track_faces(pictures, load_detector(model))
+        for track, spans in linker.link_chunks([(faces, first)], clock).spans.items():
+            tracks[track] += spans
         linker = Linker.from_json(json.loads(json.dumps(linker.to_json())))
     return [rasterise(spans, 0, len(images)) for spans in tracks.values()]
 

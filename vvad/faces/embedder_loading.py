@@ -1,6 +1,8 @@
 """Which face embedder to use: the one named by VVAD_PERSON_MODEL, else the hub's, else none."""
 
+import hashlib
 import os
+from functools import cache
 from pathlib import Path
 
 from vvad.faces.embedding import Embedder
@@ -16,6 +18,8 @@ _SFACE = HubModel(
     "To use SFace without a network, set VVAD_PERSON_MODEL to a copy of it.",
 )
 
+COLOURS = "colours"
+
 
 def person_model(face_model: Path | None) -> Path | None:
     """Return the embedder's file, or None for colours alone. A model that was named but is unusable is an error.
@@ -23,7 +27,7 @@ def person_model(face_model: Path | None) -> Path | None:
     Without a `face_model` the hub is out of reach or is not wanted, so it is not asked.
     """
     if named := os.environ.get("VVAD_PERSON_MODEL"):
-        if named.lower() in {"colours", "colors"}:
+        if named.lower() in {COLOURS, "colors"}:
             return None
         model = Path(named).expanduser().absolute()
         load_embedder(model)
@@ -35,3 +39,12 @@ def person_model(face_model: Path | None) -> Path | None:
 def load_embedder(model: Path | None) -> Embedder | None:
     """Return the embedder for what `person_model` gave. Each thread loads it once."""
     return None if model is None else Embedder(model)
+
+
+@cache
+def embedder_tag(model: Path | None) -> str:
+    """Return a word that differs from one embedder to another, wherever its file lies. Without one it is `COLOURS`."""
+    if model is None:
+        return COLOURS
+    with model.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -1,5 +1,6 @@
 """Joining tracklets into one track for each face in each shot, a chunk at a time."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NotRequired, TypedDict
@@ -8,11 +9,12 @@ import numpy as np
 
 from vvad.faces.appearance import Look, person_distance
 from vvad.faces.flashes import FLASH_SECONDS
+from vvad.faces.portrayal import Portrayal, add_portrayal
 from vvad.faces.replacement import End, EndState
 from vvad.faces.shots import Scene
 from vvad.faces.tracking import ChunkFaces, Tracklet
 from vvad.timeline import FrameClock
-from vvad.tracks import Boxes, Span, centres, overlap
+from vvad.tracks import Boxes, Span, centres, join, overlap
 
 _BRIDGE_SECONDS = 1.0
 """A loss up to this long is filled with boxes. A longer one stays a gap in the track."""
@@ -44,6 +46,21 @@ class LinkerState(TypedDict):
     """The number of each open track whose exit is known, and that exit. Version 0.1.0 stored none."""
 
 
+@dataclass(frozen=True)
+class LinkedTracks:
+    """What some chunks add to each track. A linker counts tracks from 0, in order of appearance."""
+
+    spans: dict[int, list[Span]] = field(default_factory=dict)
+    portrayals: dict[int, Portrayal] = field(default_factory=dict)
+
+    def renumbered(self, number: Callable[[int], int]) -> LinkedTracks:
+        """Return the same tracks under other numbers."""
+        return LinkedTracks(
+            {number(track): spans for track, spans in self.spans.items()},
+            {number(track): portrayal for track, portrayal in self.portrayals.items()},
+        )
+
+
 @dataclass
 class Linker:
     """The tracks of the current shot. They can be stored, so that a long video resumes where it stopped."""
@@ -52,16 +69,17 @@ class Linker:
     count: int = 0
     scene: Scene | None = None
 
-    def link(self, faces: ChunkFaces, first_frame: int, clock: FrameClock) -> list[tuple[int, Span]]:
-        """Return the chunk's boxes, each span with its track's number, counted from 0 in order of appearance."""
-        return [
-            (number, tracklet.span) for number, tracklet in self.link_tracklets(faces, first_frame, clock)
-        ]
+    def link_chunks(self, chunks: Iterable[tuple[ChunkFaces, int]], clock: FrameClock) -> LinkedTracks:
+        """Link the faces of the next chunks, each of which comes with its first frame."""
+        linked = LinkedTracks()
+        for faces, first_frame in chunks:
+            for track, tracklet in self._link(faces, first_frame, clock):
+                linked.spans.setdefault(track, []).append(tracklet.span)
+                add_portrayal(linked.portrayals, track, tracklet.portrayal)
+        return LinkedTracks({track: join(spans) for track, spans in linked.spans.items()}, linked.portrayals)
 
-    def link_tracklets(
-        self, faces: ChunkFaces, first_frame: int, clock: FrameClock
-    ) -> list[tuple[int, Tracklet]]:
-        """Do what `link` does, but return whole tracklets. Their frames count from the start of the video."""
+    def _link(self, faces: ChunkFaces, first_frame: int, clock: FrameClock) -> list[tuple[int, Tracklet]]:
+        """Return the chunk's tracklets with their tracks. Their frames count from the start of the video."""
         if self.scene is not None and faces.opening is not None and self.scene.advance(faces.opening)[1]:
             self.tracks.clear()
         self.scene = faces.closing or self.scene

@@ -51,3 +51,9 @@ class Portrayal:
         return Portrayal(
             self.portraits + other.portraits, self.palette + other.palette, self.embedding + other.embedding
         )
+
+
+def add_portrayal(portrayals: dict[int, Portrayal], track: int, portrayal: Portrayal | None) -> None:
+    """Add the portrayal of a part of a track, if there is one, to that of its other parts."""
+    if portrayal:
+        portrayals[track] = portrayals[track] + portrayal if track in portrayals else portrayal

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
 from vvad.faces.detector_loading import load_detector
-from vvad.faces.embedder_loading import load_embedder
+from vvad.faces.embedder_loading import embedder_tag, load_embedder
 from vvad.faces.portrayal import Portrayal
 from vvad.faces.replacement import End
 from vvad.faces.shots import Scene
@@ -37,6 +37,8 @@ class ChunkScan:
     faces: ChunkFaces
     """Boxes are in the source's display pixels."""
     detector: str
+    embedder: str
+    """The tag of the embedder that its portrayals are by. It is empty if version 0.1.0 made the scan."""
 
     def save(self, path: Path) -> None:
         """Write the scan whole, or not at all."""
@@ -60,6 +62,7 @@ class ChunkScan:
                 cuts=faces.cuts,
                 stamps=self.stamps,
                 detector=self.detector,
+                embedder=self.embedder,
                 **extras,
             )
 
@@ -81,7 +84,7 @@ class ChunkScan:
                 map(Scene, saved["thumbnails"], saved["unrest"].tolist(), strict=True)
             ) or (None, None)
             faces = ChunkFaces(tracklets, saved["cuts"].tolist(), opening, closing)
-            return cls(saved["stamps"], faces, str(saved["detector"]))
+            return cls(saved["stamps"], faces, str(saved["detector"]), str(saved.get("embedder", "")))
 
 
 def _saved_end(saved: Mapping[str, NDArray[Any]], name: str) -> End | None:
@@ -127,7 +130,7 @@ def scan_chunk(
         faces = _followed_by(faces, later, first) if first else later
     tracklets = [replace(t, span=Span(t.span.start, t.span.boxes / display.scale)) for t in faces.tracklets]
     faces = replace(faces, tracklets=tracklets)
-    return ChunkScan(np.array(stamps, np.float64), faces, detector.name)
+    return ChunkScan(np.array(stamps, np.float64), faces, detector.name, embedder_tag(person_model))
 
 
 def _followed_by(faces: ChunkFaces, later: ChunkFaces, start: int) -> ChunkFaces:
@@ -137,13 +140,23 @@ def _followed_by(faces: ChunkFaces, later: ChunkFaces, start: int) -> ChunkFaces
     return replace(faces, tracklets=faces.tracklets + moved, cuts=cuts, closing=later.closing)
 
 
-def scan_into(file: KnownFile, source: Source, chunk: int, face_model: Path | None, part: Path) -> ChunkScan:
-    """Scan a chunk into `part` and a file beside it, unless that was done before or the video has changed."""
+def scan_into(
+    file: KnownFile,
+    source: Source,
+    chunk: int,
+    face_model: Path | None,
+    part: Path,
+    person_model: Path | None = None,
+) -> ChunkScan:
+    """Scan a chunk into `part` and a file beside it, unless this embedder has done so or the video has changed."""
     saved = part.with_suffix(".npz")
-    if not (is_intact(saved) and is_whole(part)):
-        with replacing(part) as draft:
-            scan = file.undisturbed(lambda: scan_chunk(source, chunk, face_model, draft))
-        scan.save(saved)
+    if is_intact(saved) and is_whole(part):
+        scan = ChunkScan.load(saved)
+        if scan.embedder == embedder_tag(person_model):
+            return scan
+    with replacing(part) as draft:
+        scan = file.undisturbed(lambda: scan_chunk(source, chunk, face_model, draft, person_model))
+    scan.save(saved)
     return ChunkScan.load(saved)
 
 

@@ -7,8 +7,6 @@ from itertools import batched, chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from vvad.errors import BadArgumentError
 from vvad.faces.portrayal import Portrayal
@@ -35,7 +33,7 @@ class Grouping:
 
 
 def group_tracks(
-    tracks: Mapping[int, Sequence[Span]],
+    tracks: Mapping[int, Sequence[Span | range]],
     portrayals: Mapping[int, Portrayal],
     *,
     together: Iterable[Collection[int]] = (),
@@ -45,7 +43,7 @@ def group_tracks(
 
     Parameters
     ----------
-    tracks : dict from track to list of Span
+    tracks : dict from track to list of Span, or of ranges of frames
         Where each face is. Tracks that are in view at once are two people, unless `together` says otherwise.
     portrayals : dict from track to Portrayal
         How each face looks, all by one embedder or by none. A track without one is joined only by `together`.
@@ -75,19 +73,22 @@ def _decided_groups(
     tracks: Collection[int], together: Iterable[Collection[int]], apart: list[Pair]
 ) -> list[Group]:
     """Return the groups that the decisions alone make, in order of their first tracks."""
-    together, sets = list(together), DisjointSet(tracks)
+    together, groups = list(together), {track: [track] for track in tracks}
     for track in chain(*together, *apart):
         if track not in tracks:
             raise BadArgumentError(f"There is no track {track}.")
     for a, b in chain.from_iterable(map(pairwise, together)):
-        sets.merge(a, b)
+        smaller, larger = sorted([groups[a], groups[b]], key=len)
+        if smaller is not larger:
+            larger += smaller
+            groups |= dict.fromkeys(smaller, larger)
     for a, b in apart:
-        if sets.connected(a, b):
+        if groups[a] is groups[b]:
             raise BadArgumentError(f"Tracks {a} and {b} cannot be both one person and two.")
-    return sorted(map(sorted, sets.subsets()))
+    return [sorted(group) for group in {id(group): group for group in groups.values()}.values()]
 
 
-def _in_view_together(tracks: Mapping[int, Sequence[Span]]) -> set[Pair]:
+def _in_view_together(tracks: Mapping[int, Sequence[Span | range]]) -> set[Pair]:
     pairs: set[Pair] = set()
     in_view: list[tuple[int, int]] = []
     for start, stop, track in sorted((s.start, s.stop, t) for t, spans in tracks.items() for s in spans):
@@ -112,6 +113,9 @@ class _Clustering:
         """Join the groups whose average distance is under 1, nearest first."""
         if len(groups) == 1:
             return groups
+        from scipy.cluster.hierarchy import fcluster, linkage  # Slow to import, and one face needs none.
+        from scipy.spatial.distance import squareform
+
         means = self._means(groups)
         distances = self._yardstick.distances(means, means)
         for a, b in self._between(groups):

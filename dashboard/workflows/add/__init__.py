@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from dashboard.workflows.add.grouping import Models
 from dashboard.workflows.add.preparing import prepare
 from dashboard.workflows.add.registering import register
 from dashboard.workflows.add.sidecars import Sidecars
@@ -15,7 +16,6 @@ from dashboard.workflows.workers import VIDEO_IN_HAND
 from db.models import VideoState
 from db.queries.catalogue import preparations, video_ids
 from db.queries.filters import READY
-from vvad.faces.detector_loading import face_model
 from vvad.tasks import Report
 
 
@@ -78,13 +78,13 @@ def prepare_videos(
     with project.store.read() as session:
         rows = preparations(session, videos)
     unfinished = {v.id for v in rows if v.state != VideoState.READY or copies}
-    model = face_model() if unfinished and not cascades else None
+    models = Models.at_hand(cascades=cascades) if unfinished else Models()
     sidecars = sidecars or Sidecars(project)
 
     def make_ready(video: int, report: Report) -> None:
         VIDEO_IN_HAND.set(video)
         if video in unfinished:
-            prepare(project, video, model, work, report)
+            prepare(project, video, models, work, report)
         if sound_track is not None:  # Before the labels, which may be timed on the sound.
             choose_sound_track(project, work, video, sound_track)
         sidecars.adopt(video)

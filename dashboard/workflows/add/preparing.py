@@ -1,18 +1,19 @@
 """Preparing one video: its clock, tracks and playback copy, a chunk at a time, resuming where it stopped."""
 
 import shutil
+from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
+from dashboard.workflows.add.grouping import Grouper, Models
 from dashboard.workflows.project import Project, store_index
 from dashboard.workflows.work import Work, WorkerLostError
 from db.history.operations import SetBoxes, add_track
 from db.models import TrackKind, Video, VideoState
 from db.queries.catalogue import CUT_SHORT
+from db.queries.rosters import store_placings
 from db.queries.rows import get_video
-from db.store import Session
 from vvad.errors import BadFileError
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import ChunkScan, index_video, scan_into
@@ -22,11 +23,10 @@ from vvad.video.playback import assemble
 from vvad.video.source import Source, probe
 
 
-def prepare(project: Project, video_id: int, face_model: Path | None, work: Work, report: Report) -> None:
+def prepare(project: Project, video_id: int, models: Models, work: Work, report: Report) -> None:
     """Give a video its clock, tracks and playback copy, or record why it cannot be read and raise `BadFileError`.
 
-    A playback copy that is deleted or damaged is made again. Tracks that are stored stay as they are. Without a
-    `face_model`, the cascades find the faces.
+    A playback copy that is deleted or damaged is made again. Tracks that are stored stay as they are.
     """
     folder = project.cache_of(video_id)
     # A command and the server may come to the same video; the second waits, and finds it done.
@@ -40,9 +40,9 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
             path = project.check_source(video)
             source = source or work.run(partial(probe, opening=True), path)
             if not source.whole:
-                video = _build(project, video, source, face_model, work, lambda _: None)
+                video = _build(project, video, source, models, work, lambda _: None)
                 source = replace(work.run(probe, path), stretches=source.stretches)
-            _build(project, video, source, face_model, work, report)
+            _build(project, video, source, models, work, report)
             shutil.rmtree(folder / "chunks", ignore_errors=True)
             if source.cut_short and video.state != VideoState.READY:
                 work.note(f"{video.name}: {CUT_SHORT}.")
@@ -59,14 +59,14 @@ def prepare(project: Project, video_id: int, face_model: Path | None, work: Work
 
 
 def _build(
-    project: Project, video: Video, source: Source, face_model: Path | None, work: Work, report: Report
+    project: Project, video: Video, source: Source, models: Models, work: Work, report: Report
 ) -> Video:
     """Scan the source chunk by chunk, publishing as it goes, and return the video's row as it then stands."""
     chunks = range(len(source.entries) - (not source.whole))
     parts = [project.video_cache(video) / "chunks" / f"{chunk}.mp4" for chunk in chunks]
     scans: list[ChunkScan] = []
     file = project.file_of(video)
-    calls = ((file, source, chunk, face_model, part) for chunk, part in enumerate(parts))
+    calls = ((file, source, chunk, models.face, part, models.person) for chunk, part in enumerate(parts))
     for scan in work.map(scan_into, calls):
         scans.append(scan)
         report(0.95 * len(scans) / len(parts))
@@ -82,9 +82,9 @@ def _build(
         if problem := file.problem():  # The copy's sound may be the other file's.
             playback.unlink()
             raise BadFileError(file.path, problem)
-        with project.store.write() as session:
+        _publish(project, video.id, Grouper(project, work, video.id, models), indexed, scans)
+        with project.store.read() as session:
             video = get_video(session, video.id)
-            _publish(session, video, indexed, scans)
         for old in playback.parent.glob("playback-*"):
             if old.stem != playback.stem:
                 with suppress(OSError):  # Windows will not delete a file that a browser is reading.
@@ -94,23 +94,43 @@ def _build(
     return video
 
 
-def _publish(session: Session, video: Video, indexed: IndexedVideo, scans: list[ChunkScan]) -> None:
-    linked = len((video.layout or {}).get("chunk_starts", ()))
+def _publish(
+    project: Project, video_id: int, grouper: Grouper, indexed: IndexedVideo, scans: list[ChunkScan]
+) -> None:
+    """Store the new chunks' frames, tracks and people in one transaction."""
+    with project.store.read() as session:
+        video = get_video(session, video_id)
+        linked, tracking = len((video.layout or {}).get("chunk_starts", ())), video.tracking
     complete = len(scans) == len(indexed.source.entries)
-    if linked < len(scans):
-        linker = Linker.from_json(video.tracking["linker"]) if video.tracking else Linker()
-        tracks: list[int] = list(video.tracking["tracks"]) if video.tracking else []
-        for scan, first_frame in zip(scans[linked:], indexed.chunk_starts[linked:], strict=True):
-            for person, span in linker.link(scan.faces, first_frame, indexed.clock):
-                if person == len(tracks):
-                    tracks.append(
-                        add_track(session, video.id, TrackKind.FACE, scan.detector, removed=False).id
-                    )
-                SetBoxes(tracks[person], span.start, span.boxes).apply(session)
-        video.tracking = None if complete else {"linker": linker.to_json(), "tracks": tracks}
-        store_index(video, indexed)
-    elif len(indexed.clock) != video.frame_count:
+    if linked >= len(scans):
+        with project.store.write() as session:
+            video = get_video(session, video_id)
+            if len(indexed.clock) == video.frame_count:
+                _announce(video, complete=complete)
         return
+    linker = Linker.from_json(tracking["linker"]) if tracking else Linker()
+    tracks = tracking["tracks"] if tracking else []
+    chunks = zip((scan.faces for scan in scans[linked:]), indexed.chunk_starts[linked:], strict=True)
+    arrivals = linker.link_chunks(chunks, indexed.clock).renumbered(
+        lambda track: tracks[track] if track < len(tracks) else -track - 1
+    )
+    with grouper.placing(arrivals) as (session, placings, ids):
+        video = get_video(session, video_id)
+        for track, spans in arrivals.spans.items():
+            if track < 0:
+                detector = scans[bisect_right(indexed.chunk_starts, spans[0].start) - 1].detector
+                ids[track] = add_track(session, video_id, TrackKind.FACE, detector, removed=False).id
+            for span in spans:
+                SetBoxes(ids.get(track, track), span.start, span.boxes).apply(session)
+        store_placings(session, video_id, {ids.get(track, track): to for track, to in placings.items()})
+        video.tracking = (
+            None if complete else {"linker": linker.to_json(), "tracks": [*tracks, *ids.values()]}
+        )
+        store_index(video, indexed)
+        _announce(video, complete=complete)
+
+
+def _announce(video: Video, *, complete: bool) -> None:
     if video.state != VideoState.REPLACED:
         video.state, video.problem = VideoState.READY if complete else VideoState.PREPARING, None
     video.revision += 1

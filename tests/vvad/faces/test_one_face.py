@@ -94,11 +94,12 @@ def test_a_chunk_and_a_linker_that_the_first_release_stored_go_on(tmp_path):
     old = ChunkScan.load(tmp_path / "old.npz")
     clock = index_video(source, [new.stamps + n * (new.stamps[-1] + new.stamps[1]) for n in range(3)]).clock
     linker = Linker()
-    linked = linker.link(old.faces, 0, clock)
+    first = linker.link_chunks([(old.faces, 0)], clock)
     linker = Linker.from_json({key: linker.to_json()[key] for key in ("people", "count", "scene")})
-    linked += linker.link(new.faces, 15, clock) + linker.link(old.faces, 30, clock)
-    assert [(track, span.start, span.stop) for track, span in linked] == [
+    rest = linker.link_chunks([(new.faces, 15), (old.faces, 30)], clock)
+    assert [
+        (t, s.start, s.stop) for part in (first, rest) for t, spans in part.spans.items() for s in spans
+    ] == [
         (0, 0, 15),
-        (0, 15, 30),
-        (0, 30, 45),
+        (0, 15, 45),
     ]

@@ -1,12 +1,10 @@
-from collections import defaultdict
-
 import numpy as np
 import pytest
 
 from tests.support.tracking import scene, seen, tracks_of
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import index_video, scan_chunk
-from vvad.tracks import centres, join
+from vvad.tracks import centres
 from vvad.video.source import probe
 
 
@@ -67,9 +65,6 @@ def test_an_empty_room_has_no_faces(face_model):
 )
 def test_each_real_face_is_one_track_for_its_whole_shot(shared, face_model, name, faces, shot):
     source = probe(shared / "data/unlabelled/several-faces" / name)
-    scan, tracks = scan_chunk(source, 0, face_model), defaultdict(list)
-    for track, span in Linker().link(scan.faces, 0, index_video(source, [scan.stamps]).clock):
-        tracks[track].append(span)
-    assert [[(span.start, span.stop) for span in join(spans)] for spans in tracks.values()] == [
-        [(0, shot)]
-    ] * faces
+    scan = scan_chunk(source, 0, face_model)
+    tracks = Linker().link_chunks([(scan.faces, 0)], index_video(source, [scan.stamps]).clock).spans
+    assert [[(span.start, span.stop) for span in spans] for spans in tracks.values()] == [[(0, shot)]] * faces
