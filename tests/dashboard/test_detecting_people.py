@@ -83,9 +83,9 @@ def test_a_persons_number_is_not_imported_as_a_name(tmp_path, person, speaker):
     assert [(tier.hint.face, tier.hint.speaker) for tier in recording.tiers] == [(1, speaker)]
 
 
-def test_a_wrong_person_model_stops_detect_but_add_does_not_ask_for_it(tmp_path):
+def test_a_wrong_person_model_stops_detect_and_add(tmp_path):
     clip, env = face_clip(tmp_path / "clip.mp4"), {"VVAD_PERSON_MODEL": "model.onnx"}
     (tmp_path / "model.onnx").write_text("no")
-    result = vvad("detect", clip, "--out", "s.csv", cwd=tmp_path, env=env)
-    assert complaints(result) == [f"vvad: {tmp_path / 'model.onnx'}: not a face embedder such as SFace"]
-    vvad("add", clip, cwd=tmp_path, env=env).check_returncode()
+    for command in (("detect", clip, "--out", "s.csv"), ("add", clip)):
+        result = vvad(*command, cwd=tmp_path, env=env)
+        assert complaints(result) == [f"vvad: {tmp_path / 'model.onnx'}: not a face embedder such as SFace"]
