@@ -76,9 +76,9 @@ class VideoTracks:
     def stretches(self) -> list[LabelledStretch]:
         """Cut the tracks into stretches, in order of the piece of the video that holds them."""
         truths = {
-            track: truth_of(labels, 0, len(self.video.clock))
-            for track, labels in self.labels.items()
-            if labels
+            track: (spans[0].start, truth_of(self.labels.get(track, ()), spans[0].start, spans[-1].stop))
+            for track, spans in self.tracks.items()
+            if spans
         }
         return [
             LabelledStretch(
@@ -89,12 +89,11 @@ class VideoTracks:
                 piece=piece,
                 face=self.faces.get(s.track, s.track),
                 speaker=self.speakers.get(s.track),
-                truth=truths[s.track][s.start : s.stop].copy()
-                if s.track in truths
-                else truth_of([], s.start, s.stop),
+                truth=truth[s.start - first : s.stop - first].copy(),
             )
             for piece, stretches in enumerate(pieces(self.video, self.tracks))
             for s in stretches
+            for first, truth in [truths[s.track]]
         ]
 
 
