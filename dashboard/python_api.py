@@ -8,6 +8,7 @@ from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
@@ -21,6 +22,8 @@ from dashboard.workflows.evaluate.comparison import Comparison
 from dashboard.workflows.export import Exported, export
 from dashboard.workflows.importing import Imported, run_import
 from dashboard.workflows.imports.choices import Choices
+from dashboard.workflows.label.accepting import Accepted, accept, videos_named
+from dashboard.workflows.label.unaccepting import undo_accepting
 from dashboard.workflows.project.cache_limit import trim_cache
 from dashboard.workflows.selection import Selection, records
 from dashboard.workflows.train import train
@@ -118,6 +121,55 @@ class Project(foundation.Project):
         (chosen,) = _share_out(choices, Choices)
         with self._working() as work:
             return run_import(self, work, _paths(paths), chosen)
+
+    def accept(
+        self,
+        confidence: float = registry.DEFAULT_CONFIDENCE,
+        *,
+        method: str = registry.DEFAULT_METHOD,
+        datasets: Names = (),
+        videos: Names = (),
+    ) -> Accepted:
+        """Make labels of the suggestions that reach a confidence. No label is overwritten.
+
+        Parameters
+        ----------
+        confidence : float, default 0.85
+            From 0 to 1. That of a segment is its mean score if it is speaking, and 1 less that if it is silent.
+        method : str, default "lips"
+            The name of the method whose suggestions are taken, or "sound".
+        datasets : str or list of str, optional
+            By default all, less the demo once real video has labels.
+        videos : str or list of str, optional
+            The names of videos, to take only those.
+
+        Returns
+        -------
+        Accepted
+            It counts the `segments` that were accepted, and the `segments_left` for the Review page.
+        """
+        chosen = videos_named(self, _names(videos), _names(datasets))
+        with self._working() as work:
+            return accept(
+                self,
+                work,
+                key=uuid4().hex,
+                videos=chosen,
+                datasets=_names(datasets),
+                source=method,
+                confidence=confidence,
+            )
+
+    def undo_accept(self) -> str:
+        """Take back what was accepted last, in all of its videos. Labels that were since changed or reviewed stay.
+
+        Returns
+        -------
+        str
+            A sentence that says what was done.
+        """
+        with self._working() as work:
+            return undo_accepting(self, work)
 
     def segments(self, **selection: Names) -> pd.DataFrame:
         """Return the labelled segments.

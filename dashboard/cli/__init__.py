@@ -11,6 +11,7 @@ from io import TextIOWrapper
 from pathlib import Path
 
 from dashboard.cli import (
+    accept,
     add,
     curve,
     describe,
@@ -34,6 +35,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None], Calla
     "demo": ("open the dashboard on a small synthetic dataset", serve.add_server_arguments, serve.run),
     "add": ("add and prepare videos, with the labels that lie beside them", add.add_arguments, add.run),
     "detect": ("score every face in files or folders", detect.add_arguments, detect.run),
+    "accept": ("make labels of the suggestions that reach a confidence", accept.add_arguments, accept.run),
     "remove": ("take videos out of the project; their files stay", remove.add_arguments, remove.run),
     "pretrain": ("train the encoders of lips afresh; needs PyTorch", pretrain.add_arguments, pretrain.run),
     "describe": (

@@ -13,18 +13,14 @@ from pydantic import TypeAdapter
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.selection import Selection
 from vvad.formats.records import WriteOptions
-from vvad.methods.registry import DEFAULT_METHOD, DEFAULT_PRESET
+from vvad.methods.registry import DEFAULT_CONFIDENCE, DEFAULT_METHOD, DEFAULT_PRESET
 from vvad.results import Level
 from vvad.wording import REFERENCE
 
 JobKind = Literal[
     "add", "demo", "prepare", "open", "sound", "evaluate", "components", "measure", "suggest", "curve", "review",
-    "import", "export", "preview", "follow", "accept",
+    "import", "export", "preview", "follow", "accept", "unaccept",
 ]  # fmt: skip
-
-
-DEFAULT_CONFIDENCE = 0.8
-"""Suggestions are accepted from this confidence up, unless the user gives another."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +137,14 @@ class Accept(JobRequest):
 
 
 @dataclass(frozen=True)
+class UndoAccepting(JobRequest):
+    """Take back this batch of accepted suggestions, if it is the latest."""
+
+    kind, workflow = "unaccept", "label.unaccepting:undo_accepting"
+    batch: str
+
+
+@dataclass(frozen=True)
 class DrawCurves(JobRequest):
     """Measure these methods' learning curves."""
 
@@ -157,11 +161,13 @@ class DrawCurves(JobRequest):
 
 @dataclass(frozen=True)
 class BuildQueue(JobRequest):
-    """Order the review queue by these methods' scores."""
+    """Order the review queue by these methods' scores, for the videos with these ids, or else for these datasets."""
 
     kind, workflow = "review", "label.review_queue:build_queue"
     methods: list[str]
     datasets: list[str]
+    videos: list[int] = field(default_factory=list)
+    scored_only: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, exists, select
 
-from db.models import Dataset, SegmentRow, Track, Video, VideoState
+from db.models import Dataset, Review, SegmentRow, Track, Video, VideoState
 
 Filter = ColumnElement[bool]
 
@@ -28,6 +28,11 @@ def among_videos(videos: Collection[int]) -> Filter:
 def is_track(track: int) -> Filter:
     """Keep the track with this id."""
     return Track.id == track
+
+
+def reviews_in(video: int) -> Filter:
+    """Keep the reviewed stretches of the video with this id."""
+    return Review.track_id.in_(select(Track.id).where(Track.video_id == video))
 
 
 def in_datasets(names: list[str]) -> Filter:

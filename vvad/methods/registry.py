@@ -130,6 +130,8 @@ METHODS |= COUNTERPARTS | {
 }
 
 DEFAULT_METHOD = "lips"
+DEFAULT_CONFIDENCE = 0.85
+"""Suggestions are accepted from this confidence up. It was chosen by `benchmarks.accepting`."""
 SOUND = "sound"
 """Suggestions from the sound, which the default method gives to faces."""
 PRESETS = {"fast": "Tuned for faces, and fast", "thesis": "As published"}

@@ -15,6 +15,8 @@ import { Viewer } from "../viewer/viewer.js";
  * @property {string} name
  * @property {number} track
  * @property {number} face
+ * @property {string} who
+ * @property {{track: number, who: string, labels: Segment[]}[]} others Those who are labelled speaking meanwhile.
  * @property {number} start
  * @property {number} stop
  * @property {number} from
@@ -30,8 +32,12 @@ closeConnectionDialogs();
 
 const REASONS = {
   contradicted: "The scores contradict this label.",
+  overlap: "Accepted, but somebody else is labelled speaking at the same time.",
+  flicker: "Accepted, but it lasts only a moment between two opposite labels.",
+  weak: "Accepted with low confidence.",
   disputed: "The methods disagree here.",
   uncertain: "The scores are unsure here.",
+  left: "This suggestion has not been accepted.",
   annotators: "The annotators disagree here. Your key goes to the reference layer.",
 };
 const MARKUP = `<style>
@@ -74,6 +80,8 @@ class Reviewer {
   #index = 0;
   /** The keys of the decisions made here, by place in the queue. @type {Map<number, string>} */
   #decided = new Map();
+  /** The label that each place was given last. @type {Map<number, Label | null>} */
+  #given = new Map();
   /** Those that were undone, the latest last. @type {[number, string][]} */
   #undone = [];
   /** @type {Viewer | null} */
@@ -150,6 +158,7 @@ class Reviewer {
     const { methods } = this.queue;
     this.#warn("");
     this.#undone = [];
+    this.#given.set(this.#index, label);
     this.#decided.set(
       this.#index,
       this.#outbox.add(video, { type: "review", track, start, stop, label, methods, shown }),
@@ -180,10 +189,22 @@ class Reviewer {
   /** To the nearest stretch that is still undecided. @param {1 | -1} way */
   #move(way) {
     let index = this.#index + way;
-    while (this.#decided.has(index)) index += way;
+    while (this.#decided.has(index) || this.#resolved(index)) index += way;
     if (index < 0 || index > this.queue.entries.length) return;
     this.#index = index;
     this.#show();
+  }
+
+  /** Return whether decisions made here have silenced all who spoke over this stretch. @param {number} index */
+  #resolved(index) {
+    const { entries } = this.queue;
+    if (entries[index]?.reason !== "overlap") return false;
+    const { start, stop, others } = entries[index];
+    const silenced = [...this.#decided.keys()]
+      .filter((place) => (this.#given.get(place) ?? "speaking") !== "speaking")
+      .map((place) => entries[place])
+      .filter((entry) => entry.start <= start && stop <= entry.stop);
+    return others.every((other) => silenced.some((entry) => entry.track === other.track));
   }
 
   #show() {
@@ -203,20 +224,23 @@ class Reviewer {
     say("reason", entry ? REASONS[entry.reason] : `${this.#decided.size} decided.`);
     const labelled =
       entry && entry.truth >= 0 ? `Labelled ${entry.truth ? "speaking" : "silent"}` : "Unlabelled";
-    say("place", entry ? `${labelled} · ${entry.name}, face ${entry.face}` : "");
+    say("place", entry ? `${entry.who} · ${labelled} · ${entry.name}, face ${entry.face}` : "");
     if (!entry) return;
     const { video, track, face, start, stop } = entry;
     link.href = `/label?video=${video}&face=${face}&frame=${start}`;
+    /** @type {(title: string, labels: Segment[]) => Row} */
+    const labelsRow = (title, labels) => ({
+      title,
+      bands: labels.map(([a, b, word]) => [a, b, colours[word], word]),
+      curve: [],
+      line: null,
+    });
     /** @type {Row[]} */
     const rows = [
       { title: "To decide", bands: [[start, stop, "#888888"]], curve: [], line: null },
-      {
-        title: "Labels",
-        bands: entry.labels.map(([a, b, word]) => [a, b, colours[word], word]),
-        curve: [],
-        line: null,
-      },
+      labelsRow("Labels", entry.labels),
       ...entry.rows,
+      ...entry.others.map((other) => labelsRow(other.who, other.labels)),
     ];
     const scene = {
       video,

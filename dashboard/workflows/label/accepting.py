@@ -17,13 +17,13 @@ from dashboard.workflows.work import Work
 from db.history import changes, edits
 from db.history.operations import Operation
 from db.models import TrackKind, Video
-from db.queries.catalogue import chosen_datasets, current_videos
-from db.queries.filters import among_videos, in_datasets, is_video
+from db.queries.catalogue import chosen_datasets, current_videos, video_files
+from db.queries.filters import NOT_REPLACED, among_videos, in_datasets, is_video
 from db.queries.lanes import lanes, segments_near
 from db.queries.rows import find_video, off_screen_track
 from db.store import Session
 from vvad import timeline
-from vvad.errors import BadFileError, WorkbenchError, check_choice, check_range
+from vvad.errors import BadArgumentError, BadFileError, WorkbenchError, check_choice, check_range, printable
 from vvad.methods.decisions import confidence_of, segments_from_scores
 from vvad.tasks import Report
 from vvad.timeline import Origin, Segment
@@ -121,6 +121,26 @@ def accept_as_job(
     return str(
         accept(project, work, key=key, videos=videos, datasets=datasets, source=source, confidence=confidence)
     )
+
+
+def videos_named(project: Project, names: Sequence[str], datasets: Sequence[str] = ()) -> list[int]:
+    """Return the ids of the videos with these names, in any of the datasets. Folders may be left off a name."""
+    if not names:
+        return []
+    with project.store.read() as session:
+        where = (
+            [in_datasets(chosen_datasets(session, list(datasets), layer=project.layer))] if datasets else []
+        )
+        known = {video.name: video.id for video in video_files(session, NOT_REPLACED, *where)}
+    found = []
+    for name in names:
+        fits = [name] if name in known else sorted(whole for whole in known if whole.endswith(f"/{name}"))
+        if len(fits) != 1:
+            nowhere = f"is no video of {' or '.join(datasets) or 'this project'}"
+            problem = f"fits {len(fits):,} videos, such as {fits[0]}" if fits else nowhere
+            raise BadArgumentError(f"“{printable(name)}” {problem}.")
+        found.append(known[fits[0]])
+    return found
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,23 @@ class QueuedStretch(_Context):
     """What the frames are labelled: 1 is speaking, 0 silent, and `UNSCORED` anything else."""
 
 
+class OtherSpeaker(TypedDict):
+    """A track of somebody else who is labelled speaking during a stretch, with its labels around that."""
+
+    track: int
+    who: str
+    labels: list[tuple[int, int, Label]]
+
+
 class QueueEntry(QueuedStretch):
     """A queued stretch with the name that its video has today, and the labels that are now around it."""
 
     name: str
+    who: str
+    """The track's person, such as “Person 3 (Ann)”."""
     labels: list[tuple[int, int, Label]]
+    others: list[OtherSpeaker]
+    """It is empty unless they are why the stretch is queued."""
 
 
 class StoredEntry(QueuedStretch):
@@ -54,4 +66,8 @@ class ReviewQueue(TypedDict):
     key: str
     """It differs each time that the queue is ordered."""
     methods: list[str]
+    batch: str
+    """The latest batch of accepted suggestions that stood when it was ordered, if any did."""
+    more: int
+    """How many further stretches it had no room for."""
     entries: list[ScoredEntry]

@@ -11,7 +11,7 @@ from dashboard.workflows.work import Work
 from dashboard.workflows.workers import VIDEO_IN_HAND
 from db.models import Video
 from db.queries import team
-from db.queries.catalogue import chosen_datasets
+from db.queries.catalogue import VideoFile, chosen_datasets
 from db.queries.rows import get_video
 from db.store import Session
 from vvad.atomic import replacing
@@ -29,6 +29,7 @@ SOURCES = {
     name: registry.METHODS[name].title for name in registry.DETECTORS if name not in registry.COUNTERPARTS
 } | {SOUND: "Sound, matched to lips"}
 _UNTAUGHT = [name for name in SOURCES if not registry.METHODS[registry.method_behind(name)].learns]
+_SCORES = "scores"
 OFF_SCREEN = 0
 """Stands for a video's off-screen lane, whose track is made only when it gets its first label."""
 
@@ -81,6 +82,12 @@ def score_video(
     if source == SOUND:
         curves, unseen = attribute_voice(work.run(voice_activity, tracked.video), curves, tracked.video.clock)
         curves[OFF_SCREEN] = unseen
+    store_suggestions(project, video, source, curves)
+    return curves
+
+
+def store_suggestions(project: Project, video: Video, source: str, curves: dict[int, Curve]) -> None:
+    """Keep scores by track id, in place of the source's earlier ones for the video."""
     path = _path(project, video, source)
     for stale in path.parent.glob("*.npz"):
         stale.unlink(missing_ok=True)
@@ -91,12 +98,16 @@ def score_video(
             tracks=list(curves),
             starts=[c.start for c in curves.values()],
         )
-    return curves
 
 
 def has_suggestions(project: Project, video: Video, source: str) -> bool:
     """Say whether `stored_suggestions` has scores to return, without loading them."""
     return is_intact(_path(project, video, source))
+
+
+def was_scored(project: Project, video: VideoFile) -> bool:
+    """Say whether any source has made suggestions for the video, whatever has changed since."""
+    return (project.video_cache(video) / _SCORES).is_dir()
 
 
 def stored_suggestions(project: Project, video: Video, source: str) -> dict[int, Curve] | None:
@@ -121,4 +132,4 @@ def _scorable(project: Project, session: Session, video: Video, source: str) -> 
 def _path(project: Project, video: Video, source: str) -> Path:
     heard = f"-{(video.layout or {}).get('sound_track')}" if source == SOUND else ""
     name = f"{video.frame_count}-{video.boxes_revision}{heard}.npz"
-    return project.video_cache(video) / "scores" / source / name
+    return project.video_cache(video) / _SCORES / source / name

@@ -13,6 +13,7 @@ from dashboard.workflows.team.adopting import CopyTally, copies_for
 from dashboard.workflows.team.annotated_faces import AnnotatedFace, batches, faces
 from vvad import timeline
 from vvad.evaluation.agreement import Agreement, PairFigures
+from vvad.formats.naming import tier_name
 from vvad.timeline import Label, Segment
 from vvad.wording import many
 
@@ -102,6 +103,8 @@ def _disputes(face: AnnotatedFace) -> Iterator[Dispute]:
             "name": face.video.name,
             "track": lane.id,
             "face": lane.number,
+            "who": tier_name(lane.person, lane.speaker),
+            "others": [],
             "start": start,
             "stop": stop,
             "from": early,
