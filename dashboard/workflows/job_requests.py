@@ -19,7 +19,7 @@ from vvad.wording import REFERENCE
 
 JobKind = Literal[
     "add", "demo", "prepare", "open", "sound", "evaluate", "components", "measure", "suggest", "curve", "review",
-    "import", "export", "preview", "follow", "accept", "unaccept",
+    "import", "export", "preview", "follow", "accept", "unaccept", "group",
 ]  # fmt: skip
 
 
@@ -73,6 +73,14 @@ class ChooseSoundTrack(JobRequest):
     kind, workflow = "sound", "add.sound_tracks:choose_sound_track"
     video_id: int
     number: int
+
+
+@dataclass(frozen=True)
+class GroupPeople(JobRequest):
+    """Group a video's tracks into people again."""
+
+    kind, workflow = "group", "add.grouping:group_again"
+    video: int
 
 
 @dataclass(frozen=True)
