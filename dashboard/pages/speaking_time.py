@@ -24,7 +24,7 @@ from vvad.people.speaking_time import PAUSE_SECONDS, SpeakingTime
 _VIEWS = ("One video", "All videos")
 _MOST_LISTED = 500
 _ROW_PIXELS = 28
-_TABLE_ROWS = 9
+_TABLE_ROWS = 8
 _NEARLY_ALL = 0.95
 _SECONDS = partial(st.column_config.NumberColumn, format="%.1f s")
 _COLUMNS = {
@@ -144,7 +144,7 @@ def _table(whose: dict[str, Sequence[object]], figures: Sequence[SpeakingTime]) 
         pd.DataFrame(whose | {name: [getattr(own, name) for own in figures] for name in _COLUMNS}),
         height=38 + _ROW_PIXELS * min(len(figures), _TABLE_ROWS),
         hide_index=True,
-        column_config=_COLUMNS,
+        column_config={next(iter(whose)): st.column_config.TextColumn(width=280), **_COLUMNS},
         row_height=_ROW_PIXELS,
         placeholder="–",
     )
