@@ -8,7 +8,7 @@ from dashboard import colours
 from dashboard.charts.escaping import escape_html
 from vvad.formats.records import PersonRecord
 from vvad.people.speaking_time import SpeakingTime
-from vvad.timeline import FrameClock, Label, inside
+from vvad.timeline import FrameClock, Label, inside, outside
 from vvad.wording import many
 
 MOST_ROWS = 10
@@ -22,7 +22,7 @@ _MOST_SECONDS = 600
 
 
 def who_speaks_when(people: Sequence[PersonRecord], clock: FrameClock) -> go.Figure:
-    """Plot a row of labels for each person, over their time on screen. Those who find no room share the last row."""
+    """Plot a row of labels for each person, and their unlabelled time on screen. The rest share the last row."""
     room = MOST_ROWS - (len(people) > MOST_ROWS)
     rows, titles = [[person] for person in people[:room]], [person.title for person in people[:room]]
     if rest := list(people[room:]):
@@ -42,11 +42,21 @@ def who_speaks_when(people: Sequence[PersonRecord], clock: FrameClock) -> go.Fig
             hovertemplate=f"{name}, %{{x:.2f}} {unit}<extra></extra>",
         )
 
-    draw("On screen, unlabelled", _ON_SCREEN, 6, ([r for p in row for r in p.present] for row in rows))
+    draw(
+        "On screen, unlabelled",
+        _ON_SCREEN,
+        6,
+        ([r for p in row for r in _unlabelled(p, clock)] for row in rows),
+    )
     for label in (Label.IGNORE, Label.SILENT, Label.INAUDIBLE, Label.SPEAKING):
         ranges = ([(s.start, s.stop) for p in row for s in p.segments if s.label == label] for row in rows)
         draw(label.capitalize(), colours.LABELS[label], 16 if label.truth == 1 else 6, ranges)
     return _laid_out(figure, titles, {"range": [0, edges[-1]], "ticksuffix": f" {unit}"})
+
+
+def _unlabelled(person: PersonRecord, clock: FrameClock) -> list[tuple[int, int]]:
+    unseen = outside(person.present, 0, len(clock))
+    return outside([*unseen, *((s.start, s.stop) for s in person.segments)], 0, len(clock))
 
 
 def speaking_bars(titles: Sequence[str], figures: Sequence[SpeakingTime]) -> go.Figure:

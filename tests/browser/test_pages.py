@@ -24,7 +24,7 @@ def click_cell(page, row, across, *, twice=False):
 
 def test_each_empty_page_leads_to_the_library(empty, page):
     page.goto(empty.url)
-    for name in ("Label", "Review", "Compare", "Features", "Export"):
+    for name in ("Label", "Review", "Speaking time", "Compare", "Features", "Export"):
         page.get_by_role("link", name=name).first.click()
         expect(page.get_by_text("Start with some videos")).to_have_count(0)
         page.get_by_role("button", name="Add videos").click()

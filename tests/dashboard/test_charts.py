@@ -9,6 +9,8 @@ from dashboard import colours
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.curves import curves
 from dashboard.charts.speakers import speaker_dots
+from dashboard.charts.speaking_time import who_speaks_when
+from tests.support.formats import clock_at, shot_record, video_record
 from vvad.methods.registry import METHODS
 
 COUNTS = np.array([[3, 1], [2, 4]])
@@ -32,3 +34,14 @@ def test_charts_draw_each_method_in_its_own_way_and_its_name_as_text():
     assert list(lines) == list(dots) == escaped
     assert len(set(lines.values())) == len(set(dots.values())) == 6
     assert confusion_matrix(COUNTS, names[0], "#000000").layout.title.text == escaped[0]
+
+
+def test_who_speaks_when_has_room_for_everybody_and_keeps_names_as_text():
+    faces = [shot_record(n + 1, n + 1, 4 * n, "##--", "<b>" * (n == 0) or None) for n in range(12)]
+    video = video_record(clock_at(2, 48), faces)
+    figure = who_speaks_when(video.people, video.clock)
+    assert figure.layout.yaxis.ticktext[::9] == ("Person 1 (&lt;b&gt;)", "3 others")
+    traces = {trace.name: trace for trace in figure.data}
+    assert traces["Speaking"].x[-6:] == (20, 21, None, 22, 23, None)
+    assert traces["Speaking"].y[-6:] == (9, 9, None, 9, 9, None)
+    assert traces["On screen, unlabelled"].x[:3] == (1, 2, None)
