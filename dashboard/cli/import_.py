@@ -36,17 +36,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--face",
         type=values.face,
-        metavar="FACE",
-        help="the face that the labels are about: a number, or off-screen",
+        metavar="WHO",
+        help="whom the labels are about: a person such as person2, a face's number, or off-screen",
     )
     add(
         "--tier",
         type=values.tier,
         action="append",
         default=[],
-        metavar="NAME[=FACE]",
-        help="take this tier; repeatable",
+        metavar="NAME[=WHO]",
+        help="take this tier, or with NAME=skip leave it out; repeatable",
     )
+    add("--accept-matches", action="store_true", help="give voices to the people whose lips go with them")
     add("--speech-text", action="store_true", help="any text means speaking, as in a transcript")
     add(
         "--map",
@@ -87,7 +88,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, workers: Workers) -> list[str]:
     """Import the files, preview that, or undo an import. Any fault is raised, so the list of problems is empty."""
     from dashboard.workflows import importing
-    from dashboard.workflows.imports.choices import Choices
+    from dashboard.workflows.imports.choices import Choices, match_lines
 
     if bool(options.paths) == options.undo:
         raise WorkbenchError("Name the files to import, or pass --undo alone.")
@@ -99,15 +100,21 @@ def run(options: Namespace, workers: Workers) -> list[str]:
     elif options.dry_run:
         files = importing.read_files(options.paths, choices)
         preview = importing.preview(project, files, choices)
+        if preview.unscored:
+            with terminal_work(workers) as work:
+                importing.score_lips(project, work, preview.unscored)
+            preview = importing.preview(project, files, choices)
         words = [
             f"{printable(word[:40])} → {meaning or '?'} ({count:,})"
             for word, meaning, count in preview.words[:20]
         ]
+        unanswered = [question for question in preview.questions if question.answer is None]
         lines = [
             f"Read as {', '.join(files.formats)}. Nothing is changed. {preview.summary}",
             preview.videos.to_string(index=False, max_rows=40) if len(preview.videos) else "",
             *words,
-            *(f"{question.text} {question.flags}" for question in preview.questions[:100]),
+            *(f"{question.text} {question.flags}" for question in unanswered[:100]),
+            *match_lines(preview.questions),
         ]
         print(*filter(None, lines), sep="\n")
         if preview.faults:

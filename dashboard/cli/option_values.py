@@ -21,10 +21,17 @@ def method(text: str) -> str:
 
 
 def face(text: str) -> str:
-    """Parse a face such as "Face 2" or "off screen" into its number, "off-screen" or "whole-frame"."""
+    """Parse a face such as "Face 2" into its number, and people such as "Person 2+Person 7" into "person2+person7".
+
+    The other words are "off-screen", "whole-frame" and "skip".
+    """
     word = text.strip().lower().replace(" ", "-").removeprefix("face").strip("-")
-    if not re.fullmatch(r"[1-9]\d{0,8}|off-screen|whole-frame", word):
-        raise argparse.ArgumentTypeError("a face is a number, off-screen or whole-frame")
+    word = re.sub(r"-?(\+|person)[_-]?", r"\1", word)
+    number = r"[1-9]\d{0,8}"
+    if not re.fullmatch(rf"{number}|person{number}(\+person{number})*|off-screen|whole-frame|skip", word):
+        raise argparse.ArgumentTypeError(
+            "it must be a person such as person2, a face's number, off-screen or whole-frame"
+        )
     return word
 
 

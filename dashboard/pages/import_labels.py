@@ -1,7 +1,9 @@
 """The Library's view for importing labels and scores: what would change, what is open, and what can be undone."""
 
 import hashlib
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC
 from itertools import groupby
@@ -10,13 +12,14 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.pages.widgets.job_progress import job_panel
+from dashboard.pages.widgets.job_progress import computed_by_job, job_panel
 from dashboard.pages.widgets.links import thumbnail_address, typed_path
 from dashboard.pages.widgets.markdown import escape_markdown
 from dashboard.server.api.uploads import safe_name
 from dashboard.workflows import importing, job_requests
 from dashboard.workflows.importing import FilesToImport, Preview
-from dashboard.workflows.imports.choices import Choices, word_key
+from dashboard.workflows.imports.choices import AND, Choices, Question, people_in, person_answer, word_key
+from dashboard.workflows.imports.voice_matching import METHOD
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db.models import Import
@@ -30,7 +33,8 @@ from vvad.timeline import Label
 
 _MOST_QUESTIONS = 12
 _MOST_WORDS = 12
-_MOST_FACES = 16
+_MOST_FACES = 24
+_MOST_CHOSEN_FACES = 3
 _MOST_FAULTS = 3
 _ASKED = [option for option in READ_OPTIONS.values() if option.kind != "question"]
 _FIELDS = {"--offset": "The file's time at which the video starts, in seconds"} | {
@@ -141,10 +145,16 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     decided: dict[str, dict[str, str]] = st.session_state.setdefault(
         f"import {paths}", {"answers": {}, "words": {}}
     )
-    choices = replace(choices, answers=dict(decided["answers"]), words=dict(decided["words"]))
+    # The matches are only shown as chosen. What the job gets are the answers that were on the page.
+    choices = replace(
+        choices, answers=dict(decided["answers"]), words=dict(decided["words"]), accept_matches=True
+    )
     with project.store.read() as session:
-        preview = _preview(project, files, choices, repr((version, choices, project_revision(session))))
-
+        version = repr((version, choices, project_revision(session)))
+    preview = _preview(project, files, choices, version)
+    if importing.has_lips(project, preview.unscored):
+        _preview.clear()
+        preview = _preview(project, files, choices, version)
     blamed = {key for fault in preview.faults for key in fault.keys}
 
     def remember(kind: str, name: str, key: str) -> None:
@@ -155,7 +165,7 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     ) -> None:
         key, index = f"import {paths} {name} {value}", list(options).index(value) if value else None
         at_fault = (word_key(name) if kind == "words" else name) in blamed
-        title = f":red[:material/error: {escape_markdown(text)}]" if at_fault else escape_markdown(text)
+        title = _title(text, at_fault=at_fault)
         container.selectbox(
             title, options, index, options.get, key, on_change=remember, args=(kind, name, key)
         )
@@ -165,15 +175,18 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
             f"Read as {', '.join(FORMATS[name].title for name in files.formats)}. {preview.summary}"
         )
     )
+    with st.container():  # Always there, so that what follows keeps its place.
+        if preview.unscored:
+            request = job_requests.Suggest(preview.unscored[0], METHOD)
+            computed_by_job(jobs, "Matching voices to lips", request, done=False)
     questions = [question for question in preview.questions if not question.key.startswith("word ")]
-    unsettled = [question for question in questions if question.answer is None or question.key in blamed]
-    shown = questions if len(questions) <= _MOST_QUESTIONS else unsettled[:_MOST_QUESTIONS]
-    for faces, together in groupby(shown, lambda question: question.faces[:_MOST_FACES]):
-        with st.container(horizontal=True):
-            for video, track, number in faces:
-                st.image(thumbnail_address(video, track=track), f"Face {number}", 72)
+    for faces, together in groupby(_in_sight(questions, blamed), lambda question: question.faces):
+        _pictures(faces[:_MOST_FACES], 64)
         for question in together:
-            choose(st, "answers", question.key, question.text, dict(question.options), question.answer)
+            if faces:
+                _ask_whose(question, decided["answers"], at_fault=question.key in blamed)
+            else:
+                choose(st, "answers", question.key, question.text, dict(question.options), question.answer)
     grid, titles = st.grid(min_column_width=160), {meaning: meaning.capitalize() for meaning in MEANINGS}
     # A transcript's words all mean the same, and need no box each.
     listed = [
@@ -194,15 +207,66 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     for fault in preview.faults[:_MOST_FAULTS]:
         _complain(project, fault.error)
     waiting = bool(preview.faults) or any(question.answer is None for question in preview.questions)
+    matched = {question.key: question.answer or "" for question in questions if question.matched}
     if st.button(
-        "Import", type="primary", disabled=waiting, help="Settle what is open first." if waiting else None
+        "Confirm and import" if matched else "Import",
+        type="primary",
+        disabled=waiting,
+        help="Settle what is open first." if waiting else None,
     ):
-        st.session_state["import-job"] = jobs.submit(files.title, job_requests.ImportFiles(paths, choices))
+        confirmed = replace(choices, answers=choices.answers | matched, accept_matches=False)
+        st.session_state["import-job"] = jobs.submit(files.title, job_requests.ImportFiles(paths, confirmed))
         st.rerun()
     if len(table := preview.videos):
         st.dataframe(
             table.loc[:, table.astype(bool).any()], hide_index=True, height=min(38 + 35 * len(table), 280)
         )
+
+
+def _in_sight(questions: list[Question], blamed: set[str]) -> list[Question]:
+    """Return the questions to draw. Of many, those that the user has settled give way, and the rest come in pages."""
+    if len(questions) <= _MOST_QUESTIONS:
+        return questions
+    wanted = [q for q in questions if q.answer is None or q.key in blamed or q.match]
+    if len(wanted) <= _MOST_QUESTIONS:
+        return wanted
+    waiting = [n // _MOST_QUESTIONS + 1 for n, q in enumerate(wanted) if q.answer is None or q.key in blamed]
+    if waiting:
+        st.caption(f"{len(waiting):,} of {len(wanted):,} still to settle, the first on page {waiting[0]:,}.")
+    page = st.pagination(math.ceil(len(wanted) / _MOST_QUESTIONS))
+    return wanted[(page - 1) * _MOST_QUESTIONS : page * _MOST_QUESTIONS]
+
+
+def _ask_whose(question: Question, answers: dict[str, str], *, at_fault: bool) -> None:
+    """Draw the choice of one or several people, with their faces and with what the lips say."""
+    key, people = f"import {question.key} {question.answer}", people_in(question.answer or "")
+
+    def remember() -> None:
+        # Only people can be chosen together. Otherwise the latest choice takes the place of the others.
+        picked = st.session_state[key]
+        answers[question.key] = AND.join(picked if people_in(AND.join(picked)) else picked[-1:])
+
+    chosen = [person_answer([number]) for number in people] or [*filter(None, [question.answer])]
+    with st.container(horizontal=True, wrap=False, border=True):
+        with st.container(gap="xsmall"):
+            title, options = _title(question.text, at_fault=at_fault), question.options
+            st.multiselect(
+                title, options, chosen, options.__getitem__, key, on_change=remember, select_all=False
+            )
+            if match := question.match:
+                st.caption(escape_markdown(match.evidence if question.matched else str(match)))
+        _pictures([face for face in question.faces if face[2] in people][:_MOST_CHOSEN_FACES], 72)
+
+
+def _pictures(faces: Sequence[tuple[int, int, int]], width: int) -> None:
+    if faces:
+        with st.container(horizontal=True, width="content", gap="xsmall"):
+            for video, track, person in faces:
+                st.image(thumbnail_address(video, track=track), f"Person {person}", width)
+
+
+def _title(text: str, *, at_fault: bool) -> str:
+    return f":red[:material/error: {escape_markdown(text)}]" if at_fault else escape_markdown(text)
 
 
 def _history(project: Project) -> None:

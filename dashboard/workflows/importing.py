@@ -1,6 +1,6 @@
 """Importing labels and scores: all of the files or none, once, and undoably."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -9,15 +9,20 @@ from typing import NamedTuple
 import pandas as pd
 
 from dashboard.workflows.imports import storing, undoing
-from dashboard.workflows.imports.choices import Choices, Fault, OpenQuestionsError, Question
+from dashboard.workflows.imports.choices import Choices, Fault, OpenQuestionsError, Question, match_lines
 from dashboard.workflows.imports.planning import Plan, make_plan
+from dashboard.workflows.imports.voice_matching import METHOD
+from dashboard.workflows.label import suggestions
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from db.history import import_log
-from db.models import Import
+from db.models import Import, TrackKind, Video
+from db.queries.rows import find_video
+from db.store import Session
 from vvad.errors import BadFileError, WorkbenchError, printable
 from vvad.formats.parsing.incoming import Recording, Wording
 from vvad.formats.reading import read_paths
+from vvad.tracks import Curve
 from vvad.wording import layer_title, many
 
 _MOST_UNREAD = 6
@@ -66,6 +71,8 @@ class Preview:
     """Each of the files' words, with its meaning and how often it occurs."""
     questions: list[Question]
     faults: list[Fault]
+    unscored: list[int]
+    """The ids of the videos whose voices can be matched to people once `score_lips` has been run on them."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,13 +112,28 @@ def read_files(paths: Sequence[str | Path], choices: Choices) -> FilesToImport:
 def preview(project: Project, files: FilesToImport, choices: Choices) -> Preview:
     """Work out what importing the files would change, and change nothing."""
     with project.store.read() as session:
-        plan = make_plan(session, files.recordings, choices, lambda share: None, layer=project.layer)
+        plan = _plan(project, session, files, choices, lambda share: None)
         words = [(word, meaning, count) for (word, meaning), count in plan.words.most_common()]
         questions = list(plan.asking.questions.values())
         videos = pd.DataFrame(_counts(plan), columns=[*map(_column_title, _VideoCounts._fields)])
-        return Preview(
-            _summary(plan) + _passed_over(plan, files), videos, words, questions, plan.asking.faults
-        )
+        summary = _summary(plan) + _passed_over(plan, files)
+        return Preview(summary, videos, words, questions, plan.asking.faults, plan.unscored)
+
+
+def score_lips(project: Project, work: Work, videos: Sequence[int]) -> None:
+    """Score the lips in these videos, so that voices can be matched to people. One that fails is reported."""
+    for video in dict.fromkeys(videos):
+        try:
+            suggestions.suggest(project, work, video, METHOD)
+        except BadFileError as error:
+            work.note(f"Its voices cannot be matched to people: {error}")
+
+
+def has_lips(project: Project, videos: Sequence[int]) -> bool:
+    """Say whether the lips in any of these videos have been scored."""
+    with project.store.read() as session:
+        stored = filter(None, (find_video(session, video) for video in videos))
+        return any(suggestions.stored_suggestions(project, video, METHOD) is not None for video in stored)
 
 
 def import_files(
@@ -147,25 +169,48 @@ def run_import(project: Project, work: Work, paths: Sequence[str | Path], choice
     """Import the files. If anything is wrong or open, this raises and the project is as it was."""
     work.begin("Reading")
     files = read_files(paths, choices)
-    stage = work.begin("Importing")
-    with project.store.write() as session:
-        plan = make_plan(session, files.recordings, choices, stage.report, layer=project.layer)
-        if plan.asking.faults:
-            raise plan.asking.faults[0].for_terminal()
-        if plan.open_questions:
+    scored = False
+    while True:
+        stage = work.begin("Importing")
+        with project.store.write() as session:
+            plan = _plan(project, session, files, choices, stage.report)
+            if plan.asking.faults:
+                raise plan.asking.faults[0].for_terminal()
+            if not plan.open_questions:
+                return _carry_out(project, session, plan, files, work)
+        if scored or not plan.unscored:
             raise OpenQuestionsError(plan.open_questions)
-        if not any(any(numbers) for _, *numbers in _counts(plan)) and not any(
-            face.spans for draft in plan.drafts.values() for face in draft.faces if _has_boxes(files)
-        ):
-            reason = "nothing in it falls on a frame of this project's videos."
-            raise BadFileError(files.title, reason + _passed_over(plan, files))
-        summary, table = _summary(plan), pd.DataFrame(_counts(plan))
-        if project.for_annotator:
-            summary += f" Labels: {layer_title(project.layer_name)}."
-        changed = storing.store(session, plan, files.title, summary, work.check)
-        passed_over = _passed_over(plan, files)
+        # Matches that are only shown need not keep the user waiting for a whole corpus.
+        score_lips(project, work, plan.unscored if choices.accept_matches else plan.unscored[:1])
+        scored = True
+
+
+def _plan(
+    project: Project,
+    session: Session,
+    files: FilesToImport,
+    choices: Choices,
+    report: Callable[[float], None],
+) -> Plan:
+    def lips(video: Video) -> dict[int, Curve] | None:
+        return suggestions.stored_suggestions(project, video, METHOD)
+
+    return make_plan(session, files.recordings, choices, report, layer=project.layer, lips=lips)
+
+
+def _carry_out(project: Project, session: Session, plan: Plan, files: FilesToImport, work: Work) -> Imported:
+    if not any(any(numbers) for _, *numbers in _counts(plan)) and not any(
+        face.spans for draft in plan.drafts.values() for face in draft.faces if _has_boxes(files)
+    ):
+        reason = "nothing in it falls on a frame of this project's videos."
+        raise BadFileError(files.title, reason + _passed_over(plan, files))
+    summary, table = _summary(plan), pd.DataFrame(_counts(plan))
+    if project.for_annotator:
+        summary += f" Labels: {layer_title(project.layer_name)}."
+    changed = storing.store(session, plan, files.title, summary, work.check)
     summary = summary if changed else "Nothing changed: the project has all of this already."
-    return Imported(changed, table, summary + passed_over)
+    accepted = [q for q in plan.asking.questions.values() if q.matched and plan.asking.choices.accept_matches]
+    return Imported(changed, table, "\n".join([summary + _passed_over(plan, files), *match_lines(accepted)]))
 
 
 def standing_imports(project: Project) -> list[Import]:
@@ -223,7 +268,9 @@ def _counts(plan: Plan) -> list[_VideoCounts]:
         rows.append(
             _VideoCounts(
                 video=draft.video.name,
-                new_faces=sum(face.track is None for face in draft.faces),
+                new_faces=sum(
+                    face.track is None and face.kind != TrackKind.OFF_SCREEN for face in draft.faces
+                ),
                 frames_newly_labelled=sum(outcome.added for outcome in outcomes),
                 labelled_otherwise=sum(outcome.differing for outcome in outcomes),
                 labelled_so_already=sum(outcome.agreeing for outcome in outcomes),
@@ -256,9 +303,11 @@ def _summary(plan: Plan) -> str:
 
 
 def _passed_over(plan: Plan, files: FilesToImport) -> str:
+    unseen = sum(draft.unseen_silence for draft in plan.drafts.values())
     missing = plan.left_out * (not plan.open_questions)
     return (
         bool(missing) * f" Left out, as not in the project: {many(missing, 'video')}."
         + bool(plan.too_short) * f" Too short to hold a frame: {many(plan.too_short, 'mark')}."
+        + bool(unseen) * f" Not labelled, as silence out of view: {many(unseen, 'frame')}."
         + files.unread
     )

@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 
 from db.history.operations import RUN_FRAMES
 from db.models import BoxRun, Change, ChangeState, Import, ImportedScores, SegmentRow, Track, TrackKind
-from db.queries.rows import next_person
 from vvad.timeline import Segment
 from vvad.tracks import Span
 
@@ -18,10 +17,34 @@ class NewTrack(NamedTuple):
 
     number: int
     kind: TrackKind
+    group: int
+    settled: bool
     detector: str | None
     speaker_id: int | None
     spans: list[Span]
     segments: list[Segment]
+
+
+class Placement(NamedTuple):
+    """What is stored of whose a track is."""
+
+    group: int
+    speaker_id: int | None
+    settled: bool
+    removed: bool
+
+
+def placements(session: Session, video: int) -> dict[int, Placement]:
+    """Return the placement of each of a video's tracks, in sight or not, by id in the order of their numbers."""
+    columns = select(Track.id, Track.person, Track.speaker_id, Track.settled, Track.removed)
+    rows = session.execute(columns.where(Track.video_id == video).order_by(Track.number))
+    return {track: Placement(*fields) for track, *fields in rows}
+
+
+def first_of_group(session: Session, video: int, group: int) -> Track | None:
+    """Return the first of the video's tracks in sight that have this group, if any has."""
+    members = select(Track).filter_by(video_id=video, person=group, removed=False)
+    return session.scalar(members.order_by(Track.number).limit(1))
 
 
 def author_of(record: Import) -> str:
@@ -69,12 +92,13 @@ def insert_hidden(session: Session, video: int, tracks: list[NewTrack], *, layer
             "video_id": video,
             "removed": True,
             "number": t.number,
-            "person": person,
+            "person": t.group,
+            "settled": t.settled,
             "kind": t.kind,
             "detector": t.detector,
             "speaker_id": t.speaker_id,
         }
-        for person, t in enumerate(tracks, next_person(session, video))
+        for t in tracks
     ]
     session.execute(insert(Track).execution_options(render_nulls=True), track_rows)
     ids = dict(session.execute(select(Track.number, Track.id).where(Track.video_id == video)).all())

@@ -93,7 +93,7 @@ def test_an_upload_is_previewed_asked_about_imported_exported_and_undone(server,
     portraits = page.locator("img[src*='thumbnail?track=']")
     expect(portraits).to_have_count(2)
     expect(portraits.last).to_have_js_property("naturalWidth", 96)
-    for question, answer in (("which face", "Face 2"), ("means", "Speaking")):
+    for question, answer in (("which person", "Person 2"), ("means", "Speaking")):
         page.get_by_role("combobox", name=question).click()
         page.get_by_role("option", name=answer).click()
     expect(page.get_by_text("“**chat** <b>” means")).to_be_visible()

@@ -132,8 +132,8 @@ def test_a_persons_labels_are_replaced_only_when_asked(project, bring):
     [
         ("clip-1.mp4,1,0,1,silent", "fits 4 videos"),
         ("s9/clip-1.mp4,1,0,1,silent", "fits no video"),
-        (f"{TALK},,2,3,silent", "which face"),
-        (f"{TALK},7,2,3,silent", "which face"),
+        (f"{TALK},,2,3,silent", "which person"),
+        (f"{TALK},7,2,3,silent", "which person"),
         (f"{TALK},1,2,3,laughing", "line 3: “laughing” is not a label. Pass --map"),
         (f"{TALK},1,0.5,3,silent", "line 3: “silent” overlaps line 2"),
     ],
@@ -263,7 +263,7 @@ def test_clips_and_crops_hold_the_very_frames_and_sound_that_were_labelled(work,
 def test_the_command_previews_imports_and_undoes(demo, tmp_path):
     (tmp_path / "notes.txt").write_text("0,5\t1,5\tchat\n")
     command = ("import", tmp_path / "notes.txt", "--project", demo, "--video", "Conversation")
-    assert "--face with one of 1, 2, off-screen" in complaints(vvad(*command))[0]
+    assert "--face with one of person1, person2, off-screen" in complaints(vvad(*command))[0]
     command += ("--face", "2", "--map", "Chat=speaking")
     assert "25 frames labelled" in vvad(*command, "--dry-run").stdout
     assert stored_segments(demo, TALK, 2) == []

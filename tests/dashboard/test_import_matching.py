@@ -7,11 +7,11 @@ from streamlit.testing.v1 import AppTest
 
 from dashboard.workflows.add import add
 from dashboard.workflows.export import export
-from dashboard.workflows.importing import import_files, standing_imports, undo_import
+from dashboard.workflows.importing import import_files, score_lips, standing_imports, undo_import
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
 from dashboard.workflows.project import Project
 from tests.support.clips import numbered, steady, write_clip
-from tests.support.running import query, stored_segments
+from tests.support.running import query, stored_segments, video_id
 from vvad.errors import BadFileError
 
 MEETING = "Meeting 10:30.mp4"
@@ -95,7 +95,7 @@ def test_a_zipped_export_finds_a_video_whose_name_no_file_may_have(project, brin
 )
 def test_one_speakers_rows_go_to_a_face_named_as_another_only_when_asked(project, bring, text):
     bring(project, {"ann.csv": "speaker,start,end,label\nAnn,0,1,speaking"})
-    with pytest.raises(OpenQuestionsError, match=r"is “Bob”\? Pass --face with one of 1 \(Ann\)"):
+    with pytest.raises(OpenQuestionsError, match=r"is “Bob”\? Pass --face with one of person1 \(Ann\)"):
         bring(project, {"bob.txt": text}, video=MEETING)
     bring(project, {"bob.txt": text}, video=MEETING, face="1")
     assert stored_segments(project.root, MEETING)[1][0] == 50
@@ -128,6 +128,7 @@ def _page(root):
 
     class NoJobs:
         active = troubled = ended = staticmethod(lambda *_: [])
+        submit = staticmethod(lambda title, request: st.session_state.update(request=request))
 
     st.session_state["active-jobs"] = []
     import_labels.show(Project(Path(root)), NoJobs())
@@ -142,21 +143,47 @@ def test_a_wrong_answer_is_marked_and_can_be_changed(demo, tmp_path, monkeypatch
         "dashboard.pages.import_labels.thumbnail_address", lambda *_, **__: "http://localhost/a.jpg"
     )
     (path := tmp_path / "conversation.txt").write_text(
-        "A\t0.0\t1.0\tspeaking\nB\t0.0\t2.0\tsilent\nC\t5.0\t6.0\tsilent"
+        "A\t0.0\t1.0\tignore\nB\t0.0\t2.0\tsilent\nC\t5.0\t6.0\tsilent"
     )
     page = page_of(demo)
     page.text_input[0].set_value(str(path)).run()
     for question, answer in enumerate("112"):
-        page.selectbox[question].set_value(answer).run()
+        page.multiselect[question].select(f"person{answer}").run()
 
     def state():
-        marked = [box.label.startswith(":red") for box in page.selectbox[:3]]
+        marked = [box.label.startswith(":red") for box in page.multiselect]
         return marked, next(button for button in page.button if button.label == "Import").disabled
 
     assert state() == ([True, True, False], True)
     assert page.error[0].value.endswith("face 1")
-    page.selectbox[1].set_value("2").run()
+    page.multiselect[1].set_value(["person2"]).run()
     assert (state(), list(page.error)) == (([False] * 3, False), [])
+
+
+def test_matches_are_chosen_with_their_evidence_and_the_job_gets_what_was_shown(
+    demo, work, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(
+        "dashboard.pages.import_labels.thumbnail_address", lambda *_, **__: "http://localhost/a.jpg"
+    )
+    turns = {"A": "3.2 2.8", "B": "0.6 2.2", "C": "11.6 0.4"}
+    (path := tmp_path / "a.rttm").write_text(
+        "".join(f"SPEAKER conversation 1 {times} <NA> <NA> {who} <NA> <NA>\n" for who, times in turns.items())
+    )
+    score_lips(Project(demo), work, [video_id(demo, "conversation.mp4")])
+    page = page_of(demo)
+    page.text_input[0].set_value(str(path)).run()
+    assert [box.value for box in page.multiselect] == [["person2"], ["person1"], []]
+    assert "of 2.8 s with this voice" in page.caption[0].value.replace("\\", "")
+    page.multiselect[2].select("person1").select("off-screen").run()
+    next(button for button in page.button if button.label == "Confirm and import").click().run()
+    choices = page.session_state["request"].choices
+    assert not choices.accept_matches
+    assert {key[-1]: answer for key, answer in choices.answers.items()} == {
+        "A": "person2",
+        "B": "person1",
+        "C": "off-screen",
+    }
 
 
 def test_undo_asks_first(project, bring):

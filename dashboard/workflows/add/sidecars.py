@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from dashboard.workflows.add.class_folders import CLASSES, ClassFolders, folder_word, named_for_a_class
 from dashboard.workflows.project import Project
-from db.history import changes, edits
+from db.history import changes, edits, people_edits
 from db.history.operations import Operation
 from db.models import Video, VideoState
 from db.queries.filters import TRACK_IN_SIGHT, is_video
@@ -116,7 +116,7 @@ class Sidecars:
                 for face in strokes
                 for step in edits.paint(session, face, strokes[face], layer=self._project.layer)
             )
-            naming = (step for face in misnamed for step in edits.name_speaker(session, face, speaker))
+            naming = people_edits.name_tracks(session, misnamed, speaker) if misnamed else ()
             _commit(session, video, chain(painting, naming))
             self._relabelled.append(video.name)
 
@@ -184,4 +184,4 @@ def _painting(
     for start, stop, track in parts:
         yield from edits.paint(session, track, crop(labels, start, stop), layer=layer, keep=True)
         if speaker and get_track(session, track).speaker_id is None:
-            yield from edits.name_speaker(session, track, speaker)
+            yield from people_edits.name_tracks(session, [track], speaker)

@@ -1,6 +1,7 @@
 """What a user can decide about an import, and the questions that a file leaves open."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
@@ -11,6 +12,11 @@ from vvad.formats.parsing.words import folded
 from vvad.formats.read_options import USUAL_SCORE_COLUMN
 
 SKIP = "skip"
+AND = "+"
+"""Joins the people of one answer."""
+
+_PERSON = re.compile(r"person[ _-]?(\d{1,9})", re.IGNORECASE)
+_MOST_MATCHES = 40
 
 
 @dataclass(frozen=True)
@@ -26,9 +32,10 @@ class Choices:
     skip_missing : bool, default False
         Whether to leave out videos that the project does not have.
     tiers : dict of str, optional
-        Only these tiers are taken, each for a face's number, "off-screen", or "" for whichever face fits.
+        Only these tiers are taken, each for a person such as "person2" or "person2+person7", a face's number,
+        "off-screen", or "" for whoever fits. A tier that is given "skip" is left out.
     face : str, optional
-        The face of every tier that `tiers` gives none.
+        The person or face of every tier that `tiers` gives none.
     words : dict of str, optional
         A label, or "unlabelled", for any of the files' words.
     speech_text : bool, default False
@@ -51,6 +58,9 @@ class Choices:
         Whether the scores are logits, and not from 0 to 1.
     answers : dict of str, optional
         Answers to the import's questions, by `Question.key`.
+    accept_matches : bool, default False
+        Whether voices go to the people whom the lips surely match them to. Then `tiers` only corrects or adds to
+        the matches, and the tiers that it does not name are taken too.
     """
 
     format: str | None = None
@@ -69,6 +79,7 @@ class Choices:
     score_column: str = USUAL_SCORE_COLUMN
     logits: bool = False
     answers: dict[str, str] = field(default_factory=dict)
+    accept_matches: bool = False
 
     @property
     def reading(self) -> ReadOptions:
@@ -76,6 +87,20 @@ class Choices:
         return ReadOptions(
             Fraction(str(self.frame_rate)) if self.frame_rate else None, self.score_column, self.logits
         )
+
+
+@dataclass(frozen=True)
+class Match:
+    """What the lips say of whose a tier is."""
+
+    answer: str | None
+    """None if they leave it in doubt."""
+    heading: str
+    """Names the tier, and that answer."""
+    evidence: str
+
+    def __str__(self) -> str:
+        return f"{self.heading}. {self.evidence}"
 
 
 @dataclass(frozen=True)
@@ -90,7 +115,13 @@ class Question:
     """How to answer on the command line."""
     answer: str | None
     faces: Sequence[tuple[int, int, int]] = ()
-    """To show with it: the video's id, and each face's track id and number."""
+    """To show with it: the video's id, and for each person a track's id and their number."""
+    match: Match | None = None
+
+    @property
+    def matched(self) -> bool:
+        """Say whether the answer is the one that the lips gave."""
+        return self.match is not None and self.answer is not None and self.answer == self.match.answer
 
 
 @dataclass(frozen=True)
@@ -117,9 +148,8 @@ class OpenQuestionsError(WorkbenchError):
 
     def __str__(self) -> str:
         first, more = self.questions[0], len(self.questions) - 1
-        return (
-            f"{first.text} {first.flags}" + bool(more) * f" ({more:,} more to settle; --dry-run lists them.)"
-        )
+        rest = bool(more) * f" ({more:,} more to settle; --dry-run lists them.)"
+        return "\n".join([f"{first.text} {first.flags}{rest}", *match_lines(self.questions)])
 
 
 @dataclass
@@ -138,15 +168,42 @@ class Questionnaire:
         options: Mapping[str, str],
         flags: str,
         faces: Sequence[tuple[int, int, int]] = (),
+        match: Match | None = None,
     ) -> str | None:
-        """Note a question, and return the user's answer, or None if they have not chosen one of the options.
+        """Note a question, and return the user's answer, or None if they have not chosen among the options.
 
-        The arguments are the fields of `Question`.
+        The arguments are the fields of `Question`. Several people may be chosen at once.
         """
-        answer = self.choices.answers.get(key)
-        answer = answer if answer in options else None
-        self.questions.setdefault(key, Question(key, text, options, flags, answer, faces))
+        answer = self.choices.answers.get(
+            key, match.answer if match and self.choices.accept_matches else None
+        )
+        people = people_in(answer or "")
+        if answer not in options and not (people and all(person_answer([n]) in options for n in people)):
+            answer = None
+        self.questions.setdefault(key, Question(key, text, options, flags, answer, faces, match))
         return answer
+
+
+def person_answer(people: Iterable[int]) -> str:
+    """Return the answer that stands for the people with these numbers."""
+    return AND.join(f"person{number}" for number in people)
+
+
+def people_in(answer: str) -> list[int]:
+    """Undo `person_answer`. The list is empty for any other kind of answer."""
+    found = [_PERSON.fullmatch(part.strip()) for part in answer.split(AND)]
+    return list(dict.fromkeys(int(person[1]) for person in found if person)) if all(found) else []
+
+
+def match_lines(questions: Sequence[Question]) -> list[str]:
+    """Return, for a terminal, what the lips say to these questions, and how to accept that where it is still open."""
+    heard = [question for question in questions if question.match]
+    lines = [f"  {question.match}" for question in heard[:_MOST_MATCHES]]
+    if len(heard) > _MOST_MATCHES:
+        lines.append(f"  And {len(heard) - _MOST_MATCHES:,} more.")
+    if any(question.match and question.match.answer and not question.answer for question in heard):
+        lines.append("Pass --accept-matches to take these matches, with --tier for any other.")
+    return ["By the lips:", *lines] if lines else []
 
 
 def video_key(recording: Recording) -> str:
@@ -160,7 +217,7 @@ def origin_key(recording: Recording) -> str:
 
 
 def face_key(recording: Recording, tier: Tier) -> str:
-    """Return the key of the question which face a tier is about."""
+    """Return the key of the question whose a tier is."""
     return f"face {recording.path} {recording.name} {tier.name}"
 
 

@@ -1,36 +1,50 @@
 """What an import would change, worked out without changing anything."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dashboard.workflows.imports.choices import (
     Choices,
     Fault,
+    Match,
     Question,
     Questionnaire,
     face_key,
     video_key,
     word_key,
 )
-from dashboard.workflows.imports.draft import Draft, DraftFace, ImportedCurve
-from dashboard.workflows.imports.face_matching import Parts, chosen_face, faces_of, fits_names, wanted_tiers
+from dashboard.workflows.imports.dealing import shares_of
+from dashboard.workflows.imports.draft import Draft, DraftFace, DraftPerson, ImportedCurve
+from dashboard.workflows.imports.face_matching import (
+    Owner,
+    OwnerFinder,
+    chosen_face,
+    fits_names,
+    wanted_tiers,
+)
 from dashboard.workflows.imports.timing import canvas_for
 from dashboard.workflows.imports.video_matching import VideoMatcher
-from db.models import TrackKind, VideoState
+from dashboard.workflows.imports.voice_matching import METHOD, matches_of
+from db.models import TrackKind, Video, VideoState
 from db.queries.rows import get_video
 from db.store import Session
 from vvad import timeline
 from vvad.errors import BadFileError, WorkbenchError, printable
+from vvad.faces.matching import match_to_tracks
 from vvad.formats.parsing.document import fault_in, quoted
 from vvad.formats.parsing.incoming import Canvas, Content, Mark, Recording, Tier, Wording
 from vvad.formats.parsing.words import MEANINGS, UNLABELLED, folded, has_labels, meanings
 from vvad.formats.read_options import USUAL_SCORE_COLUMN
 from vvad.methods import registry
 from vvad.timeline import Label, Segment
+from vvad.tracks import Curve
 
 _MOST_WORD_QUESTIONS = 20
 _EXISTING = {"replace": "Replace them", "keep": "Keep them, and import the rest"}
+
+Lips = Callable[[Video], Mapping[int, Curve] | None]
+"""Gives the scores of a video's lips by track id, or None if it has not been scored."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,7 @@ class Plan:
     layer: int
     author: str
     """Of labels whose file names none."""
+    lips: Lips
     drafts: dict[int, Draft] = field(default_factory=dict)
     outcomes: dict[DraftFace, FaceOutcome] = field(default_factory=dict)
     words: Counter[tuple[str, str | None]] = field(default_factory=Counter)
@@ -61,6 +76,8 @@ class Plan:
     """Recordings whose video is not in the project."""
     too_short: int = 0
     """Marks that hold no frame."""
+    unscored: list[int] = field(default_factory=list)
+    """The ids of the videos whose lips would help with a question, and have no scores."""
     painted_by: dict[DraftFace, list[str]] = field(default_factory=dict)
     """The keys of the questions that may have put labels on a face."""
 
@@ -77,17 +94,15 @@ def make_plan(
     report: Callable[[float], None],
     *,
     layer: int,
+    lips: Lips,
 ) -> Plan:
     """Match each file's recordings to videos and faces, and return what importing them into the layer would change.
 
     `report` is called with the share that is done.
     """
-    plan, videos = (
-        Plan(
-            Questionnaire(choices), layer, printable(files[0][0].path.name) if len(files) == 1 else "import"
-        ),
-        VideoMatcher(session, {recordings[0].path for recordings in files}),
-    )
+    author = printable(files[0][0].path.name) if len(files) == 1 else "import"
+    plan = Plan(Questionnaire(choices), layer, author, lips)
+    videos = VideoMatcher(session, {recordings[0].path for recordings in files})
     names = {
         folded(tier.name) for recordings in files for recording in recordings for tier in recording.tiers
     }
@@ -118,7 +133,7 @@ def make_plan(
 
 
 def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None:
-    video, choices = draft.video, plan.asking.choices
+    choices = plan.asking.choices
     contents = [(tier, tier.place(canvas)) for tier in wanted_tiers(recording, plan.asking)]
     plan.too_short += sum(content.too_short for _, content in contents)
     draft.facts = recording.facts or draft.facts
@@ -129,6 +144,7 @@ def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None
     ):
         _restore(plan, draft, recording, contents)
         return
+    finder = OwnerFinder(recording, draft, plan.asking, alone=len(contents) == 1)
     boxed = [(t, content) for t, content in contents if content.spans and chosen_face(t, plan.asking) is None]
     done = {id(content) for _, content in boxed}
     if recording.is_scores:
@@ -140,40 +156,55 @@ def _lay(plan: Plan, draft: Draft, recording: Recording, canvas: Canvas) -> None
         for (tier, content), parts in zip(
             boxed, list(draft.by_boxes([c.spans for _, c in boxed])), strict=True
         ):
-            if not fits_names(tier, parts):
+            if fits_names(tier, [face for _, _, face in parts]):
+                _paint(plan, recording, tier, content, finder.by_boxes(tier, content, parts), draft)
+            else:
                 done.remove(id(content))
-                continue
-            kind = TrackKind.WHOLE_FRAME if tier.hint.kind == TrackKind.WHOLE_FRAME else TrackKind.FACE
-            for start, stop, face in parts:
-                face.fill(content.spans, start, stop)
-            if not parts:
-                parts = [(0, 0, draft.add(kind, content.spans, tier.detector or "imported"))]
-                draft.faces[-1].stated_boxes = [(span.start, span.stop) for span in content.spans]
-            # Labels before the first box and after the last go with the nearest face.
-            starts = [0, *(start for start, _, _ in parts[1:]), video.frame_count]
-            _paint(
-                plan,
-                recording,
-                tier,
-                content,
-                [(starts[n], starts[n + 1], p[2]) for n, p in enumerate(parts)],
-                draft,
-            )
+    unclear, taken = [], set()
     for tier, content in contents:
         if id(content) not in done and (content.marks or content.examined or content.scores):
-            parts = faces_of(tier, recording, draft, plan.asking, alone=len(contents) == 1)
-            if content.scores:
-                tracks = {face.track for _, _, face in parts} - {None}
-                draft.curves += [
-                    ImportedCurve(_method_name(recording, choices), content.scores, [], track)
-                    for track in tracks
-                ]
-            elif parts:
-                _paint(plan, recording, tier, content, parts, draft)
+            if owner := finder.known(tier, content):
+                _give(plan, recording, tier, content, owner, draft)
+                taken |= {draft.people[face.person] for face in owner.faces}
+            else:
+                unclear.append((tier, content))
+    for (tier, content), match in zip(unclear, _matches(plan, draft, recording, unclear, taken), strict=True):
+        _give(plan, recording, tier, content, finder.asked(tier, match), draft)
+        if plan.asking.questions[face_key(recording, tier)].matched:
+            draft.assisted_by.add(METHOD)
+
+
+def _matches(
+    plan: Plan,
+    draft: Draft,
+    recording: Recording,
+    unclear: list[tuple[Tier, Content]],
+    taken: set[DraftPerson],
+) -> list[Match | None]:
+    """Return what the lips say of each of these tiers, where it has speech and the video has been scored."""
+    heard = {
+        n: speech for n, (tier, content) in enumerate(unclear) if (speech := _speech(plan, tier, content))
+    }
+    found = {}
+    if heard and any(face.track and face.kind == TrackKind.FACE for face in draft.faces):
+        voices = [(unclear[n][0], speech) for n, speech in heard.items()]
+        if (lips := plan.lips(draft.video)) is not None:
+            found = dict(zip(heard, matches_of(voices, draft, lips, taken), strict=True))
+        elif not all(plan.asking.choices.answers.get(face_key(recording, tier)) for tier, _ in voices):
+            plan.unscored.append(draft.video.id)
+    return [found.get(n) for n in range(len(unclear))]
+
+
+def _speech(plan: Plan, tier: Tier, content: Content) -> list[tuple[int, int]]:
+    """Return the frames in which a tier is heard. Words whose meaning is still open count if it names a speaker."""
+    meaning = _plain_meanings(plan.asking.choices, tier, Counter(mark.text for mark in content.marks))
+    spoken = {Label.SPEAKING, Label.INAUDIBLE, *([None] if tier.hint.name else [])}
+    return [(mark.start, mark.stop) for mark in content.marks if meaning[mark.text] in spoken]
 
 
 def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tuple[Tier, Content]]) -> None:
-    """Lay our own JSON, onto a video that nobody has worked on: its faces become exactly the file's."""
+    """Lay our own JSON, onto a video that nobody has worked on: its faces and people become exactly the file's."""
+    people: dict[DraftFace, int] = {}
     for tier, content in contents:
         face = draft.numbered(tier.hint.face or 0)
         if face.restored:
@@ -182,12 +213,18 @@ def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tupl
             "kind": TrackKind(tier.hint.kind or ""),
             "detector": tier.detector,
             "speaker": tier.hint.speaker,
+            "settled": tier.settled,
         }
         face.fields |= {
             name: value for name, value in wanted.items() if getattr(face, name) != value or face.fields
         }
         vars(face).update(wanted)
         face.stated_speaker, face.stated_boxes = face.speaker, [(s.start, s.stop) for s in content.spans]
+        if tier.hint.person:
+            people[face] = tier.hint.person
+        elif face.spans and not _shows_the_same(face, content):
+            # The file has no people, and what grouping found was about another face.
+            people[face] = draft.new_person()
         face.spans, face.strokes, face.restored = (
             content.spans,
             _segments(plan, recording, tier, content.marks, ""),
@@ -195,10 +232,36 @@ def _restore(plan: Plan, draft: Draft, recording: Recording, contents: list[tupl
         )
     for face in draft.faces:
         face.fields |= {} if face.restored else {"removed": True}
+    if any(face.person != person or face.fields for face, person in people.items()):
+        draft.regroup(people)
+
+
+def _shows_the_same(face: DraftFace, content: Content) -> bool:
+    return bool(content.spans and match_to_tracks(content.spans, {face: face.spans}))
+
+
+def _give(plan: Plan, recording: Recording, tier: Tier, content: Content, owner: Owner, draft: Draft) -> None:
+    """Give a tier without boxes to its owner."""
+    if content.scores:
+        method, curve = _method_name(recording, plan.asking.choices), content.scores
+        whole = {face.track: curve for _, _, face in owner.parts}
+        in_view = {
+            face.track: Curve(max(start, curve.start), curve.between(start, face.spans[-1].stop))
+            for person in owner.people
+            for face in person.faces
+            for start, _ in face.present[:1]
+        }
+        draft.curves += [
+            ImportedCurve(method, scores, [], track)
+            for track, scores in (whole | in_view).items()
+            if track and len(scores.values)
+        ]
+    elif owner.faces:
+        _paint(plan, recording, tier, content, owner, draft)
 
 
 def _paint(
-    plan: Plan, recording: Recording, tier: Tier, content: Content, parts: Parts, draft: Draft
+    plan: Plan, recording: Recording, tier: Tier, content: Content, owner: Owner, draft: Draft
 ) -> None:
     segments = _segments(plan, recording, tier, content.marks, printable(recording.path.name))
     frames = draft.video.frame_count
@@ -207,8 +270,8 @@ def _paint(
         # A word that was mapped to no label is not a gap.
         marked = [(mark.start, mark.stop) for mark in content.marks]
         examined = [*examined, *timeline.outside(marked, 0, frames)]
-    for start, stop, face in parts:
-        strokes = timeline.crop(segments, start, stop)
+    silence = [Segment(start, stop, Label.SILENT) for start, stop in timeline.inside(examined, 0, frames)]
+    for face, strokes, quiet in shares_of(tier, segments, silence, owner, draft):
         keys = plan.painted_by.setdefault(face, [])
         keys += [video_key(recording), face_key(recording, tier)]
         if clashes := timeline.clashes(strokes, face.strokes):
@@ -216,16 +279,15 @@ def _paint(
             which = f"the tier {quoted(tier.name)}" if tier.name else "it"
             error = BadFileError(recording.path, f"{which} and another tier or file differ on {where}")
             plan.asking.faults.append(Fault(error, keys[::-1][:20], "Take one, as with --tier."))
-            continue
+            break
         face.strokes = timeline.paint(face.strokes, strokes) if face.strokes else strokes
-        in_view = [(start, stop)] if len(draft.faces) == 1 else [(s.start, s.stop) for s in face.spans]
-        face.quiet += [
-            (max(a, c, start), min(b, d, stop)) for a, b in examined for c, d in in_view if a < d and c < b
-        ]
-        if tier.hint.speaker and not face.stated_speaker:
+        face.quiet += [(s.start, s.stop) for s in quiet]
+        # A name alone is no reason to keep a person's off-screen track when the import that made it is undone.
+        bears_name = strokes or face.spans or not owner.people
+        if tier.hint.speaker and bears_name and not face.stated_speaker:
             face.stated_speaker = tier.hint.speaker[:200]
             if not face.speaker:
-                face.speaker = face.fields["speaker"] = face.stated_speaker
+                face.speaker, face.gains_name = face.stated_speaker, True
 
 
 def _segments(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark], author: str) -> list[Segment]:
@@ -253,9 +315,8 @@ def _segments(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark], a
 
 
 def _meanings(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark]) -> dict[str, str | None]:
-    choices, counts = plan.asking.choices, Counter(mark.text for mark in marks)
-    mapped = {folded(word): meaning for word, meaning in choices.words.items()}
-    by_word = meanings(counts, mapped, speech_text=choices.speech_text or tier.wording == Wording.TRANSCRIPT)
+    counts = Counter(mark.text for mark in marks)
+    by_word = _plain_meanings(plan.asking.choices, tier, counts)
     flags = f"Pass --map WORD=LABEL with one of {', '.join(MEANINGS)}."
     if tier.wording == Wording.UNKNOWN and not has_labels(counts):
         flags += " If it is a transcript of what is said, pass --speech-text."
@@ -269,6 +330,11 @@ def _meanings(plan: Plan, recording: Recording, tier: Tier, marks: list[Mark]) -
         )
     plan.words.update({(word, by_word[word]): count for word, count in counts.items()})
     return by_word
+
+
+def _plain_meanings(choices: Choices, tier: Tier, counts: Counter[str]) -> dict[str, str | None]:
+    mapped = {folded(word): meaning for word, meaning in choices.words.items()}
+    return meanings(counts, mapped, speech_text=choices.speech_text or tier.wording == Wording.TRANSCRIPT)
 
 
 def _method_name(recording: Recording, choices: Choices) -> str:

@@ -8,6 +8,7 @@ from uuid import uuid4
 import numpy as np
 
 from dashboard.workflows.imports.draft import Draft
+from dashboard.workflows.imports.names import naming
 from dashboard.workflows.imports.planning import Plan
 from dashboard.workflows.imports.statements import (
     FaceStatement,
@@ -82,7 +83,7 @@ def _statement(plan: Plan, draft: Draft) -> VideoStatement:
     return VideoStatement(
         plan.layer,
         faces,
-        sorted({*methods, *draft.facts.get("assisted_by", ())}),
+        sorted({*methods, *draft.assisted_by, *draft.facts.get("assisted_by", ())}),
         sorted({curve.method for curve in draft.curves}),
         draft.facts.get("split"),
     )
@@ -118,14 +119,27 @@ def _operations(
     if new_faces := [face for face in draft.faces if face.track is None]:
         tracks = [
             NewTrack(
-                f.number, f.kind, f.detector, speakers(f.speaker or ""), f.spans, plan.outcomes[f].segments
+                f.number,
+                f.kind,
+                f.group,
+                f.settled,
+                f.detector,
+                speakers(f.speaker or ""),
+                f.spans,
+                plan.outcomes[f].segments,
             )
             for f in new_faces
         ]
         ids = import_log.insert_hidden(session, draft.video.id, tracks, layer=plan.layer)
         for face, track in zip(new_faces, ids, strict=True):
             face.track = track
+            if face.stored_group != face.group:
+                yield SetTrack(track, {"person": face.stored_group})
         yield SetRemoved(draft.video.id, sorted(ids), False)
+    named = {
+        face.track: speakers(face.speaker or "") for face in draft.faces if face.track and face.gains_name
+    }
+    yield from naming(session, draft.video.id, named)
 
 
 def _score_rows(record: Import, draft: Draft, method: str) -> list[ImportedScores]:

@@ -1,6 +1,6 @@
 """Taking an import back, so that the project is as if only the others had been made.
 
-Later imports onto the same faces are taken back with it, and then made again from their statements.
+Later imports onto the same people are taken back with it, and then made again from their statements.
 """
 
 from collections import defaultdict
@@ -10,11 +10,12 @@ from uuid import uuid4
 
 import numpy as np
 
+from dashboard.workflows.imports.names import naming
 from dashboard.workflows.imports.statements import FaceStatement, VideoStatement, as_json, statement_of
 from dashboard.workflows.imports.storing import commit_as
 from db.history import changes, edits, import_log
 from db.history.changes import RefusedEditError
-from db.history.import_log import author_of
+from db.history.import_log import author_of, placements
 from db.history.operations import (
     Operation,
     SetBoxes,
@@ -23,6 +24,7 @@ from db.history.operations import (
     SetSegments,
     SetTrack,
     from_json,
+    speaker_id,
 )
 from db.models import Change, Import, Video
 from db.queries.filters import is_track, is_video
@@ -40,7 +42,8 @@ class _Footprint:
     tracks: set[int] = field(default_factory=set)
     made: set[int] = field(default_factory=set)
     """The tracks that they brought into sight."""
-    named: set[int] = field(default_factory=set)
+    named: dict[int, int | None] = field(default_factory=dict)
+    """The id of the speaker that they gave to each track."""
     labelled: dict[tuple[int, int], list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
     """Ranges of frames, by track and layer."""
 
@@ -55,7 +58,8 @@ class _Footprint:
                 self.labelled[operation.track, operation.layer].append((operation.start, operation.stop))
             elif isinstance(operation, SetTrack):
                 self.made.update([operation.track] if operation.fields.get("removed") is False else ())
-                self.named.update([operation.track] if "speaker_id" in operation.fields else ())
+                if "speaker_id" in operation.fields:
+                    self.named[operation.track] = operation.fields["speaker_id"]
         return self
 
 
@@ -105,7 +109,9 @@ def _take_back(
             f"to {video.name}. Undo that first."
         )
     footprint = _Footprint().add(log[author_of(record)])
-    if not any(face.track in footprint.tracks for said in heirs.values() for face in said.faces):
+    placed = placements(session, video.id)
+    groups = {placed[track].group for track in footprint.tracks}
+    if not any(placed[face.track].group in groups for said in heirs.values() for face in said.faces):
         heirs = {}
     boxes = spans(session, is_video(video.id)) if heirs else {}
     going = sorted(
@@ -118,36 +124,58 @@ def _take_back(
             if made and made & _Footprint().add([c for c in staying if c.revision > change.revision]).tracks:
                 raise RefusedEditError
             changes.step(session, video, back=True, key=uuid4().hex, author=change.author, layer=layer)
+            if _name_has_spread(session, video, change, staying):
+                raise RefusedEditError
     except RefusedEditError:
         raise RefusedEditError(
             f"{refusal}: what it brought to {video.name} has been edited since. Undo those edits first."
         ) from None
     for other, said in heirs.items():
         footprint.add(log[author_of(other)])
-        operations = (
-            operation
-            for face in said.faces
-            for operation in _restate(session, video, face, said.layer, footprint, boxes[face.track])
-        )
-        commit_as(session, other, video, operations, said)
+        commit_as(session, other, video, _restate_video(session, video, said, footprint, boxes), said)
+
+
+def _name_has_spread(session: Session, video: Video, undone: Change, staying: list[Change]) -> bool:
+    """Say whether a later edit has added a track to a person, who would now be left with part of a name."""
+    named = _Footprint().add([undone]).named
+    placed = placements(session, video.id) if named else {}
+    given = {(placed[track].group, speaker) for track, speaker in named.items() if speaker}
+    later = _Footprint().add([c for c in staying if given and c.revision > undone.revision]).tracks
+    return any(placed[track][:2] in given and not placed[track].removed for track in later)
+
+
+def _restate_video(
+    session: Session, video: Video, said: VideoStatement, taken: _Footprint, boxes: dict[int, list[Span]]
+) -> Iterator[Operation]:
+    for face in said.faces:
+        yield from _restate(session, video, face, said.layer, taken, boxes[face.track])
+    placed = placements(session, video.id)
+    lost = {
+        face.track: speaker_id(session, face.speaker)
+        for face in said.faces
+        if face.speaker and not placed[face.track].speaker_id
+        if face.track in taken.made or face.track in taken.named
+    }
+    yield from naming(session, video.id, lost)
 
 
 def _restate(
     session: Session, video: Video, face: FaceStatement, layer: int, taken: _Footprint, boxes: list[Span]
 ) -> Iterator[Operation]:
-    """Say again what was said of a face, wherever taking imports back has removed it.
+    """Say again what was said of a face's boxes and labels, wherever taking imports back has removed it.
 
     `boxes` are those that it had before.
     """
     track, frames = get_track(session, face.track), video.frame_count
     if track.id in taken.made and track.removed:
         # It went out of sight whole, with the name and labels of the import that made it.
+        host = import_log.first_of_group(session, video.id, track.person)
         yield SetRemoved(video.id, [track.id], False)
-        yield SetTrack(track.id, {"speaker_id": None, "merged_into": None})
+        yield SetTrack(track.id, {"speaker_id": host.speaker_id if host else None, "merged_into": None})
+        if host:
+            yield SetTrack(host.id, {"settled": True})
         for used in layers_on(session, track.id):
             yield from edits.rewrite(track.id, used, segments_near(session, track.id, used, 0, frames), [])
-    if face.speaker and track.speaker_id is None and track.id in taken.made | taken.named:
-        yield from edits.name_speaker(session, track.id, face.speaker)
     remaining = spans(session, is_track(track.id))[track.id]
     for start, stop in face.boxes:
         lost = np.where(np.isnan(rasterise(remaining, start, stop)), rasterise(boxes, start, stop), np.nan)
