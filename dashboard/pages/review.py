@@ -37,7 +37,9 @@ def show(project: Project, jobs: Jobs) -> None:
     if not known:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.popover("Videos"):
+        with st.popover(
+            "One video" if st.session_state.get("review-video") else "Videos", key="review-scope"
+        ):
             datasets = choose_datasets([dataset.name for dataset in known], default, "review-datasets")
             video = _choose_video(project, datasets)
         videos = [video[0]] if video else []
@@ -58,12 +60,9 @@ def show(project: Project, jobs: Jobs) -> None:
             disabled=not (methods and datasets),
         ):
             jobs.submit(_ORDERING, job_requests.BuildQueue(methods, datasets, videos))
-    # Suggestions may also have been accepted in the labeller, or by a command.
-    outdated = batch not in ("", queue and queue["batch"], st.session_state.get("batch-queued"))
-    if outdated and methods and datasets and not accepting:
-        jobs.submit(_ORDERING, job_requests.BuildQueue(methods, datasets, videos, scored_only=True))
-        st.session_state["batch-queued"] = batch
-    accept_outcome(jobs, batch, len(changed), disabled=accepting)
+    if methods and datasets and not accepting:
+        _keep_up(jobs, queue, batch, job_requests.BuildQueue(methods, datasets, videos, scored_only=True))
+    accept_outcome(jobs, batch, len(changed), busy=accepting)
     job_panel(jobs, "accept", "unaccept", "review")
     if queue is None:
         st.info(
@@ -73,6 +72,17 @@ def show(project: Project, jobs: Jobs) -> None:
         )
     else:
         _queue(project, queue)
+
+
+def _keep_up(jobs: Jobs, queue: ReviewQueue | None, batch: str, request: job_requests.BuildQueue) -> None:
+    """Order the queue again if suggestions have since been accepted or taken back, whether here or elsewhere.
+
+    After a failure or a cancel, it is not tried again until something changes.
+    """
+    attempt = batch, queue and queue["key"]
+    if batch != (queue["batch"] if queue else "") and attempt != st.session_state.get("queue-attempt"):
+        jobs.submit(_ORDERING, request)
+        st.session_state["queue-attempt"] = attempt
 
 
 def _choose_video(project: Project, datasets: list[str]) -> tuple[int, str] | None:

@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
+from tests.support.editor import Editor
 from tests.support.running import eventually, query, stored_segments, vvad
 
 
@@ -81,6 +82,33 @@ def test_a_wrong_label_comes_first_and_one_key_mends_it(server, page, tmp_path):
     expect(page.locator("#count")).to_have_text(
         f"1 of {total - decided}" if total > decided else re.compile("Nothing more")
     )
+
+    # The same page takes up what a command accepts, with a listener who is wrongly said to speak.
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    editor = Editor(server.project)
+    editor.do("speaker", track=editor.left, name="<b>Ann</b>")
+    vvad("accept", "--confidence", 0, "--project", server.project).check_returncode()
+    turns = [s for s in editor.lanes()[0].segments if s.label == "speaking"]
+    start = max(turns, key=lambda s: s.stop - s.start).start + 10
+    editor.paint(editor.right, (start, start + 20, "speaking"))
+    page.get_by_role("button", name="Videos").click()
+    page.get_by_role("combobox", name="Only this video").click()
+    page.get_by_role("option", name="conversation.mp4").click()
+    expect(page.get_by_text("Suggestions were last accepted in 3 videos.")).to_be_visible()
+    expect(place).to_contain_text("Person 2 · Labelled speaking · conversation.mp4", timeout=60_000)
+    page.keyboard.press("Escape")
+    page.locator("#count").click()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#reason")).to_contain_text("somebody else is labelled speaking")
+    expect(place).to_contain_text("Person 1 (<b>Ann</b>)")
+    page.keyboard.press("ArrowLeft")
+    decide(page, "n")
+    expect(place).not_to_contain_text("Person 2 · Labelled speaking")
+    expect(page.locator("#reason")).not_to_contain_text("somebody else")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.get_by_role("button", name="Undo accepting").click()
+    expect(page.get_by_text("Took back the suggestions")).to_be_visible()
+    assert editor.labels() == {1: [], 2: [(start, start + 20, "silent")]}
 
 
 def test_an_upload_is_previewed_asked_about_imported_exported_and_undone(server, page):

@@ -41,15 +41,17 @@ def accept_button(
         st.button("Accept them", type="primary", key=f"accept-{key}-yes", on_click=pressed, disabled=disabled)
 
 
-def accept_outcome(jobs: Jobs, batch: str, videos: int, *, disabled: bool) -> None:
+def accept_outcome(jobs: Jobs, batch: str, videos: int, *, busy: bool) -> None:
     """Say what was last accepted or taken back, and offer to undo the `batch` that stands in so many videos."""
     state = st.session_state
 
     def undo() -> None:
         state["accept-job"] = jobs.submit("Taking back suggestions", job_requests.UndoAccepting(batch))
 
-    ended = jobs.ended(state["accept-job"]) if "accept-job" in state else None
-    said = ended and ended.outcome
+    said, job = None, state.get("accept-job")
+    # A job's sentence is out of date once another batch stands than the one that it left.
+    if job and not busy and state.setdefault(f"batch-after-{job}", batch) == batch:
+        said = (ended := jobs.ended(job)) and ended.outcome
     if batch and not said:
         said = f"Suggestions were last accepted in {many(videos, 'video')}."
     with st.container():  # Always there, so that the queue keeps its place and its state.
@@ -62,5 +64,5 @@ def accept_outcome(jobs: Jobs, batch: str, videos: int, *, disabled: bool) -> No
                         icon=":material/undo:",
                         type="tertiary",
                         on_click=undo,
-                        disabled=disabled,
+                        disabled=busy,
                     )

@@ -41,7 +41,7 @@ const REASONS = {
   annotators: "The annotators disagree here. Your key goes to the reference layer.",
 };
 const MARKUP = `<style>
-#reviewer { display: grid; gap: 8px; font: 14px var(--st-font); color: var(--st-text-color); outline: none; --picture: clamp(200px, 100vh - 430px, 560px); }
+#reviewer { display: grid; gap: 8px; font: 14px var(--st-font); color: var(--st-text-color); outline: none; --picture: clamp(200px, 100vh - 470px, 560px); }
 header, #keys { display: flex; flex-wrap: wrap; gap: 6px 12px; align-items: center; }
 #place { flex: 1; min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 #keys button { height: 34px; padding: 0 12px; border: 1px solid var(--st-border-color); border-radius: 6px; background: none; color: inherit; font: inherit; cursor: pointer; }
@@ -128,7 +128,8 @@ class Reviewer {
       const target = /** @type {Element} */ (event.composedPath()[0]);
       const key = chord(event).replace(/^Ctrl\+(?=.*z$)/, "");
       const command = offered.find(([wanted]) => wanted === key);
-      const taken = target.closest("input, textarea") || (key === "Enter" && target.closest("button, a"));
+      const taken =
+        target.closest("input, textarea, [role=slider]") || (key === "Enter" && target.closest("button, a"));
       if (!command || taken || event.repeat) return;
       event.preventDefault();
       command[3]();

@@ -104,7 +104,7 @@ def accept(
 
     outcomes = work.each("Accepting suggestions", accept_in, [(v, v.name, v.duration) for v in chosen])
     if not any(outcomes):
-        raise WorkbenchError("Nothing was accepted, since no video could be scored.")
+        raise WorkbenchError(f"Nothing was accepted. {work.problems[-1]}")
     return Accepted(*map(sum, zip(*map(astuple, filter(None, outcomes)), strict=True)))
 
 
