@@ -4,6 +4,7 @@ import ast
 import re
 import sqlite3
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -14,8 +15,10 @@ from dashboard.server.credentials import still_works
 from dashboard.workflows.project import Project
 from dashboard.workflows.project.cache_limit import cache_limit
 from tests.support.editor import Editor
+from tests.support.gates import jobs_held
 from tests.support.labeller import Labeller
 from tests.support.plots import draw_lasso
+from tests.support.reruns import Reruns
 from tests.support.running import Server, eventually, query
 from vvad.methods.registry import METHODS
 
@@ -24,6 +27,8 @@ CHANGE_NOTHING = {
     "Remove these…", "Undo…", "Export",
 }  # fmt: skip
 """These open, show or download something."""
+UNAVAILABLE = set() if find_spec("torch") else {"Train and generate", "Generate again"}
+"""These need the torch extra."""
 
 
 def named_buttons():
@@ -43,19 +48,18 @@ class Hasty:
 
     def __init__(self, page, server):
         self.page, self.server, self.pressed = page, server, set()
+        self.reruns = Reruns(page)
 
     def rows(self, sql):
         return query(self.server.project, sql)
 
     def settle(self):
-        self.server.idle()
-        expect(self.page.locator(".job")).to_have_count(0)
-        self.drawn()
-
-    def drawn(self):
-        self.page.evaluate("new Promise(done => setTimeout(done, 100))")  # For a click to reach the server.
-        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-        expect(self.page.locator("[data-stale=true]")).to_have_count(0)
+        """Until the page has answered, and has shown the end of any job that this started."""
+        self.reruns.wait()
+        while self.page.locator(".job").count() or self.server.busy():
+            self.server.idle()
+            expect(self.page.locator(".job")).to_have_count(0)
+            self.reruns.wait()
 
     def button(self, title):
         self.settle()
@@ -66,7 +70,7 @@ class Hasty:
     def press(self, title, sql, expected, *, again=True, stands_for=()):
         """Without `again`, a later press is a new wish, as a second Undo is."""
         assert self.rows(sql) != expected, title
-        spot = self.double_click(title)
+        spot = self.double_click(self.button(title))
         eventually(lambda: self.rows(sql) == expected, 30)
         self.settle()
         if again:
@@ -77,20 +81,20 @@ class Hasty:
         self.pressed |= {title, *stands_for}
 
     def start(self, title, *, stands_for=()):
-        """For a button that starts long work, which is then cancelled."""
-        self.settle()
+        """For a button that starts long work. That is held, since it could end before a bar shows, and cancelled."""
+        button = self.button(title)
         ((last,),) = self.rows("SELECT coalesce(max(id), 0) FROM jobs")
-        self.double_click(title)
-        expect(self.page.locator(".job").first).to_be_visible()
-        self.drawn()
-        ((job,),) = self.rows(f"SELECT id FROM jobs WHERE id > {last}")
-        self.server.http.post(f"/api/jobs/{job}/cancel", json={}).raise_for_status()
-        self.settle()
+        with jobs_held(self.server.project):
+            self.double_click(button)
+            expect(self.page.locator(".job").first).to_be_visible()
+            self.reruns.wait()
+            ((job,),) = self.rows(f"SELECT id FROM jobs WHERE id > {last}")
+            self.server.http.post(f"/api/jobs/{job}/cancel", json={}).raise_for_status()
+            self.settle()
         assert self.rows("SELECT max(id) FROM jobs") == [(job,)], title
         self.pressed |= {title, *stands_for}
 
-    def double_click(self, title):
-        button = self.button(title)
+    def double_click(self, button):
         expect(button).to_be_enabled()
         button.hover()
         area = button.bounding_box()
@@ -110,13 +114,12 @@ class Hasty:
 
 
 def test_every_button_is_harmless_when_pressed_twice(demo, page, without_suggestions, tmp_path):
-    pytest.importorskip("torch", reason="needs the torch extra")  # For "Train and generate".
     with Server(demo) as server:
         user = Hasty(page, server)
         for visit in (label, review, compare, features, team, import_labels):
             visit(user)
         library(user, tmp_path)
-    assert named_buttons() - CHANGE_NOTHING - user.pressed == set()
+    assert named_buttons() - CHANGE_NOTHING - UNAVAILABLE - user.pressed == set()
 
 
 CONVERSATION = (
@@ -185,8 +188,9 @@ def features(user):
     user.press("Inaudible", "SELECT sum(stop - start) FROM segments WHERE label = 'inaudible'", [(chosen,)])
     user.page.reload()
     user.press("Undo the last labelling", labels, before)
-    user.choose("Features", METHODS["expansion"].space)
-    user.start("Train and generate", stands_for=["Generate again"])
+    if not UNAVAILABLE:
+        user.choose("Features", METHODS["expansion"].space)
+        user.start("Train and generate", stands_for=["Generate again"])
 
 
 def team(user):
@@ -259,7 +263,7 @@ def library(user, folder):
     page.goto(user.server.url)  # The last click met the button that took the place of Resume.
     user.button("Cache").click()
     page.get_by_role("spinbutton", name="Limit, in GB").fill("7")
-    user.double_click("Apply and measure")
+    user.double_click(user.button("Apply and measure"))
     eventually(lambda: cache_limit(Project(user.server.project)) == 7)
     user.pressed.add("Apply and measure")
     page.keyboard.press("Escape")

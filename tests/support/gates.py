@@ -1,7 +1,8 @@
-"""Holding the workers still, for tests that need work to be unfinished. It acts on forks alone: see `forks`."""
+"""Holding workers and jobs still, for tests that need work to be unfinished. It acts on forks alone: see `forks`."""
 
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from vvad.video import decoding
 
@@ -17,8 +18,23 @@ def held(video, from_chunk=0):
         _gate(video).unlink()
 
 
+@contextmanager
+def jobs_held(project):
+    """Within this, the jobs of the server on that folder start, but do nothing until they are cancelled."""
+    _gate(project).touch()
+    try:
+        yield
+    finally:
+        _gate(project).unlink()
+
+
 def install():
     """Call it before other modules import the decoder."""
+    _gate_decoding()
+    _gate_jobs()
+
+
+def _gate_decoding():
     decode = decoding.decode_framings
 
     def decode_framings(source, chunk):
@@ -30,5 +46,19 @@ def install():
     decoding.decode_framings = decode_framings
 
 
-def _gate(video):
-    return video.with_name(f".{video.name}.gate")
+def _gate_jobs():
+    from dashboard.workflows import jobs
+
+    load = jobs.load
+
+    def run(workflow, project, work, **arguments):
+        while _gate(project.root).exists():
+            time.sleep(0.05)
+            work.check()
+        return load(workflow)(project, work, **arguments)
+
+    jobs.load = lambda workflow: partial(run, workflow)
+
+
+def _gate(path):
+    return path.with_name(f".{path.name}.gate")

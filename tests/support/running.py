@@ -182,11 +182,11 @@ class Server:
         self.process.kill()
         self.process.wait(30)
 
+    def busy(self):
+        return bool(query(self.project, "SELECT 1 FROM jobs WHERE state IN ('queued', 'running')"))
+
     def idle(self, seconds=180):
-        eventually(
-            lambda: not query(self.project, "SELECT 1 FROM jobs WHERE state IN ('queued', 'running')"),
-            seconds,
-        )
+        eventually(lambda: not self.busy(), seconds)
 
     def _answers(self):
         assert self.process.poll() is None, "the server ended"
