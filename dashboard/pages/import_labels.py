@@ -34,7 +34,8 @@ from vvad.timeline import Label
 _MOST_QUESTIONS = 12
 _MOST_WORDS = 12
 _MOST_FACES = 24
-_MOST_CHOSEN_FACES = 3
+_PICTURE_WIDTH = 64
+_PICTURE_GAP = 8
 _MOST_FAULTS = 3
 _ASKED = [option for option in READ_OPTIONS.values() if option.kind != "question"]
 _FIELDS = {"--offset": "The file's time at which the video starts, in seconds"} | {
@@ -181,7 +182,7 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
             computed_by_job(jobs, "Matching voices to lips", request, done=False)
     questions = [question for question in preview.questions if not question.key.startswith("word ")]
     for faces, together in groupby(_in_sight(questions, blamed), lambda question: question.faces):
-        _pictures(faces[:_MOST_FACES], 64)
+        _pictures(faces, abreast=_MOST_FACES)
         for question in together:
             if faces:
                 _ask_whose(question, decided["answers"], at_fault=question.key in blamed)
@@ -251,18 +252,27 @@ def _ask_whose(question: Question, answers: dict[str, str], *, at_fault: bool) -
         with st.container(gap="xsmall"):
             title, options = _title(question.text, at_fault=at_fault), question.options
             st.multiselect(
-                title, options, chosen, options.__getitem__, key, on_change=remember, select_all=False
+                title,
+                options,
+                chosen,
+                options.__getitem__,
+                key,
+                on_change=remember,
+                select_all=False,
+                placeholder="Choose a person",
+                wrap=True,
             )
             if match := question.match:
                 st.caption(escape_markdown(match.evidence if question.matched else str(match)))
-        _pictures([face for face in question.faces if face[2] in people][:_MOST_CHOSEN_FACES], 72)
+        _pictures([face for face in question.faces if face[2] in people], abreast=3)
 
 
-def _pictures(faces: Sequence[tuple[int, int, int]], width: int) -> None:
+def _pictures(faces: Sequence[tuple[int, int, int]], *, abreast: int) -> None:
     if faces:
-        with st.container(horizontal=True, width="content", gap="xsmall"):
-            for video, track, person in faces:
-                st.image(thumbnail_address(video, track=track), f"Person {person}", width)
+        width = min(len(faces), abreast) * (_PICTURE_WIDTH + _PICTURE_GAP)
+        with st.container(horizontal=True, width=width, gap="xsmall"):
+            for video, track, person in faces[:_MOST_FACES]:
+                st.image(thumbnail_address(video, track=track), f"Person {person}", _PICTURE_WIDTH)
 
 
 def _title(text: str, *, at_fault: bool) -> str:

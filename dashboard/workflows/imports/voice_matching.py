@@ -51,7 +51,8 @@ def _in_words(tier: Tier, match: VoiceMatch, draft: Draft) -> Match:
         return Match(None, f"{voice} is in doubt", evidence or "It is heard too briefly to tell.")
     evidence = _evidence(match.people, draft)
     if match.doubtful:
-        evidence += f" Left out, as too doubtful: {_evidence(match.doubtful, draft)}"
+        listed = ", ".join(draft.people[a.person].title for a in match.doubtful[:_MOST_LISTED])
+        evidence += f" Perhaps also {listed}{' and others' * (len(match.doubtful) > _MOST_LISTED)}."
     heading = f"{voice} is {' and '.join(person.title for person in people)}"
     return Match(person_answer(person.number for person in people), heading, evidence)
 
