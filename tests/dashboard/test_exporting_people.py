@@ -115,6 +115,6 @@ def test_the_command_and_the_page_give_the_same_speaking_time(editor, work, tmp_
     editor.paint(editor.left, (0, 50, "speaking"))
     assert page.run().dataframe[0].value["speaking"].tolist() == [5, 3.4, 1]
     shown = page.segmented_control[0].set_value("All videos").run().dataframe[0].value
-    assert {"Ann": 1, "s1": 2, f"Person 2 in {TALK}": 1}.items() <= dict(
+    assert {"Ann": 1, "s1": 3, f"Person 2 in {TALK}": 1}.items() <= dict(
         shown[["Speaker", "Videos"]].to_numpy()
     ).items()

@@ -130,10 +130,12 @@ def test_names_of_tracks_and_of_people(name, hint):
         ("face,person", "3,2.0", Hint(3, person=2)),
         ("face,person", "3,Ann", Hint(3, "Ann")),
         ("person", "7", Hint(speaker="7")),
+        ("person", "SPEAKER_00", Hint(voice="SPEAKER_00")),
+        ("face,speaker,person", "3,Speaker 1,2", Hint(3, "Speaker 1", person=2)),
         ("face,speaker,person", "3,Ann,the host", Hint(3, "Ann")),
     ],
 )
-def test_a_column_of_persons_is_a_number_only_beside_a_face(tmp_path, titles, cells, hint):
+def test_whose_a_tables_row_is(tmp_path, titles, cells, hint):
     (tmp_path / "a.csv").write_text(f"start,end,label,{titles}\n0,1,speaking,{cells}\n")
     assert [tier.hint for tier in tiers_of(tmp_path / "a.csv")] == [hint]
 

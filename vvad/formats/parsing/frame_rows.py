@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vvad.formats.naming import Hint, hint_in
+from vvad.formats.naming import Hint, hint_in, is_numbered_voice
 from vvad.formats.parsing.document import fault_in
 from vvad.formats.parsing.incoming import Canvas, Content, Mark, ReadOptions, Recording, Tier, Wording
 from vvad.formats.parsing.table_cells import Table
@@ -85,7 +85,9 @@ def face_hint(face: str, speaker: str, kind: str, person: str) -> Hint:
     number = face.removesuffix(".0")
     hint = Hint(int(number)) if number.isdecimal() and len(number) < 10 else hint_in(face) or Hint()
     whose = int(float(person or 0)) if hint.face else hint.person
-    return Hint(hint.face, speaker or hint.speaker, kind.casefold() or hint.kind, person=whose or None)
+    # Our own tables number every face, and there a name such as “Speaker 1” is one that a user gave.
+    name, voice = (None, speaker) if is_numbered_voice(speaker) and not hint.face else (speaker, None)
+    return Hint(hint.face, name or hint.speaker, kind.casefold() or hint.kind, voice, whose or None)
 
 
 def _recordings(table: Table, rows: Rows) -> list[Recording]:
