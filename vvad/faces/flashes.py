@@ -36,11 +36,8 @@ def without_flashes(pictures: Iterable[tuple[float, Picture]]) -> Iterator[Momen
     for time, picture in pictures:
         ahead.append(Moment(time, picture, Scene.of(picture)))
         while ahead:
-            jump = 0 if shown is None else _difference(shown, ahead[0])
-            if shown is not None and _brightness_change(shown.scene, ahead[0].scene) > max(
-                _LEAST_JUMP, _ONE_WAY * jump
-            ):
-                if _difference(shown, ahead[-1]) < _RETURN * jump:
+            if shown is not None and _may_flash(shown, ahead[0]):
+                if _difference(shown, ahead[-1]) < _RETURN * _difference(shown, ahead[0]):
                     while len(ahead) > 1:
                         yield replace(shown, time=ahead.popleft().time)
                 elif len(ahead) == 1 or time - ahead[0].time < FLASH_SECONDS:
@@ -52,6 +49,11 @@ def without_flashes(pictures: Iterable[tuple[float, Picture]]) -> Iterator[Momen
 def brightness_jumps(before: Scene, after: Scene) -> bool:
     """Say whether neighbouring frames differ in brightness as they do where a flash begins or ends."""
     return _brightness_change(before, after) > _LEAST_JUMP
+
+
+def _may_flash(before: Moment, after: Moment) -> bool:
+    change = _brightness_change(before.scene, after.scene)
+    return change > _LEAST_JUMP and change > _ONE_WAY * _difference(before, after)
 
 
 def _brightness_change(before: Scene, after: Scene) -> float:
