@@ -31,8 +31,17 @@ class Appearance:
     speech: tuple[int, int] | None
 
 
-def cut_programme(path: Path, speakers: Sequence[str], seed: int, shots: int = 32) -> list[Appearance]:
-    """Write a programme in which size, place and brightness change with each shot, and return who appears in it."""
+def cut_programme(
+    path: Path,
+    speakers: Sequence[str],
+    seed: int,
+    shots: int = 32,
+    frames: tuple[int, int] = (62, _CLIP_FRAMES),
+) -> list[Appearance]:
+    """Write a programme in which size, place and brightness change with each shot, and return who appears in it.
+
+    Each shot has from `frames[0]` to `frames[1] - 1` frames.
+    """
     random = np.random.default_rng(seed)
     turns = np.concatenate([random.permutation(speakers) for _ in range(shots)])[:shots].tolist()
     appearances: list[Appearance] = []
@@ -45,7 +54,7 @@ def cut_programme(path: Path, speakers: Sequence[str], seed: int, shots: int = 3
             if random.random() < _LISTENER_SHARE:
                 listener = str(random.choice([other for other in speakers if other != speaker]))
                 cast.insert(random.integers(2), listener)
-            start, length = appearances[-1].stop if appearances else 0, int(random.integers(62, _CLIP_FRAMES))
+            start, length = appearances[-1].stop if appearances else 0, int(random.integers(*frames))
             width, gain, panels = WIDTH // len(cast), random.uniform(0.75, 1.15), []
             for n, member in enumerate(cast):
                 clips = sorted((DATA / "grid" / member).glob("*.*"))

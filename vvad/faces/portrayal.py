@@ -11,8 +11,8 @@ from vvad.faces.embedding import Embedder, aligned_face
 from vvad.faces.palette import bust, palette_of
 from vvad.video.pictures import Image, Picture
 
-_MOST_PORTRAITS = 3
-"""Of one tracklet. Embedding each costs as much as tracking several frames."""
+_LONG_TRACKLET = 8
+"""Of this many portraits or more, three are measured, and of fewer two. An embedding costs as much as three frames."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Portrayal:
     @classmethod
     def of(cls, portraits: Sequence[Portrait], embedder: Embedder | None) -> Portrayal:
         """Measure a few of these portraits, evenly spread."""
-        count = min(len(portraits), _MOST_PORTRAITS)
+        count = min(len(portraits), 3 if len(portraits) >= _LONG_TRACKLET else 2)
         chosen = [portraits[(2 * n + 1) * len(portraits) // (2 * count)] for n in range(count)]
         embeddings = [embedder.embed(p.aligned) if embedder and p.aligned is not None else () for p in chosen]
         palettes = [palette_of(portrait.bust) for portrait in chosen]
