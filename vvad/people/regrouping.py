@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import combinations, count
+from itertools import chain, combinations, count
 
 from vvad.faces.portrayal import Portrayal
 from vvad.people.grouping import group_tracks
@@ -11,24 +11,28 @@ from vvad.people.roster import NO_GROUP, Placing, Roster
 
 
 def regroup(roster: Roster, portrayals: Mapping[int, Portrayal]) -> dict[int, Placing]:
-    """Place each undecided track. Decided people stay whole and apart, and no number passes to somebody else."""
+    """Place the tracks that are nobody's by a user's decision. No number passes to somebody else.
+
+    A person with a named or settled track is as the user saw them: they stay whole, and apart from all such others.
+    """
     grouped = {track: face for track, face in roster.faces.items() if face.group != NO_GROUP}
     former = _members(roster, number_people(grouped))
-    decided = [tracks for person in former if (tracks := list(filter(roster.is_decided, person)))]
+    kept = [person for person in former if any(map(roster.is_decided, person))]
+    fixed = set(chain(*kept))
     grouping = group_tracks(
         {track: [range(*within) for within in face.present] for track, face in roster.faces.items()},
         portrayals,
-        together=[*decided, *_unportrayed_ties(roster, former, portrayals)],
-        apart=combinations([tracks[0] for tracks in decided], 2),
+        together=[*kept, *_unportrayed_ties(former, portrayals)],
+        apart=combinations([person[0] for person in kept], 2),
     )
     people = _members(roster, grouping.people)
-    hosts = [next(filter(roster.is_decided, person), None) for person in people]
-    numbers = _numbers(roster, [person for person, host in zip(people, hosts, strict=True) if host is None])
+    numbers = _numbers(roster, [person for person in people if fixed.isdisjoint(person)], fixed)
     placings = {}
-    for person, host in zip(people, hosts, strict=True):
+    for person in people:
+        host = next((track for track in person if track in fixed), None)
         group = numbers[person[0]] if host is None else roster.faces[host].group
         for track in person:
-            if not roster.is_decided(track):
+            if track not in fixed:
                 confidence = grouping.confidence[track] if len(roster.faces) > 1 else None
                 placings[track] = Placing(group, host, confidence)
     return placings
@@ -43,18 +47,16 @@ def _members(roster: Roster, people: Mapping[int, int]) -> list[list[int]]:
     return list(members.values())
 
 
-def _unportrayed_ties(
-    roster: Roster, people: list[list[int]], portrayals: Mapping[int, Portrayal]
-) -> Iterator[list[int]]:
+def _unportrayed_ties(people: list[list[int]], portrayals: Mapping[int, Portrayal]) -> Iterator[list[int]]:
     """Nothing speaks for moving a track that has no portrayal, so tie it to one of its person's."""
     for person in people:
-        anchor = max(person, key=lambda track: (roster.is_decided(track), track in portrayals))
+        anchor = max(person, key=lambda track: track in portrayals)
         yield [anchor, *(track for track in person if track not in portrayals)]
 
 
-def _numbers(roster: Roster, people: list[list[int]]) -> dict[int, int]:
+def _numbers(roster: Roster, people: list[list[int]], fixed: set[int]) -> dict[int, int]:
     """Number undecided people, each known by their first track. A number stays with most of the tracks that had it."""
-    taken = {NO_GROUP, *(face.group for track, face in roster.faces.items() if roster.is_decided(track))}
+    taken = {NO_GROUP, *(roster.faces[track].group for track in fixed)}
     claims = Counter((roster.faces[track].group, person[0]) for person in people for track in person)
     numbers: dict[int, int] = {}
     for group, person in sorted(claims, key=lambda claim: (-claims[claim], claim[0])):

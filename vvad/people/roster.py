@@ -29,6 +29,6 @@ class Placing:
 
     group: int
     host: int | None
-    """The decided track whose person it joins, and whose name it takes."""
+    """A track of the person whom it joins, if a user has decided on that person. It takes that track's name."""
     confidence: float | None
     """None in a video of one face."""

@@ -10,7 +10,7 @@ from dashboard.workflows.project import Project
 from dashboard.workflows.work import Work
 from db.history import changes
 from db.history.operations import SetTrack
-from db.models import VideoState
+from db.models import TrackKind, VideoState
 from db.queries.filters import TRACK_IN_SIGHT, is_video
 from db.queries.lanes import spans, unlabelled_lanes
 from db.queries.rosters import roster_of, speakers_of, store_placings
@@ -115,7 +115,7 @@ def _with_arrivals(
 def group_again(project: Project, work: Work, video: int) -> str:
     """Group a video's faces into people as one change that can be undone, and return the outcome in a sentence.
 
-    Tracks that a user has named or placed stay as they are.
+    People whom a user has named or corrected keep their tracks, and stay apart. They may gain further tracks.
 
     Parameters
     ----------
@@ -133,44 +133,46 @@ def group_again(project: Project, work: Work, video: int) -> str:
     if row.state != VideoState.READY:
         raise BadFileError(row.name, row.problem or "it is not fully prepared yet")
     stage, models = work.begin("Grouping faces into people"), Models.at_hand()
+    grouper = Grouper(project, work, video, models)
     with (
         work.holding(project.video_cache(row)),
-        Grouper(project, work, video, models).placing(report=stage.report) as (session, placings, _),
+        grouper.placing(report=stage.report) as (session, placings, _),
     ):
-        row, faces, speakers = (
-            get_video(session, video),
-            roster_of(session, video).faces,
-            speakers_of(session, video),
-        )
-        before = _people(session, video, faces)
-        moves = [
-            SetTrack(track, {"person": to.group, "speaker_id": speakers.get(to.host)})
-            for track, to in placings.items()
-            if to.group != faces[track].group or to.host in speakers
-        ]
-        if moves:
-            changes.commit(
-                session, row, moves, key=uuid4().hex, author=project.author, summary="Group people"
-            )
-        else:
-            row.revision += 1
+        before = _people(session, video)
+        _log(session, video, placings, project.author)
         store_placings(session, video, placings)
-        after = _people(session, video, faces)
-    if not faces:
+        after = _people(session, video)
+    if not after:
         return f"{row.name} has no faces to group."
-    cue = "faces and colours" if models.person else "colours alone"
-    change = (
-        "as before"
-        if after == before
-        else f"where there {'was' if len(before) == 1 else 'were'} {len(before):,}"
+    tracks, cue = (
+        many(sum(map(len, after)), "track"),
+        "faces and colours" if models.person else "colours alone",
     )
-    people = "1 person" if len(after) == 1 else f"{len(after):,} people"
-    return f"Grouped {many(len(faces), 'track')} by {cue} into {people}, {change}."
+    change = "as before" if after == before else f"in place of {len(before):,}"
+    return f"Grouped {tracks} by {cue} into {len(after):,} {'person' if len(after) == 1 else 'people'}, {change}."
 
 
-def _people(session: Session, video: int, faces: Mapping[int, Membership]) -> set[frozenset[int]]:
+def _log(session: Session, video: int, placings: Mapping[int, Placing], author: str) -> None:
+    """Make one change of all that move. Confidences are no part of it, and without a move there is none."""
+    row, faces, speakers = (
+        get_video(session, video),
+        roster_of(session, video).faces,
+        speakers_of(session, video),
+    )
+    moves = [
+        SetTrack(track, {"person": to.group, "speaker_id": speakers.get(to.host)})
+        for track, to in placings.items()
+        if to.group != faces[track].group or to.host in speakers
+    ]
+    if moves:
+        changes.commit(session, row, moves, key=uuid4().hex, author=author, summary="Group people")
+    else:
+        row.revision += 1
+
+
+def _people(session: Session, video: int) -> set[frozenset[int]]:
     people: dict[int, set[int]] = {}
     for lane in unlabelled_lanes(session, video):
-        if lane.id in faces:
+        if lane.kind == TrackKind.FACE:
             people.setdefault(lane.person, set()).add(lane.id)
     return set(map(frozenset, people.values()))

@@ -9,8 +9,10 @@ from functools import partial
 from dashboard.workflows.add.grouping import Grouper, Models
 from dashboard.workflows.project import Project, store_index
 from dashboard.workflows.work import Work, WorkerLostError
-from db.history.operations import SetBoxes, add_track
-from db.models import TrackKind, Video, VideoState
+from db.history.found_faces import add_faces
+from db.history.namings import extend_namings
+from db.history.operations import SetBoxes
+from db.models import Video, VideoState
 from db.queries.catalogue import CUT_SHORT
 from db.queries.rosters import store_placings
 from db.queries.rows import get_video
@@ -114,15 +116,20 @@ def _publish(
     arrivals = linker.link_chunks(chunks, indexed.clock).renumbered(
         lambda track: tracks[track] if track < len(tracks) else -track - 1
     )
+    new = {
+        track: (scans[bisect_right(indexed.chunk_starts, spans[0].start) - 1].detector, spans)
+        for track, spans in arrivals.spans.items()
+        if track < 0
+    }
     with grouper.placing(arrivals) as (session, placings, ids):
         video = get_video(session, video_id)
-        for track, spans in arrivals.spans.items():
-            if track < 0:
-                detector = scans[bisect_right(indexed.chunk_starts, spans[0].start) - 1].detector
-                ids[track] = add_track(session, video_id, TrackKind.FACE, detector, removed=False).id
-            for span in spans:
-                SetBoxes(ids.get(track, track), span.start, span.boxes).apply(session)
-        store_placings(session, video_id, {ids.get(track, track): to for track, to in placings.items()})
+        for track in sorted(arrivals.spans.keys() - new.keys()):
+            for span in arrivals.spans[track]:
+                SetBoxes(track, span.start, span.boxes).apply(session)
+        ids |= zip(new, add_faces(session, video, list(new.values())), strict=True)
+        placed = {ids.get(track, track): to for track, to in placings.items()}
+        store_placings(session, video_id, placed)
+        extend_namings(session, video_id, placed)
         video.tracking = (
             None if complete else {"linker": linker.to_json(), "tracks": [*tracks, *ids.values()]}
         )
