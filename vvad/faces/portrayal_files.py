@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
 from vvad.atomic import replacing
+from vvad.faces.embedder_loading import COLOURS
 from vvad.faces.portrayal import Portrayal
+from vvad.npz_files import UNREADABLE
 
 Presence = Mapping[int, list[tuple[int, int]]]
 """By track, the ranges of frames in which it is in view."""
@@ -16,6 +17,12 @@ Presence = Mapping[int, list[tuple[int, int]]]
 def portrayal_file(folder: Path, tag: str) -> Path:
     """Return the file in a video's cache for the embedder with this tag."""
     return folder / "portrayals" / f"{tag}.npz"
+
+
+def latest_embedder(folder: Path) -> str | None:
+    """Return the tag of the embedder that last portrayed the faces in a video's cache, or None if none has."""
+    files = [file for file in folder.glob("portrayals/[!.]*.npz") if file.stem != COLOURS]
+    return max(files, key=lambda file: file.stat().st_mtime_ns).stem if files else None
 
 
 def save_portrayals(path: Path, tracks: Presence, portrayals: Mapping[int, Portrayal]) -> None:
@@ -44,7 +51,7 @@ def load_portrayals(path: Path, tracks: Presence) -> dict[int, Portrayal | None]
                 Portrayal, saved["portraits"].tolist(), saved["palettes"], saved["embeddings"], strict=True
             )
             portrayals = dict(zip(saved["tracks"].tolist(), rows, strict=True))
-    except BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError:
+    except UNREADABLE:
         return {}
     return {t: portrayals.get(t) for t, present in tracks.items() if _extent(t, present) in extents}
 

@@ -21,7 +21,7 @@ _PALETTE_REACH = 0.28
 _EMBEDDING_REACH = 0.55
 # How far apart two people are, unless the video shows less. Unrelated embeddings are at right angles.
 _PALETTE_STRANGERS = 0.5
-_EMBEDDING_STRANGERS = 1.0
+UNRELATED_EMBEDDINGS = 1.0
 
 _PALETTE_WEIGHT = 0.25
 _MOST_PALETTE_DISTANCE = 1.6
@@ -52,7 +52,7 @@ class Yardstick:
         split, embedded = len(portrayals[0].palette), len(portrayals[0].embedding)
         self._palette = self._cue(slice(split), _PALETTE_STRANGERS, _PALETTE_REACH)
         self._embedding = (
-            self._cue(slice(split, None), _EMBEDDING_STRANGERS, _EMBEDDING_REACH) if embedded else None
+            self._cue(slice(split, None), UNRELATED_EMBEDDINGS, _EMBEDDING_REACH) if embedded else None
         )
 
     def distances(self, a: Vectors, b: Vectors) -> NDArray[np.float32]:

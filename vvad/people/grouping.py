@@ -58,7 +58,7 @@ def group_tracks(
     portrayed = [group for group in groups if any(track in portrayals for track in group)]
     if portrayed:
         groups = [group for group in groups if not any(track in portrayals for track in group)]
-        clustering = _Clustering(portrayed, portrayals, [*_in_view_together(tracks), *apart])
+        clustering = _Clustering(portrayed, portrayals, [*pairs_in_view(tracks), *apart])
         people: list[Group] = []
         for batch in batched(portrayed, _BATCH, strict=False):
             people = clustering.merge([*people, *batch])
@@ -88,7 +88,8 @@ def _decided_groups(
     return [sorted(group) for group in {id(group): group for group in groups.values()}.values()]
 
 
-def _in_view_together(tracks: Mapping[int, Sequence[Span | range]]) -> set[Pair]:
+def pairs_in_view(tracks: Mapping[int, Sequence[Span | range]]) -> set[Pair]:
+    """Return the pairs of tracks that share a frame."""
     pairs: set[Pair] = set()
     in_view: list[tuple[int, int]] = []
     for start, stop, track in sorted((s.start, s.stop, t) for t, spans in tracks.items() for s in spans):

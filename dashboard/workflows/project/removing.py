@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from dashboard.workflows.project import Project
+from dashboard.workflows.project.gallery import gallery_folder
 from db.backups import back_up, unused_name
 from db.copying import copy_to_file
 from db.queries.catalogue import video_files
@@ -33,6 +34,7 @@ def remove_videos(project: Project, search: VideoSearch, *, with_labels: bool = 
         delete_empty_datasets(session)
     for video in videos:
         shutil.rmtree(project.video_cache(video), ignore_errors=True)
+    shutil.rmtree(gallery_folder(project), ignore_errors=True)  # It has their faces' embeddings.
     return f"{many(len(videos), 'video')} taken out of the project.{saved}"
 
 

@@ -1,0 +1,59 @@
+"""Knowing a named speaker again, by embeddings. No distance is fixed: a match is judged against its rivals."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vvad.faces.portrayal import Portrayal
+from vvad.people.distances import UNRELATED_EMBEDDINGS
+
+Likeness = NDArray[np.float32]
+"""The mean embedding of a person's portraits. One less the product of two is their mean cosine distance."""
+
+# A match must be nearer than these shares of the usual rival's distance, and of the nearest one's.
+_OF_USUAL_RIVAL = 0.5
+_OF_NEAREST_RIVAL = 2 / 3
+
+
+def likeness_of(portrayals: Iterable[Portrayal | None]) -> Likeness | None:
+    """Return the likeness of the person with these tracks, or None if none of them has a portrayal."""
+    known = [portrayal for portrayal in portrayals if portrayal]
+    if not known:
+        return None
+    return np.asarray(sum(p.embedding for p in known) / sum(p.portraits for p in known), np.float32)
+
+
+def recognise(
+    people: Mapping[int, Likeness],
+    company: Mapping[int, Iterable[int]],
+    speakers: NDArray[np.int64],
+    likenesses: NDArray[np.float32],
+) -> dict[int, int]:
+    """Return the speaker of each person who is plainly one of them.
+
+    Parameters
+    ----------
+    people : dict from person to Likeness
+        The people of one video.
+    company : dict from person to people
+        For each person who is to be recognised, the others who are in view with them.
+    speakers, likenesses : arrays
+        A row for each time that a speaker was seen: who it was, and their likeness by the same embedder.
+    """
+    if not len(speakers):
+        return {}
+    order = np.argsort(speakers, kind="stable")
+    known, firsts = np.unique(speakers[order], return_index=True)
+    found = {}
+    for person in company.keys() & people.keys():
+        distances = 1 - likenesses @ people[person]
+        by_speaker = np.minimum.reduceat(distances[order], firsts)
+        best, seen = int(by_speaker.argmin()), likenesses[distances.argmin()]
+        # The rivals of a match are the other speakers, and the people who cannot be this person.
+        others = [1 - seen @ people[other] for other in company[person] if other in people]
+        rivals = np.minimum(np.concatenate([np.delete(by_speaker, best), others]), UNRELATED_EMBEDDINGS)
+        usual, nearest = (np.median(rivals), rivals.min()) if len(rivals) else (UNRELATED_EMBEDDINGS,) * 2
+        if max(by_speaker[best], 0) < min(_OF_USUAL_RIVAL * usual, _OF_NEAREST_RIVAL * nearest):
+            found[person] = int(known[best])
+    return found
