@@ -12,10 +12,8 @@ from db.history.operations import (
     SetBoxes,
     SetReviewed,
     SetSegments,
-    SetSpelling,
     SetTrack,
     add_track,
-    speaker_id,
 )
 from db.history.people_edits import name_tracks
 from db.models import BoxRun, Layer, Review, Track, TrackKind, Video, VideoState
@@ -60,22 +58,6 @@ def split_segment(
     )
     halves = [s.over(a, b) for s, a, b in cuts if a < b]
     yield from rewrite(track, layer, old, halves)
-
-
-def name_speaker(session: Session, track: int, name: str) -> Iterator[Operation]:
-    """Give a track a speaker, or with a blank name take it away.
-
-    A name that differs only in case joins that speaker. Typed over it, it corrects the spelling.
-    """
-    speaker = speaker_id(session, name)
-    bearers = (
-        set(session.scalars(select(Track.id).where(Track.speaker_id == speaker, ~Track.removed)))
-        if speaker
-        else set()
-    )
-    if speaker and (track in bearers or not bearers):
-        yield SetSpelling(speaker, " ".join(name.split()))
-    yield SetTrack(track, {"speaker_id": speaker})
 
 
 def set_removed(track: int, removed: bool) -> Iterator[Operation]:
