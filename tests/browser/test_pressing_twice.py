@@ -159,6 +159,12 @@ def review(user):
         user.press(title, "SELECT count(*) FROM reviews", [(count,)], again=False)
     user.press("Undo", "SELECT count(*) FROM reviews", [(1,)], again=False)
     user.pressed.add("Order again")  # It is the first button, under its later title.
+    user.button("Accept suggestions").click()
+    user.page.get_by_role("combobox", name="Suggestions of").click()
+    user.page.get_by_role("option", name="Mouth luminance").click()
+    batches = "SELECT count(DISTINCT substr(key, 1, instr(key, '/'))) FROM changes WHERE key LIKE 'accept%'"
+    user.press("Accept them", batches, [(1,)], again=False)
+    user.press("Undo accepting", "SELECT count(*) FROM segments WHERE origin = 'accepted'", [(0,)])
 
 
 def compare(user):
@@ -227,20 +233,27 @@ def team(user):
     user.press("Remove them", copies, [], stands_for=["Remove the copies"])
 
 
+def upload(user, name, text):
+    user.settle()
+    user.page.get_by_test_id("stFileUploaderDropzoneInput").set_input_files(
+        {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+    )
+
+
 def import_labels(user):
     user.page.goto(f"{user.server.url}/?import=labels")
     standing = "SELECT s.start FROM segments s WHERE origin = 'imported' AND label = 'inaudible' ORDER BY 1"
-    for second, expected in ((1, [(25,)]), (3, [(25,), (75,)])):
-        sheet = f"video,face,start,end,label\nconversation.mp4,2,{second},{second + 1},inaudible".encode()
-        user.settle()
-        user.page.get_by_test_id("stFileUploaderDropzoneInput").set_input_files(
-            {"name": f"{second}.csv", "mimeType": "text/csv", "buffer": sheet}
-        )
+    for second, expected in ((8, [(200,)]), (10, [(200,), (250,)])):
+        sheet = f"video,face,start,end,label\nconversation.mp4,2,{second},{second + 1},inaudible"
+        upload(user, f"{second}.csv", sheet)
         expect(user.page.get_by_text("25 frames labelled").first).to_be_visible()
         user.press("Import", standing, expected)
     assert user.rows("SELECT count(*) FROM imports") == [(2,)]
     user.page.get_by_role("button", name="Undo…").first.dblclick()
-    user.press("Undo the import", standing, [(25,)])
+    user.press("Undo the import", standing, [(200,)])
+    turns = "SPEAKER conversation 1 0.6 2.2 <NA> <NA> A <NA> <NA>\nSPEAKER conversation 1 3.2 2.8 <NA> <NA> B <NA> <NA>"
+    upload(user, "conversation.rttm", turns)
+    user.press("Confirm and import", "SELECT count(*) FROM imports", [(3,)])
 
 
 def library(user, folder):

@@ -23,6 +23,7 @@ from dashboard.workflows import job_requests
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.label.edit_messages import Box, Frame
 from dashboard.workflows.label.editing import EditAnswer, apply_edits
+from dashboard.workflows.label.speaker_offers import speaker_offers
 from dashboard.workflows.label.suggestions import sources_for, stored_suggestions
 from dashboard.workflows.project import Project, clock_of
 from db.models import REFERENCE_LAYER, JobState, VideoState
@@ -82,6 +83,7 @@ def routes(project: Project, jobs: Jobs) -> list[BaseRoute]:
         f"{video}/suggest": api.suggest,
         f"{video}/follow": api.follow,
         f"{video}/accept": api.accept,
+        f"{video}/group": api.group,
         "/api/jobs/{job:int}/cancel": api.cancel,
         "/api/uploads/add": api.add_uploads,
     }
@@ -175,10 +177,15 @@ class _Api:
             wanted = job_requests.Accept(uuid4().hex, videos=[video.id], source=source)
         return self._jobs.submit(f"Accepting suggestions in {video.name}", wanted)
 
+    def group(self, request: Request, _body: object) -> int:
+        with named_video(self._project, request) as (_, video):
+            wanted = job_requests.GroupPeople(video.id)
+        return self._jobs.submit(f"Grouping the faces of {video.name}", wanted)
+
     def names(self, request: Request) -> Names:
-        with named_video(self._project, request) as (session, _):
+        with named_video(self._project, request) as (session, video):
             speakers = speaker_names(session)
-        return {"speakers": speakers, "offers": {}}
+        return {"speakers": speakers, "offers": speaker_offers(self._project, video.id)}
 
     def job(self, request: Request) -> JobProgress:
         wanted = self._job_in(request)

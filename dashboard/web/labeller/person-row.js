@@ -9,7 +9,7 @@ import { attachNameField, onTracks } from "./name-field.js";
 /** @import { Lane, Track } from "../core/types.js" */
 
 /** A track that fits its person less well than this is marked as doubtful. */
-const DOUBTFUL = 0.25;
+const DOUBTFUL = 0.15;
 const FIRST_PICTURES = 12;
 const MORE_PICTURES = 48;
 
@@ -102,7 +102,7 @@ export class PersonRow {
       const picture = this.#pictures.get(track.id) ?? this.#picture(track);
       this.#pictures.set(track.id, picture);
       picture.title = `Face ${track.number}, at ${timeText(edge(track.present[0][0]), 0)}`;
-      picture.classList.toggle("doubtful", doubt(track) < DOUBTFUL);
+      picture.classList.toggle("doubtful", faces.length > 1 && doubt(track) < DOUBTFUL);
       return picture;
     });
     this.cells = [title, ...cells];

@@ -107,7 +107,7 @@ export class Timeline {
 
   /** Return how many lanes there is room for. */
   get #room() {
-    return clamp(Math.floor((innerHeight * 0.27) / THINNEST), FEWEST_ROWS, 14);
+    return clamp(Math.floor((innerHeight * 0.25) / THINNEST), FEWEST_ROWS, 14);
   }
 
   /** Return whether the rows have changed. */
