@@ -2,13 +2,14 @@
 
 import os
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 from shutil import copy
 
 import numpy as np
 
-from benchmarks.measuring import DATA, YUNET, print_table, seconds
+from benchmarks.measuring import DATA, YUNET, print_table
 from dashboard.workflows.add import add
 from dashboard.workflows.label.accepting import accept
 from dashboard.workflows.label.suggestions import store_suggestions
@@ -80,11 +81,14 @@ def time_a_long_video(folder: Path, work: Work) -> None:
             scores = np.repeat(random.choice([0.05, 0.3, 0.95], 4), 14)[:TRACK_FRAMES]
             curves[track] = Curve(start, scores.astype(np.float32))
         store_suggestions(project, video, "lips", curves)
-    accepting = seconds(
-        lambda: print(accept(project, work, key="timed", source="lips", confidence=DEFAULT_CONFIDENCE))
+    began = time.process_time()
+    print(accept(project, work, key="timed", source="lips", confidence=DEFAULT_CONFIDENCE))
+    accepted = time.process_time()
+    undo_accepting(project, work)
+    print(
+        f"{TRACKS:,} tracks in one video: accepting takes {accepted - began:.1f} s of processor time, "
+        f"and undoing {time.process_time() - accepted:.1f} s."
     )
-    undoing = seconds(lambda: undo_accepting(project, work))
-    print(f"{TRACKS:,} tracks in one video: accepting takes {accepting:.1f} s, and undoing {undoing:.1f} s.")
 
 
 def main(scratch: Path) -> None:
