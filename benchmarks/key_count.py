@@ -81,7 +81,7 @@ def measure(folder: Path, seed: int, person_model: str) -> list[object]:
         user.click(page.get_by_role("link", name="Label"))
         expect(page.locator("#frame")).to_have_text("frame 0")
         rows = user.name_everybody()
-        user.press("Control+a")
+        user.press("Control+Enter")
         expect(page.locator("#notice")).to_contain_text("Accepted")
         fields = [line.split() for line in rttm_text(user.export()).splitlines()]
     speakers = sorted({line[7] for line in fields})

@@ -330,7 +330,7 @@ class Project(foundation.Project):
     def _videos(self, only: set[int] | None) -> pd.DataFrame:
         with self.store.read() as session:
             rows = [
-                (v.name, v.dataset, v.duration, v.frame_count, len(v.speakers), v.labelled, v.problem)
+                (v.name, v.dataset, v.duration, v.frame_count, sum(map(len, v.people)), v.labelled, v.problem)
                 for v in catalogue.summaries(session, VideoSearch(), layer=self.layer)
                 if only is None or v.id in only
             ]

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ from sqlalchemy.orm import Session, joinedload, undefer
 
 from db.models import Dataset, Video, VideoState
 from db.queries.filters import NOT_REPLACED, OPENABLE, Filter, among_videos, has_labels
-from db.queries.lanes import labelled_out_of_view, lanes
+from db.queries.lanes import Lane, labelled_out_of_view, lanes
 from db.queries.search import IS_CUT_SHORT, VideoSearch, ids_in
 from vvad.errors import WorkbenchError
 from vvad.timeline import intersect
@@ -34,10 +36,10 @@ class VideoSummary:
     frame_count: int
     boxes_revision: int
     duration: float
-    speakers: dict[int, str | None]
-    """By track id, for each lane that has boxes, in order of number."""
+    people: list[list[Lane]]
+    """The tracks of each person who is ever in view, in order of the people's numbers."""
     labelled: float
-    """The share of the frames in which those lanes have a box that also have a label."""
+    """The share of the frames in which those tracks have a box that also have a label."""
 
 
 def has_videos(session: Session, *where: Filter) -> bool:
@@ -83,7 +85,7 @@ def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[Vide
         its_faces = [lane for lane in faces if lane.video_id == v.id]
         visible = sum(stop - start for lane in its_faces for start, stop in lane.present)
         labelled = sum(s.stop - s.start for lane in its_faces for s in intersect(lane.segments, lane.present))
-        speakers = {lane.id: lane.speaker for lane in its_faces}
+        by_person = groupby(sorted(its_faces, key=attrgetter("person")), attrgetter("person"))
         share = labelled / max(visible, 1)
         listed.append(
             VideoSummary(
@@ -95,7 +97,7 @@ def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[Vide
                 v.frame_count,
                 v.boxes_revision,
                 v.duration,
-                speakers,
+                [list(tracks) for _, tracks in by_person],
                 share,
             )
         )

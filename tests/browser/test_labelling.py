@@ -8,8 +8,6 @@ from tests.support.labeller import in_both_browsers
 from tests.support.running import eventually, query, video_id
 from vvad.synthetic.dataset import demo_scripts
 
-pytestmark = in_both_browsers
-
 
 @pytest.fixture
 def labeller(reused_labeller):
@@ -19,44 +17,6 @@ def labeller(reused_labeller):
 @pytest.fixture
 def page(labeller):
     return labeller.page
-
-
-def test_every_label_key_erase_and_the_rest_silent(labeller):
-    for first, key in zip((10, 30, 50, 70), "snmx", strict=True):
-        labeller.mark(first, first + 9, key)
-    labeller.mark(15, 16, "e")
-    assert labeller.colour_on_lane(12 / 300) == LABELS["speaking"]
-    labeller.press("r")
-    assert labeller.stored() == [
-        (0, 10, "silent"), (10, 15, "speaking"), (15, 17, "silent"), (17, 20, "speaking"), (20, 50, "silent"),
-        (50, 60, "inaudible"), (60, 70, "silent"), (70, 80, "ignore"), (80, 300, "silent"),
-    ]  # fmt: skip
-    assert labeller.stored(face=2) == []
-
-
-@pytest.mark.parametrize(("reaction", "frames"), [(0, 0), (400, 10)])
-def test_holding_a_key_paints_while_it_plays_less_the_reaction_time(labeller, page, reaction, frames):
-    page.locator("#reaction").click()
-    labeller.press("Control+a", *str(reaction), "Enter")
-    expect(page.locator("#reaction")).to_have_value(str(reaction))
-    # The keys are pressed from within the page, so that the frame at each moment is known exactly.
-    page.locator("#labeller").evaluate(
-        """root => {
-          const plan = [[20, "keydown", "s"], [40, "keydown", "n"], [42, "keyup", "s"], [60, "keyup", "n"]];
-          window.at = [];
-          new MutationObserver(() => {
-            if (plan.length && Number(root.dataset.frame) >= plan[0][0]) {
-              const [, type, key] = plan.shift();
-              at.push(Number(root.dataset.frame));
-              document.body.dispatchEvent(new KeyboardEvent(type, {key, code: `Key${key.toUpperCase()}`, bubbles: true}));
-            }
-          }).observe(root, {attributes: true});
-        }"""
-    )
-    labeller.press(" ")
-    page.wait_for_function("at.length === 4")
-    start, roll, _, end = (frame - frames for frame in page.evaluate("at"))
-    assert labeller.stored() == [(start, roll + 1, "speaking"), (roll + 1, end + 1, "silent")]
 
 
 def test_shift_steps_by_a_second(labeller):
@@ -94,65 +54,6 @@ def test_looping_speed_and_the_next_video(labeller, page):
     page.keyboard.type("S2 unlab")
     labeller.press("Enter")
     expect(page).to_have_url(re.compile(f"video={video_id(labeller.server.project, 's2/unlabelled.mp4')}&"))
-
-
-def test_undo_redo_and_the_place_survive_a_reload(labeller, page):
-    labeller.press("ArrowDown")
-    labeller.mark(10, 19, "s")
-    labeller.mark(15, 34, "n")
-    expect(page).to_have_url(re.compile(f"video={labeller.id}&face=2&frame=34$"))
-    labeller.state("saved")
-    labeller.press("ArrowLeft")
-    page.reload()  # Before the address has caught up.
-    labeller.shows(33)
-    labeller.press("ArrowRight", "Control+z")
-    expect(page).to_have_url(re.compile("frame=34$"))
-    assert labeller.stored(face=2) == [(10, 20, "speaking")]
-    page.goto(f"{labeller.server.url}/label")
-    labeller.shows(34)
-    expect(page.locator("#face")).to_have_text("Person 2")
-    labeller.press("Meta+Shift+z")
-    assert labeller.stored(face=2) == [(10, 15, "speaking"), (15, 35, "silent")]
-
-
-def test_keys_do_nothing_while_someone_types_and_names_stay_text(labeller, page):
-    name = "sn rx<img src=x onerror=fail()>"
-    labeller.press("f")
-    page.keyboard.type(name)
-    labeller.press("Enter")
-    expect(page.locator(".head.chosen small")).to_have_text(name)
-    assert labeller.stored() == []
-    assert (name,) in query(labeller.server.project, "SELECT name FROM speakers")
-    labeller.press("?")
-    expect(page.locator("#help")).to_contain_text("The rest of this person is silent")
-    labeller.press("r", "Escape")
-    expect(page.locator("#help")).to_be_hidden()
-    assert labeller.stored() == []
-
-
-def test_the_mouse_creates_snaps_and_chooses(labeller, page):
-    labeller.drag(labeller.on_lane(30 / 300), labeller.on_lane(60 / 300))
-    labeller.drag(labeller.on_lane(120 / 300, row=1), labeller.on_lane(150 / 300, row=1))
-    labeller.press("n")
-    labeller.drag(labeller.on_lane(60 / 300), labeller.on_lane(119 / 300))
-    assert (labeller.stored(), labeller.stored(face=2)) == ([(30, 120, "speaking")], [(120, 150, "silent")])
-    page.mouse.click(*labeller.on_picture(0.75, 0.45))
-    expect(page.locator("#face")).to_have_text("Person 2")
-
-    for _ in range(2):  # A second click on the same segment seeks again.
-        page.mouse.click(*labeller.on_lane(80.5 / 300))
-        labeller.shows(80)
-        labeller.press("Home")
-        labeller.shows(0)
-
-    page.mouse.move(*labeller.on_lane(0.5))
-    page.mouse.wheel(0, -3000)
-    page.wait_for_timeout(200)
-    page.mouse.click(*labeller.on_lane(0.95, row=-1))
-    labeller.shows(153)
-    overview = page.locator("#overview").bounding_box()
-    page.mouse.click(overview["x"] + overview["width"] * 250.5 / 300, overview["y"] + 9)
-    labeller.shows(250)
 
 
 @pytest.mark.parametrize("source", ["luminance", "dt-svm", "sound"])
@@ -222,38 +123,6 @@ def test_a_box_is_corrected_and_a_missed_face_is_drawn_and_followed(labeller, pa
     expect(page.locator(".head b")).to_have_text(["Person 1"])
 
 
-def test_the_enlarged_mouth_is_of_the_frame_shown(labeller, page):
-    dark = """canvas => {
-      const { data } = canvas.getContext("2d").getImageData(0, canvas.height * 0.42, canvas.width, canvas.height * 0.3);
-      return data.filter((value, i) => i % 4 === 0 && value < 70).length;
-    }"""
-    labeller.press("ArrowDown")
-    for _ in range(4):
-        shares = []
-        for frame in (50, 107):  # Her mouth is shut in the first, and open in the second.
-            labeller.step_to(frame)
-            page.wait_for_timeout(150)
-            shares.append(labeller.evaluate("mouth", dark))
-        assert shares[1] > shares[0] + 200
-
-
-def test_everything_fits_the_window(labeller, page):
-    assert page.locator("footer #notice").bounding_box()["y"] < 768 - 12
-    assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
-
-
-def test_stepping_keeps_the_number_the_close_up_and_the_label_on_the_picture(labeller, page):
-    close_ups = set()
-    labeller.step_to(20)
-    for frame in range(21, 31):
-        labeller.press("ArrowRight")
-        labeller.shows(frame)
-        close_ups.add(labeller.evaluate("mouth", "canvas => canvas.toDataURL()"))
-    labeller.press("x")
-    assert labeller.stored() == [(30, 31, "ignore")]
-    assert len(close_ups) > 5
-
-
 def test_a_click_while_playing_only_seeks(labeller, page):
     labeller.press("r", " ")
     page.mouse.click(*labeller.on_lane(0.3))
@@ -304,6 +173,144 @@ def test_moved_edges_are_the_persons_and_the_rest_stays_the_methods(labeller, pa
     assert stored()[1:] == [accepted, (last + 1, last + 2, "speaking", "drawn")]
 
 
+@in_both_browsers
+def test_every_label_key_erase_and_the_rest_silent(labeller):
+    for first, key in zip((10, 30, 50, 70), "snmx", strict=True):
+        labeller.mark(first, first + 9, key)
+    labeller.mark(15, 16, "e")
+    assert labeller.colour_on_lane(12 / 300) == LABELS["speaking"]
+    labeller.press("r")
+    assert labeller.stored() == [
+        (0, 10, "silent"), (10, 15, "speaking"), (15, 17, "silent"), (17, 20, "speaking"), (20, 50, "silent"),
+        (50, 60, "inaudible"), (60, 70, "silent"), (70, 80, "ignore"), (80, 300, "silent"),
+    ]  # fmt: skip
+    assert labeller.stored(face=2) == []
+
+
+@in_both_browsers
+@pytest.mark.parametrize(("reaction", "frames"), [(0, 0), (400, 10)])
+def test_holding_a_key_paints_while_it_plays_less_the_reaction_time(labeller, page, reaction, frames):
+    page.locator("#reaction").click()
+    labeller.press("Control+a", *str(reaction), "Enter")
+    expect(page.locator("#reaction")).to_have_value(str(reaction))
+    # The keys are pressed from within the page, so that the frame at each moment is known exactly.
+    page.locator("#labeller").evaluate(
+        """root => {
+          const plan = [[20, "keydown", "s"], [40, "keydown", "n"], [42, "keyup", "s"], [60, "keyup", "n"]];
+          window.at = [];
+          new MutationObserver(() => {
+            if (plan.length && Number(root.dataset.frame) >= plan[0][0]) {
+              const [, type, key] = plan.shift();
+              at.push(Number(root.dataset.frame));
+              document.body.dispatchEvent(new KeyboardEvent(type, {key, code: `Key${key.toUpperCase()}`, bubbles: true}));
+            }
+          }).observe(root, {attributes: true});
+        }"""
+    )
+    labeller.press(" ")
+    page.wait_for_function("at.length === 4")
+    start, roll, _, end = (frame - frames for frame in page.evaluate("at"))
+    assert labeller.stored() == [(start, roll + 1, "speaking"), (roll + 1, end + 1, "silent")]
+
+
+@in_both_browsers
+def test_undo_redo_and_the_place_survive_a_reload(labeller, page):
+    labeller.press("ArrowDown")
+    labeller.mark(10, 19, "s")
+    labeller.mark(15, 34, "n")
+    expect(page).to_have_url(re.compile(f"video={labeller.id}&face=2&frame=34$"))
+    labeller.state("saved")
+    labeller.press("ArrowLeft")
+    page.reload()  # Before the address has caught up.
+    labeller.shows(33)
+    labeller.press("ArrowRight", "Control+z")
+    expect(page).to_have_url(re.compile("frame=34$"))
+    assert labeller.stored(face=2) == [(10, 20, "speaking")]
+    page.goto(f"{labeller.server.url}/label")
+    labeller.shows(34)
+    expect(page.locator("#face")).to_have_text("Person 2")
+    labeller.press("Meta+Shift+z")
+    assert labeller.stored(face=2) == [(10, 15, "speaking"), (15, 35, "silent")]
+
+
+@in_both_browsers
+def test_keys_do_nothing_while_someone_types_and_names_stay_text(labeller, page):
+    name = "sn rx<img src=x onerror=fail()>"
+    labeller.press("f")
+    page.keyboard.type(name)
+    labeller.press("Enter")
+    expect(page.locator(".head.chosen small")).to_have_text(name)
+    assert labeller.stored() == []
+    assert (name,) in query(labeller.server.project, "SELECT name FROM speakers")
+    labeller.press("?")
+    expect(page.locator("#help")).to_contain_text("The rest of this person is silent")
+    labeller.press("r", "Escape")
+    expect(page.locator("#help")).to_be_hidden()
+    assert labeller.stored() == []
+
+
+@in_both_browsers
+def test_the_mouse_creates_snaps_and_chooses(labeller, page):
+    labeller.drag(labeller.on_lane(30 / 300), labeller.on_lane(60 / 300))
+    labeller.drag(labeller.on_lane(120 / 300, row=1), labeller.on_lane(150 / 300, row=1))
+    labeller.press("n")
+    labeller.drag(labeller.on_lane(60 / 300), labeller.on_lane(119 / 300))
+    assert (labeller.stored(), labeller.stored(face=2)) == ([(30, 120, "speaking")], [(120, 150, "silent")])
+    page.mouse.click(*labeller.on_picture(0.75, 0.45))
+    expect(page.locator("#face")).to_have_text("Person 2")
+
+    for _ in range(2):  # A second click on the same segment seeks again.
+        page.mouse.click(*labeller.on_lane(80.5 / 300))
+        labeller.shows(80)
+        labeller.press("Home")
+        labeller.shows(0)
+
+    page.mouse.move(*labeller.on_lane(0.5))
+    page.mouse.wheel(0, -3000)
+    page.wait_for_timeout(200)
+    page.mouse.click(*labeller.on_lane(0.95, row=-1))
+    labeller.shows(153)
+    overview = page.locator("#overview").bounding_box()
+    page.mouse.click(overview["x"] + overview["width"] * 250.5 / 300, overview["y"] + 9)
+    labeller.shows(250)
+
+
+@in_both_browsers
+def test_the_enlarged_mouth_is_of_the_frame_shown(labeller, page):
+    dark = """canvas => {
+      const { data } = canvas.getContext("2d").getImageData(0, canvas.height * 0.42, canvas.width, canvas.height * 0.3);
+      return data.filter((value, i) => i % 4 === 0 && value < 70).length;
+    }"""
+    labeller.press("ArrowDown")
+    for _ in range(4):
+        shares = []
+        for frame in (50, 107):  # Her mouth is shut in the first, and open in the second.
+            labeller.step_to(frame)
+            page.wait_for_timeout(150)
+            shares.append(labeller.evaluate("mouth", dark))
+        assert shares[1] > shares[0] + 200
+
+
+@in_both_browsers
+def test_everything_fits_the_window(labeller, page):
+    assert page.locator("footer #notice").bounding_box()["y"] < 768 - 12
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
+
+
+@in_both_browsers
+def test_stepping_keeps_the_number_the_close_up_and_the_label_on_the_picture(labeller, page):
+    close_ups = set()
+    labeller.step_to(20)
+    for frame in range(21, 31):
+        labeller.press("ArrowRight")
+        labeller.shows(frame)
+        close_ups.add(labeller.evaluate("mouth", "canvas => canvas.toDataURL()"))
+    labeller.press("x")
+    assert labeller.stored() == [(30, 31, "ignore")]
+    assert len(close_ups) > 5
+
+
+@in_both_browsers
 def test_a_name_typed_without_enter_is_not_called_saved_and_outlasts_a_reload(labeller, page):
     labeller.press("f")
     page.keyboard.type("host")

@@ -1,7 +1,6 @@
 """Driving the Label page in a browser."""
 
 import os
-import re
 import shutil
 from contextlib import contextmanager
 
@@ -83,7 +82,9 @@ class Labeller:
         self.name, self.id = name, video_id(self.server.project, name)
         self.page.locator("#search").fill(name)
         self.page.get_by_role("option", name=name, exact=True).dispatch_event("pointerdown")
-        expect(self.page).to_have_url(re.compile(rf"video={self.id}&.*frame=0$"))
+        self.page.wait_for_function(
+            "end => new RegExp(end).test(location.search)", arg=f"video={self.id}&.*frame=0$", polling=30
+        )
         self.shows(0)
         return self
 

@@ -22,8 +22,8 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
             "Video": v.name,
             "Dataset": titles[v.dataset],
             "Duration": _duration(v.duration) if v.frame_count else "",
-            "Faces": len(v.speakers) if v.frame_count else None,
-            "Speaker": "; ".join(name or "" for name in v.speakers.values()).rstrip("; "),
+            "People": len(v.people) if v.frame_count else None,
+            "Speaker": "; ".join(tracks[0].speaker or "" for tracks in v.people).rstrip("; "),
             "Labelled": v.labelled if v.frame_count else None,
             "Status": v.problem or v.state.capitalize(),
         }
@@ -48,9 +48,9 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
             "Video": columns.TextColumn(width=_fitting(rows["Video"])),
             "Status": columns.TextColumn(width=_fitting(rows["Status"])),
             "Duration": columns.TextColumn(width=80),
-            "Faces": columns.NumberColumn(width=60),
+            "People": columns.NumberColumn(width=70),
             "Speaker": columns.TextColumn(
-                help="Double-click to edit. For several faces, give the names in order, with “;” between them."
+                help="Double-click to edit. For several people, give the names in order, with “;” between them."
             ),
             "Labelled": columns.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.01),
         },
@@ -77,18 +77,16 @@ def _rename(project: Project, videos: list[VideoSummary], key: str) -> None:
     edits, refusals = [], []
     for row, cells in st.session_state[key]["edited_rows"].items():
         video, typed = videos[int(row)], cells.get("Speaker") or ""
-        names = [name.strip() for name in typed.split(";")] if len(video.speakers) > 1 else [typed]
-        if len(names) > len(video.speakers):
-            refusals.append(
-                f"{video.name} has {len(video.speakers)} faces, so it cannot take {len(names)} names."
-            )
+        count = len(video.people)
+        names = [name.strip() for name in typed.split(";")] if count > 1 else [typed]
+        if len(names) > count:
+            refusals.append(f"{video.name} has {count} people, so it cannot take {len(names)} names.")
             continue
-        for (track, old), name in zip(
-            video.speakers.items(), names + [""] * len(video.speakers), strict=False
-        ):
-            if name != (old or ""):
+        for (first, *others), name in zip(video.people, names + [""] * count, strict=False):
+            if name != (first.speaker or ""):
+                tracks = {"track": first.id, "others": [track.id for track in others]}
                 edits.append(
-                    {"type": "speaker", "key": uuid4().hex, "video": video.id, "track": track, "name": name}
+                    {"type": "speaker", "key": uuid4().hex, "video": video.id, "name": name} | tracks
                 )
     refusals += [answer["message"] for answer in apply_edits(project, edits) if not answer["saved"]]
     st.session_state["refusals"] = refusals

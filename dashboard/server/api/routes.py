@@ -30,6 +30,7 @@ from db.models import REFERENCE_LAYER, JobState, VideoState
 from db.queries import team
 from db.queries.rows import speaker_names
 from db.queries.search import VideoSearch, names_of_matches
+from vvad.methods.registry import DEFAULT_CONFIDENCE
 
 WEB = Path(__file__).parents[2] / "web"
 
@@ -50,6 +51,10 @@ class _Follow(BaseModel):
 
 class _Suggest(BaseModel):
     source: str
+
+
+class _Accept(_Suggest):
+    confidence: Annotated[float, Field(ge=0, le=1)] = DEFAULT_CONFIDENCE
 
 
 class _Scripts(StaticFiles):
@@ -172,9 +177,10 @@ class _Api:
         return self._jobs.submit("Following a drawn face", wanted)
 
     def accept(self, request: Request, body: object) -> int:
-        source = self._source(request, _Suggest.model_validate(body).source)
+        asked = _Accept.model_validate(body)
+        source = self._source(request, asked.source)
         with named_video(self._project, request) as (_, video):
-            wanted = job_requests.Accept(uuid4().hex, videos=[video.id], source=source)
+            wanted = job_requests.Accept(uuid4().hex, [video.id], source=source, confidence=asked.confidence)
         return self._jobs.submit(f"Accepting suggestions in {video.name}", wanted)
 
     def group(self, request: Request, _body: object) -> int:

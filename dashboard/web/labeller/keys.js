@@ -1,7 +1,7 @@
 // Every key, in one table that also makes the help sheet and serves the buttons.
 
 import { toggleTool } from "./faces.js";
-import { accept, acceptConfident, mark, nudge, restSilent, split, step } from "./labelling.js";
+import { accept, acceptAll, mark, nudge, restSilent, split, step } from "./labelling.js";
 import * as moving from "./moving.js";
 
 /** @import { Brush } from "./brush.js" */
@@ -86,10 +86,11 @@ export const KEYS = {
       "Accept all of this person's suggestions",
       { "Shift+a": once((c) => accept(c.session, true)) },
     ],
+    ["Ctrl+A", "Accept everybody's confident suggestions", { "Ctrl+a": once((c) => acceptAll(c.session)) }],
     [
-      "Ctrl+A",
-      "Accept everybody's confident suggestions",
-      { "Ctrl+a": once((c) => acceptConfident(c.session)) },
+      "Ctrl+Enter",
+      "Accept all of everybody's suggestions",
+      { "Ctrl+Enter": once((c) => acceptAll(c.session, 0)) },
     ],
     ["Ctrl+Z", "Undo (⌘ on a Mac)", { "Ctrl+z": stepping("undo") }],
     [

@@ -98,15 +98,16 @@ export function accept(session, wholeLane) {
   if (walking) player.seek(next[0]);
 }
 
-/** Have the server accept the confident suggestions of the whole video, as one edit. @param {Session} session */
-export function acceptConfident(session) {
+/** Have the server accept suggestions for the whole video, as one edit.
+ * @param {Session} session @param {number} [confidence] The least that they need, in place of the server's default. */
+export function acceptAll(session, confidence) {
   const { suggestions, settings, outbox, labels } = session;
   if (settings.annotator) return;
   if (!suggestions.source) return session.say("Choose where suggestions come from first.", true);
   // The server would not know of edits that still wait, and Undo would reach them in another order.
   if (labels.offline || outbox.overdue)
     return session.say("To accept all, the server must be running.", true);
-  void session.runJob("accept", { source: suggestions.source });
+  void session.runJob("accept", { source: suggestions.source, confidence });
 }
 
 /** Split the segment at the playhead, and select the later part. @param {Session} session */

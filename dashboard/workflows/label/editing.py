@@ -167,7 +167,7 @@ def _on_track(session: Session, video: Video, edit: TrackEdit, author: str, laye
         case Move():
             tracks = _tracks(session, video, edit)
             to = None if edit.to is None else _track(session, video, edit.to)
-            moving = people_edits.move_tracks(session, video, {t.id for t in tracks}, to and to.id)
+            moving = people_edits.move_tracks(session, video, {t.id for t in tracks}, to.id if to else None)
             whose = "to a new person" if to is None else f"to the person of {_title(to)}"
             summary = f"Confirm {_titles(tracks)}" if to in tracks else f"Give {_titles(tracks)} {whose}"
             return summary, dict.fromkeys([*tracks, to or track]), moving
