@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from jupyter_client import KernelManager
 
-from tests.support.clips import numbered
+from tests.support.clips import face_clip, numbered
 from tests.support.main_job import do_main_job
 from tests.support.running import Server
 
@@ -122,5 +122,7 @@ def test_the_main_job_works_from_an_installed_wheel(installed, demo_videos, page
     # The demo keeps what is drawn already, so only the clip that is labelled here is drawn again.
     shutil.copytree(demo_videos, tmp_path / "project/media/demo")
     (tmp_path / "project/media/demo/s2/unlabelled.mp4").unlink()
+    # The conversation is half of the work, and has no part in this job.
+    face_clip(tmp_path / "project/media/demo/conversation.mp4")
     with Server(tmp_path / "project", program=installed) as server:
         do_main_job(page, server)

@@ -203,3 +203,19 @@ def test_the_form_and_run_this_again_both_repeat_the_run_that_is_shown(project, 
     assert next(box for box in page.selectbox if box.label == "Protocol").value == "untrained"
     assert "cannot be repeated" in page.warning[0].value
     assert "Run this again" not in [button.label for button in page.button]
+
+
+def test_a_run_is_called_stale_only_while_the_labels_differ(project, work):
+    def warnings():
+        return [warning.value for warning in compare_page(project)[0].warning]
+
+    evaluate(project, work, ["luminance"], ["s1"], protocol="untrained")
+    ((video, track),) = query(
+        project.root,
+        "SELECT v.id, t.id FROM tracks t JOIN videos v ON v.id = t.video_id WHERE v.name = 's1/clip-1.mp4'",
+    )
+    paint = {"type": "paint", "track": track, "strokes": [(0, 9, "inaudible")]}
+    apply_edits(project, [paint | {"key": "paint", "video": video}])
+    assert warnings() == [r"Labels\, faces or speakers have changed since this run\."]
+    apply_edits(project, [{"type": "undo", "key": "undo", "video": video}])
+    assert warnings() == []

@@ -7,15 +7,17 @@ from playwright.sync_api import expect
 
 from dashboard.colours import LABELS
 from tests.support.labeller import Labeller
+from tests.support.reruns import Reruns
 from tests.support.running import table
 
 
 def do_main_job(page, server):
+    reruns = Reruns(page)
     page.goto(server.url)
     page.get_by_role("button", name="Try the demo").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
-    expect(page.get_by_text("11 of 11 videos · 0.9 min in all · 8 with labels")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("11 of 11 videos · 0.7 min in all · 8 with labels")).to_be_visible(timeout=90_000)
     server.idle()
 
     labeller = Labeller(page, server, "s2/unlabelled.mp4")
@@ -29,7 +31,7 @@ def do_main_job(page, server):
     page.get_by_role("link", name="Compare").click()
     # The wheel would compile this method's kernels afresh.
     page.get_by_role("button", name="Remove Dense trajectories").click()
-    page.wait_for_timeout(1000)
+    reruns.wait()
     page.get_by_role("button", name="Run comparison").click()
     expect(
         page.get_by_text(re.compile("Speaker-independent, 4 folds: 9 videos, 4 speakers, 875 frames"))
