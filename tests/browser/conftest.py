@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.clips import beep, steady, write_clip
 from tests.support.labeller import Labeller, find_chromium, find_firefox, launch
-from tests.support.running import Server, vvad
+from tests.support.running import Server, eventually, vvad
 
 NO_SUGGESTIONS = """if (location.port) localStorage["vvad/source"] ??= '""'"""
 
@@ -149,4 +149,7 @@ def awkward_labeller(browser, awkward_server):
         context.add_init_script(NO_SUGGESTIONS)
         page = context.new_page()
         page.set_viewport_size({"width": 900, "height": 600})  # Without a graphics card, each pixel costs.
-        yield Labeller(page, awkward_server, "constant.mp4")
+        labeller = Labeller(page, awkward_server, "two-rates.mp4", frame=3)
+        # It opens on the frame in its address, though it may not be painted yet.
+        eventually(lambda: labeller.number_on_screen() == 3, 15)
+        yield labeller

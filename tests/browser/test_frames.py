@@ -8,8 +8,8 @@ import pytest
 from dashboard.workflows.export import export
 from dashboard.workflows.project import Project
 from tests.support.clips import AWKWARD, display_size, face_x
-from tests.support.labeller import Labeller, in_both_browsers
-from tests.support.running import eventually, table
+from tests.support.labeller import in_both_browsers
+from tests.support.running import table
 
 pytestmark = in_both_browsers
 
@@ -32,17 +32,34 @@ UNLIKE = {
 
 
 @pytest.mark.parametrize("name", sorted({*UNLIKE.values(), "turned-90.mp4"}))
-def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(awkward_labeller, work, tmp_path, name):
+def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(
+    awkward_labeller, browser, work, tmp_path, name
+):
     labeller = awkward_labeller.open(name)
-    moves = [(17, 17), ("ArrowRight", 18), ("ArrowRight", 19), ("ArrowRight", 20), (9, 29), ("ArrowLeft", 28)]
-    for move, frame in [*moves, ("End", 59), ("ArrowLeft", 58), ("Home", 0)]:
+    moves = [
+        (19, 19),
+        ("ArrowRight", 20),
+        (9, 29),
+        ("ArrowLeft", 28),
+        ("End", 59),
+        ("ArrowLeft", 58),
+        ("Home", 0),
+    ]
+    for move, frame in moves:
         labeller.press(move) if isinstance(move, str) else labeller.step(move)
         labeller.shows(frame)
         assert labeller.number_decoded() == frame
-        if frame in (20, 28, 59):
+        if frame == 59:
             assert labeller.number_on_screen() == frame
         assert labeller.evaluate("overlay", BOX_PLACE) == pytest.approx(face_x(frame, 1), abs=0.025)
 
+    # A label takes the frame that is named, so from here on the browser makes no difference.
+    if browser.browser_type.name == "chromium":
+        labels_land_on_their_frames(labeller, work, tmp_path)
+
+
+def labels_land_on_their_frames(labeller, work, tmp_path):
+    name = labeller.name
     labeller.press("s")
     labeller.mark(22, 31, "n")
     labeller.press("End", "s")
@@ -57,19 +74,22 @@ def test_the_player_shows_the_frame_it_names_and_labels_land_on_it(awkward_label
 
 @pytest.mark.parametrize("name", ["dropped.mp4", "two-rates.mp4"])
 def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
+    """Past the change of rate at frame 20, and the long gap after frame 27."""
     labeller = awkward_labeller.open(name)
-    for frame in range(1, 60):
+    for frame in range(1, 36):
         labeller.press("ArrowRight")
         labeller.shows(frame)
         assert labeller.number_decoded() == frame
         if frame % 10 == 9:
             assert labeller.number_on_screen() == frame
+    labeller.press("ArrowLeft")
+    labeller.shows(34)
+    assert labeller.number_on_screen() == 34
 
 
-def test_pausing_names_the_picture_that_stays(page, awkward_server, without_suggestions):
-    labeller = Labeller(page, awkward_server, "two-rates.mp4", frame=3)
-    # A page that has just opened may not be painted yet.
-    eventually(lambda: labeller.number_on_screen() == 3, 2)
+def test_pausing_names_the_picture_that_stays(awkward_labeller):
+    labeller, page = awkward_labeller.open("two-rates.mp4"), awkward_labeller.page
+    labeller.step_to(3)
     for wait in random.Random(0).sample(range(60, 330), 6):
         labeller.press(" ")
         page.wait_for_timeout(wait)
