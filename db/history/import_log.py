@@ -38,7 +38,7 @@ def placements(session: Session, video: int) -> dict[int, Placement]:
     """Return the placement of each of a video's tracks, in sight or not, by id in the order of their numbers."""
     columns = select(Track.id, Track.person, Track.speaker_id, Track.settled, Track.removed)
     rows = session.execute(columns.where(Track.video_id == video).order_by(Track.number))
-    return {track: Placement(*fields) for track, *fields in rows}
+    return {row[0]: Placement._make(row[1:]) for row in rows}
 
 
 def first_of_group(session: Session, video: int, group: int) -> Track | None:

@@ -6,15 +6,19 @@ import shutil
 
 import pytest
 
+from dashboard.workflows.add.sidecars import Sidecars
 from dashboard.workflows.export import export
 from dashboard.workflows.importing import import_files, standing_imports, undo_import
 from dashboard.workflows.imports.choices import Choices, OpenQuestionsError
 from dashboard.workflows.project import Project
 from db.history.changes import RefusedEditError
-from db.models import Video
+from db.history.operations import add_track
+from db.models import TrackKind, Video
+from db.queries import imported_scores
 from db.queries.lanes import lanes
+from db.queries.rows import get_track, get_video
 from tests.support.editor import Editor
-from tests.support.running import query, vvad
+from tests.support.running import query, video_id, vvad
 from vvad.errors import BadFileError
 
 TALK = "conversation.mp4"
@@ -146,6 +150,27 @@ def test_any_order_of_imports_and_undos_leaves_one_person_as_the_standing_import
         spoken = [(f, lane.kind) for lane in theirs for s in lane.segments for f in range(s.start, s.stop)]
         assert sorted(spoken) == [(f, "off-screen" if 100 <= f < 200 else "face") for f in sorted(said)], step
         assert len(theirs) == 2 + any(100 <= frame < 200 for frame in said), step
+
+
+def test_scores_without_boxes_are_cut_to_each_of_the_persons_tracks(editor, work, tmp_path):
+    (path := tmp_path / "rival.csv").write_text(
+        "frame,score\n" + "".join(f"{n},0.5\n" for n in range(50, 250))
+    )
+    import_files(editor.project, work, [path], Choices(video=TALK, face="person1"))
+    with editor.project.store.read() as session:
+        rows = imported_scores.of_video(session, "rival", editor.video)
+        assert [(row.start, len(row.scores)) for row in rows] == [(50, 50), (200, 50)]
+
+
+def test_the_folder_beside_a_video_names_its_whole_person(editor):
+    clip, project = video_id(editor.project.root, "s1/clip-1.mp4"), editor.project
+    with project.store.write() as session:
+        (face,) = lanes(session, Video.id == clip, layer=project.layer)
+        get_video(session, clip).labels_imported, get_track(session, face.id).speaker_id = False, None
+        add_track(session, clip, TrackKind.OFF_SCREEN, None, removed=False).person = face.person
+    Sidecars(project).adopt(clip)
+    with project.store.read() as session:
+        assert [lane.speaker for lane in lanes(session, Video.id == clip, layer=project.layer)] == ["s1"] * 2
 
 
 def test_json_without_people_keeps_apart_the_faces_that_it_replaces(demo, demo_template, work, tmp_path):

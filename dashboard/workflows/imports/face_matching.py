@@ -206,7 +206,7 @@ class OwnerFinder:
         else:
             person = named[0] if len(named) == 1 else None
         if not off_screen:
-            return person and Owner(people=[person])
+            return Owner(people=[person]) if person else None
         if person and fits_names(tier, person.faces):
             return self._all_of(draft.voice(person))
         return self._all_of(self._off_screen(tier))

@@ -29,7 +29,7 @@ def matches_of(
     people = {
         number: SeenPerson(
             person.present,
-            [lips[f.track] for f in person.faces if f.track in lips and f.kind == TrackKind.FACE],
+            [lips[f.track] for f in person.faces if f.kind == TrackKind.FACE and f.track and f.track in lips],
             person.speaker,
         )
         for number, person in draft.people.items()
