@@ -110,8 +110,9 @@ class Project(foundation.Project):
         paths : path, or list of paths
             Files, or folders or zips of them.
         **choices
-            What `vvad import` takes as options, such as `video="talk.mp4"`, `face=2`, `tiers={"P1": 1}`,
-            `words={"talk": "speaking"}`, `gaps_silent=True` or `existing="replace"`.
+            What `vvad import` takes as options, such as `video="talk.mp4"`, `face=2`, `tiers={"P1": "person1"}`,
+            `words={"talk": "speaking"}`, `gaps_silent=True` or `existing="replace"`. Voices that the lips match to
+            people are only shown, in the error, until you pass `accept_matches=True`.
 
         Returns
         -------

@@ -19,7 +19,6 @@ from dashboard.server.api.uploads import safe_name
 from dashboard.workflows import importing, job_requests
 from dashboard.workflows.importing import FilesToImport, Preview
 from dashboard.workflows.imports.choices import AND, Choices, Question, people_in, person_answer, word_key
-from dashboard.workflows.imports.voice_matching import METHOD
 from dashboard.workflows.jobs import Jobs
 from dashboard.workflows.project import Project
 from db.models import Import
@@ -178,7 +177,10 @@ def _plan(project: Project, jobs: Jobs, paths: list[str], choices: Choices) -> N
     )
     with st.container():  # Always there, so that what follows keeps its place.
         if preview.unscored:
-            request = job_requests.Suggest(preview.unscored[0], METHOD)
+            # The request stays as it is while its videos get their scores, so that it is one job to cancel.
+            if not set(preview.unscored) <= set(st.session_state.get("import-unscored", ())):
+                st.session_state["import-unscored"] = preview.unscored
+            request = job_requests.ScoreLips(st.session_state["import-unscored"])
             computed_by_job(jobs, "Matching voices to lips", request, done=False)
     questions = [question for question in preview.questions if not question.key.startswith("word ")]
     for faces, together in groupby(_in_sight(questions, blamed), lambda question: question.faces):

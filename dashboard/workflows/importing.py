@@ -124,9 +124,10 @@ def score_lips(project: Project, work: Work, videos: Sequence[int]) -> None:
     """Score the lips in these videos, so that voices can be matched to people. One that fails is reported."""
     for video in dict.fromkeys(videos):
         try:
-            suggestions.suggest(project, work, video, METHOD)
+            if not has_lips(project, [video]):
+                suggestions.suggest(project, work, video, METHOD)
         except BadFileError as error:
-            work.note(f"Its voices cannot be matched to people: {error}")
+            work.note(f"Voices cannot be matched to people in {error}")
 
 
 def has_lips(project: Project, videos: Sequence[int]) -> bool:

@@ -19,7 +19,7 @@ from vvad.wording import REFERENCE
 
 JobKind = Literal[
     "add", "demo", "prepare", "open", "sound", "evaluate", "components", "measure", "suggest", "curve", "review",
-    "import", "export", "preview", "follow", "accept", "unaccept", "group",
+    "import", "export", "preview", "follow", "accept", "unaccept", "group", "match",
 ]  # fmt: skip
 
 
@@ -185,6 +185,14 @@ class ImportFiles(JobRequest):
     kind, workflow = "import", "importing:import_files"
     paths: list[str]
     choices: Choices
+
+
+@dataclass(frozen=True)
+class ScoreLips(JobRequest):
+    """Score the lips in these videos, so that an import can match its voices to people."""
+
+    kind, workflow = "match", "importing:score_lips"
+    videos: list[int]
 
 
 @dataclass(frozen=True)
