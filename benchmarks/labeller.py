@@ -39,6 +39,11 @@ PROBES = """video => {
     }
   };
 }"""
+# The last thing that a redraw of the timeline does is to place the playhead.
+LAST_DRAWN = """playhead => Object.defineProperty(playhead, "style", {get() {
+  queueMicrotask(() => { window.drawnLast?.(); window.drawnLast = null; });
+  return Object.getOwnPropertyDescriptor(HTMLElement.prototype, "style").get.call(this);
+}})"""
 DROPPED = """async video => {
   const before = video.getVideoPlaybackQuality();
   await new Promise((resolve) => setTimeout(resolve, 15000));
@@ -114,15 +119,15 @@ def bare_video(page: Page, address: str) -> tuple[list[float], list[int]]:
     return steps, video.evaluate(DROPPED)
 
 
-def measure(folder: Path) -> list[list[object]]:
+def measure(project: Path, name: str) -> list[list[object]]:
     """Return rows on the labeller's opening, keys, dropped frames and memory, and on the bare element."""
     rows: list[list[object]] = []
-    with Server(folder / "project", program=VVAD) as server, chromium() as browser:
+    with Server(project, program=VVAD) as server, chromium() as browser:
         page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
         server.let_in(page.context)
         page.add_init_script('addEventListener("keydown", (event) => window.pressed?.(event), true)')
         process = psutil.Process(server.process.pid)
-        labeller = Labeller(page, server, "hour.mp4", frame=45_000)
+        labeller = Labeller(page, server, name, frame=45_000)
         page.wait_for_timeout(500)
         server.idle(1800)
 
@@ -132,30 +137,25 @@ def measure(folder: Path) -> list[list[object]]:
 
         ready = [page.goto("about:blank") or seconds(open_page) for _ in range(5)]
         rows.append(["page ready, median of 5", f"{np.median(ready):.2f} s", ""])
-        page.wait_for_timeout(1500)
         memory = [process.memory_info().rss / 1e6]
         video = page.locator("#video")
-        video.evaluate(PROBES)
-        # The last thing that a redraw of the timeline does is to place the playhead.
-        page.locator("#playhead").evaluate(
-            """playhead => Object.defineProperty(playhead, "style", {get() {
-              queueMicrotask(() => { window.drawnLast?.(); window.drawnLast = null; });
-              return Object.getOwnPropertyDescriptor(HTMLElement.prototype, "style").get.call(this);
-            }})"""
-        )
-        for view in ("30 s in view", "whole hour in view"):
-            page.evaluate("paints.length = handled.length = steps.length = 0")
+        for view, keys in (("30 s in view", ""), ("whole hour in view", "0")):
+            open_page()
+            page.wait_for_timeout(1500)
+            labeller.press(*keys)
+            video.evaluate(PROBES)
+            page.locator("#playhead").evaluate(LAST_DRAWN)
             for n in range(150):
                 # Every other stroke marks a selection, which commits on the way down; the rest are taps.
-                for key in (*"i" * (n % 2), "sn"[n // 2 % 2], "ArrowRight" if n % 50 < 40 else "ArrowLeft"):
+                for key in (*"i" * (n % 2), "sn"[n // 2 % 2], "ArrowRight" if n % 100 < 55 else "ArrowLeft"):
                     page.keyboard.press(key, delay=60)
                     time.sleep(random.uniform(0.03, 0.06))
-            for title, name in (
+            for title, probe in (
                 ("key to drawn stroke", "handled"),
                 ("key to end of that screen frame", "paints"),
                 ("frame step", "steps"),
             ):
-                median, worst = np.percentile(page.evaluate(name), [50, 95])
+                median, worst = np.percentile(page.evaluate(probe), [50, 95])
                 rows.append([f"{title}, {view}", f"{worst:.1f} ms", f"median {median:.1f} ms"])
             labeller.press(" ")
             page.keyboard.down("s")
@@ -163,7 +163,7 @@ def measure(folder: Path) -> list[list[object]]:
                 [f"dropped frames while painting, {view}", "{} of {}".format(*video.evaluate(DROPPED)), ""]
             )
             page.keyboard.up("s")
-            labeller.press(" ", "0")
+            labeller.press(" ")
         for _ in range(2):
             for _ in range(150):
                 page.mouse.click(*labeller.on_lane(random.random(), row=-1))
@@ -192,7 +192,9 @@ def main(folder: Path) -> None:
     """Print the table, after making the project unless the folder has it."""
     folder.mkdir(exist_ok=True)
     rows = [] if (folder / "project").exists() else prepare(folder)
-    print_table(["what", "result (times: 95th percentile)", ""], rows + measure(folder))
+    print_table(
+        ["what", "result (times: 95th percentile)", ""], rows + measure(folder / "project", "hour.mp4")
+    )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.editor import Editor
-from tests.support.running import eventually
 
 
 @pytest.fixture
@@ -78,16 +77,16 @@ def test_faces_are_moved_by_key_and_by_mouse_and_a_double_press_does_no_more(lab
 
 def test_the_confident_suggestions_and_then_the_rest_are_each_accepted_as_one_step(labeller):
     labeller.mark(0, 9, "x")
-    labeller.suggest_from("lips")
+    labeller.suggest_from("luminance")
     labeller.page.get_by_role("button", name="Accept the confident").dblclick(delay=40)
-    expect(labeller.page.locator("#notice")).to_contain_text("Accepted")
+    expect(labeller.page.locator("#notice")).to_contain_text("for review")
     assert labeller.stored()[0] == (0, 10, "ignore")
     confident = labeller.stored(face=2)
+    assert 0 < sum(stop - start for start, stop, _ in confident) < 300
     labeller.press("Control+Enter")
-    eventually(lambda: sum(stop - start for start, stop, _ in labeller.stored(face=2)) == 300, 15)
     expect(labeller.page.locator("#notice")).to_contain_text("and left none")
+    assert sum(stop - start for start, stop, _ in labeller.stored(face=2)) == 300
     labeller.press("Control+z")
     assert labeller.stored(face=2) == confident
-    assert 0 < sum(stop - start for start, stop, _ in confident) < 300
     labeller.press("Control+z")
     assert [labeller.stored(face) for face in (1, 2, 3, 4)] == [[(0, 10, "ignore")], [], [], []]
