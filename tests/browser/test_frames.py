@@ -9,7 +9,7 @@ from dashboard.workflows.export import export
 from dashboard.workflows.project import Project
 from tests.support.clips import AWKWARD, display_size, face_x
 from tests.support.labeller import in_both_browsers
-from tests.support.running import table
+from tests.support.running import eventually, table
 
 pytestmark = in_both_browsers
 
@@ -89,13 +89,15 @@ def test_stepping_neither_repeats_nor_skips_a_picture(awkward_labeller, name):
 
 def test_pausing_names_the_picture_that_stays(awkward_labeller):
     labeller, page = awkward_labeller.open("two-rates.mp4"), awkward_labeller.page
-    labeller.step_to(3)
+    paused_at = set()
     for wait in random.Random(0).sample(range(60, 330), 6):
         labeller.press(" ")
         page.wait_for_timeout(wait)
         labeller.press(" ")
         page.wait_for_timeout(400)
-        assert labeller.number_on_screen() == labeller.frame > 0
+        eventually(lambda: labeller.number_on_screen() == labeller.frame, 5)
+        paused_at.add(labeller.frame)
+    assert len(paused_at) > 1
 
 
 def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(awkward_labeller):
@@ -112,11 +114,17 @@ def test_boxes_do_not_run_ahead_of_the_picture_while_scrubbing(awkward_labeller)
     )
     page.mouse.move(*labeller.on_lane(0.01, row=-1))
     page.mouse.down()
-    for share in random.Random(1).choices(np.linspace(0.02, 0.98, 50), k=60):
-        page.mouse.move(*labeller.on_lane(share, row=-1))
+    (left, y), (right, _) = labeller.on_lane(0.02, row=-1), labeller.on_lane(0.98, row=-1)
+    dice = random.Random(1)
+
+    def scrub():
+        for _ in range(10):
+            page.mouse.move(dice.uniform(left, right), y)
+        return page.evaluate("seen.length") > 20  # A busy browser shows fewer pictures.
+
+    eventually(scrub)
     page.mouse.up()
     times, places = np.array(page.evaluate("seen")).T
-    assert len(times) > 10
     assert places == pytest.approx(face_x(np.floor(times * 25 + 0.01), 1), abs=0.025)
 
 

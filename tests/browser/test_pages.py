@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.clips import face_clip
 from tests.support.gates import held
+from tests.support.reruns import Reruns
 from tests.support.running import Server, eventually, query, stored_segments
 
 
@@ -12,6 +13,11 @@ from tests.support.running import Server, eventually, query, stored_segments
 def empty(tmp_path):
     with Server(tmp_path / "project") as server:
         yield server
+
+
+@pytest.fixture
+def reruns(page):
+    return Reruns(page)
 
 
 def click_cell(page, row, across, *, twice=False):
@@ -41,7 +47,9 @@ def test_a_page_says_in_its_own_words_that_the_server_is_away(empty, page):
     expect(away).to_be_hidden()
 
 
-def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(empty, page, demo_videos, tmp_path):
+def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(
+    empty, page, reruns, demo_videos, tmp_path
+):
     bad = tmp_path / "[x](www.a.example) $1$ :smile:.mp4".replace(":", "-")
     bad.write_text("not a video")
     page.goto(empty.url)
@@ -56,7 +64,7 @@ def test_uploads_arrive_with_their_labels_and_a_bad_one_is_named_as_text(empty, 
     # The page is drawn again when the job ends, and for a moment shows both drawings.
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
     forget = page.get_by_role("button", name="Forget unreadable files")
-    page.wait_for_timeout(1000)
+    reruns.wait()
     expect(forget).to_have_count(1)
     forget.click()
     expect(page.get_by_text("1 of 1 videos")).to_be_visible()
@@ -82,33 +90,33 @@ def test_adding_can_be_cancelled_and_resumed(empty, page, tmp_path):
     eventually(lambda: query(empty.project, "SELECT DISTINCT state FROM videos") == [("ready",)], 180)
 
 
-def test_searching_filtering_naming_and_opening(server, page):
+def test_searching_filtering_naming_and_opening(server, page, reruns):
     page.goto(server.url)
     page.get_by_text("To label").click()
     expect(page.get_by_text("3 of 11 videos")).to_be_visible()
     page.get_by_placeholder("Search by video").fill("CONV")
     page.keyboard.press("Enter")
     expect(page.get_by_text("1 of 11 videos")).to_be_visible()
-    page.wait_for_timeout(500)
+    reruns.wait()
     click_cell(page, 0, 0.68, twice=True)
     page.locator(".gdg-input").fill("host; guest")
     page.keyboard.press("Enter")
     named = "SELECT t.number, s.name FROM tracks t JOIN speakers s ON s.id = t.speaker_id WHERE s.name LIKE '%st' ORDER BY 1"
     eventually(lambda: query(server.project, named) == [(1, "host"), (2, "guest")])
-    page.wait_for_timeout(1000)
+    reruns.wait()
     click_cell(page, 0, 0.14)
     expect(page).to_have_url(re.compile(r"/label\?video=1"))
     expect(page.locator(".head small")).to_have_text(["host", "guest"])
 
 
-def test_a_click_on_a_page_that_the_server_never_hears_of_is_repeated(empty, page):
+def test_a_click_on_a_page_that_the_server_never_hears_of_is_repeated(empty, page, reruns):
     page.add_init_script(
         """const send = WebSocket.prototype.send;
         WebSocket.prototype.send = function (data) { window.deaf ? (window.deaf = false) : send.call(this, data); }"""
     )
-    with page.expect_response("**/navigation.js"):
-        page.goto(empty.url)
-    page.wait_for_timeout(500)
+    page.goto(empty.url)
+    page.locator("[role=status][hidden]").wait_for(state="attached")  # What repeats clicks comes with it.
+    reruns.wait()
     page.evaluate("window.deaf = true")
     page.get_by_role("link", name="Team").click()
     expect(page.get_by_label("Annotator's name")).to_be_visible()
