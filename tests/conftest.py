@@ -48,12 +48,25 @@ def pytest_configure():
     cv2.setNumThreads(1)
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """One process starts with a file that needs no demo, where it would only wait for the other to prepare that."""
+    items.sort(key=lambda item: item.path.name != "test_frames.py")
+
+
 def pytest_collection_finish():
     """Python need not look for cycles among the libraries' objects again and again."""
     streamlit_costs.pay_once()
     streamlit.config.set_option("runner.postScriptGC", False)
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def frozen_survivors():
+    """Garbage is collected after each command, and that need not go through what earlier files have loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

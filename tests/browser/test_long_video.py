@@ -1,4 +1,5 @@
 import struct
+from fractions import Fraction
 
 import psutil
 from playwright.sync_api import expect
@@ -8,8 +9,8 @@ from tests.support.gates import held
 from tests.support.labeller import Labeller
 from tests.support.running import Server, eventually, query
 
-RATE = 1
-FRAMES = 600 * RATE
+RATE = Fraction(1, 2)
+FRAMES = int(600 * RATE)
 PADDING = 400 << 20
 
 
@@ -50,16 +51,16 @@ def test_a_large_ten_minute_upload_is_labelled_while_it_is_prepared_and_stays_ou
 
         with held(server.project / "media/uploads/long.mp4", from_chunk=2):
             page.locator("input[type=file]").set_input_files(path)
-            watched(lambda: query(server.project, "SELECT 1 FROM videos WHERE frame_count > 20"))
+            watched(lambda: query(server.project, "SELECT 1 FROM videos WHERE frame_count > 10"))
             labeller = Labeller(page, server, "long.mp4")
-            labeller.mark(10, 19, "s")
-            assert labeller.stored() == [(10, 20, "speaking")]
+            labeller.mark(5, 9, "s")
+            assert labeller.stored() == [(5, 10, "speaking")]
             assert query(server.project, "SELECT state FROM videos") == [("preparing",)]
         watched(lambda: page.locator("#time").inner_text().endswith("10:00.00"))
-        labeller.shows(19)
+        labeller.shows(9)
         labeller.press("End", "s")
         labeller.shows(FRAMES - 1)
         assert labeller.number_on_screen() == FRAMES - 1
-        assert labeller.stored() == [(10, 20, "speaking"), (FRAMES - 1, FRAMES, "speaking")]
+        assert labeller.stored() == [(5, 10, "speaking"), (FRAMES - 1, FRAMES, "speaking")]
         assert query(server.project, "SELECT count(*) FROM tracks") == [(1,)]
         assert max(sizes) - sizes[0] < PADDING / 3

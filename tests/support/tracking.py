@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +18,12 @@ from vvad.video.pictures import Picture
 
 
 def scene(*people, wall=0):
-    image = backdrop(480, 270, wall)
+    return _drawn(people, wall).copy()
+
+
+@lru_cache(320)  # Each detector is shown the same scenes.
+def _drawn(people, wall):
+    image = scene(wall=wall) if people else backdrop(480, 270, wall)
     for person, x, *rest in people:
         draw_person(image, PEOPLE[person], Pose(x, 120, 100, *rest))
     return image
