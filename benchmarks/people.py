@@ -29,7 +29,7 @@ STAND_IN = YUNET.with_name("face_embedder_stand_in.onnx")
 
 # The constants of the grouping were chosen on the first speakers and seeds, and the figures come from the second.
 _TUNING = (("s1", "s11", "s14", "s17", "s23", "s25", "s28", "s33", "s5"), (1, 2))
-_HELD_OUT = (("s15", "s2", "s24", "s27", "s29", "s4", "s6", "s8"), (11, 12, 13))
+_HELD_OUT = (("s15", "s2", "s24", "s27", "s29", "s4", "s6", "s8"), (11, 12, 13, 14, 15))
 _COLLAR_SECONDS = 0.25
 
 
@@ -105,11 +105,11 @@ def scale_rows() -> Iterator[list[object]]:
     for count in (425, 850, 1700, 3400):
         palettes, embeddings = (
             random.normal(size=(40, size))[np.arange(count) % 40] + random.normal(0, 0.3, (count, size))
-            for size in (1568, 128)
+            for size in (1176, 128)
         )
         portrayals = {
-            track: Portrayal(1, *((v / np.linalg.norm(v)).astype(np.float32) for v in vectors))
-            for track, vectors in enumerate(zip(palettes, embeddings, strict=True))
+            track: Portrayal(1, palette / np.linalg.norm(palette), embedding / np.linalg.norm(embedding), 1)
+            for track, (palette, embedding) in enumerate(zip(palettes, embeddings, strict=True))
         }
         tracks = {track: [Span(track // 2 * 50, np.ones((50, 4), np.float32))] for track in portrayals}
         began = time.process_time()

@@ -36,7 +36,7 @@ def portray(project, file, *axes, tag="model"):
     video = video_id(project.root, file)
     present = {lane.id: lane.present for lane in lanes_of(project, video)}
     portrayals = {
-        track: Portrayal(1, AXES[0], AXES[axis]) for track, axis in zip(present, axes, strict=False)
+        track: Portrayal(1, AXES[0], AXES[axis], 1) for track, axis in zip(present, axes, strict=False)
     }
     save_portrayals(portrayal_file(project.cache_of(video), tag), present, portrayals)
     return video

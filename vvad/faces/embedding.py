@@ -1,5 +1,6 @@
 """The face embedder SFace (Zhong and others), or any network with its input and output, run by OpenCV."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,17 @@ from vvad.video.pictures import Image, Picture
 _SIDE = 112
 _TEMPLATE = np.array([38.29 + 51.70j, 73.53 + 51.50j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.20j])
 """Where such networks expect the eyes, the nose and the mouth's corners, as x + iy."""
+_MISFITS, _FRONTALITIES = (0.25, 0.5), (1, 0.02)
+"""A face turns to its profile as the sine of the angle between its landmarks and the template's grows like this."""
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedFace:
+    """A face in BGR, with its eyes, nose and mouth where the network expects them."""
+
+    image: Image
+    frontality: float
+    """From nearly 0 for a profile, whose embedding says little of who it is, to 1."""
 
 
 class Embedder:
@@ -33,13 +45,13 @@ class Embedder:
             raise BadFileError(model, "not a face embedder such as SFace")
 
     def embed(self, face: Image) -> NDArray[np.float32]:
-        """Return a vector of length 1 for what `aligned_face` gave."""
+        """Return a vector of length 1 for the image of an `AlignedFace`."""
         vector = self._network.feature(face).ravel()
         return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9), np.float32)
 
 
-def aligned_face(picture: Picture, sighting: Sighting) -> Image | None:
-    """Cut out the face in BGR, with its eyes, nose and mouth where the network expects them, if they are found."""
+def aligned_face(picture: Picture, sighting: Sighting) -> AlignedFace | None:
+    """Cut out the face for the network, if its eyes, nose and mouth are found."""
     if sighting.landmarks is None:
         points = load_finder().find(picture, sighting.box)
     else:
@@ -53,4 +65,6 @@ def aligned_face(picture: Picture, sighting: Sighting) -> Image | None:
     pose = complex(np.vdot(centred, _TEMPLATE) / np.vdot(centred, centred))
     shift = _TEMPLATE.mean() - pose * points.mean()
     warp = np.array([[pose.real, -pose.imag, shift.real], [pose.imag, pose.real, shift.imag]])
-    return np.asarray(cv2.warpAffine(picture.bgr_patch(window.box, window.size), warp, (_SIDE, _SIDE)))
+    image = cv2.warpAffine(picture.bgr_patch(window.box, window.size), warp, (_SIDE, _SIDE))
+    misfit = np.linalg.norm(pose * points + shift - _TEMPLATE) / np.linalg.norm(_TEMPLATE - _TEMPLATE.mean())
+    return AlignedFace(np.asarray(image), float(np.interp(misfit, _MISFITS, _FRONTALITIES)))

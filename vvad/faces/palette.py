@@ -12,13 +12,16 @@ _SIZE = (32, 50)
 _FACE = np.s_[12:28, 10:22]
 _HAIR = np.s_[6:12, 9:23]
 _CLOTHES = np.s_[35:48, 2:30]
-_TEMPLES = np.s_[12:32, np.r_[5:9, 23:27]]
+_SHARES = ((_FACE, 0.2), (_HAIR, 0.4), (_CLOTHES, 0.4))
 
 _NOISE_LEVELS = 8
 """Added to each channel, since the ratios of darker levels are noise."""
 # From the logarithms of blue, green and red to lightness, redness and blueness, and then to the bins of each.
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1, 1], [1, -1, 0]], np.float32)
 _BIN_WIDTHS = np.array([0.22, 0.15, 0.15], np.float32)
+_USUAL_TINT = np.array([-0.2, -0.08, 0.28], np.float32)
+_LIGHT_SHARE = 0.5
+"""Of a face's departure from the usual tint, so much is put down to the light and taken out of the whole bust."""
 _BINS = (8, 7, 7)
 _BIN_OF_GREY = np.array([5.5, 1.8, 3.7], np.float32)
 
@@ -29,14 +32,16 @@ def bust(picture: Picture, box: Boxes) -> Image:
 
 
 def palette_of(bust: Image) -> NDArray[np.float32]:
-    """Return the square roots of colour histograms of face, hair, clothes and temples, as a vector of length 1.
+    """Return the square roots of colour histograms of face, hair and clothes, as a vector of length 1.
 
-    The product of two palettes is then the mean Bhattacharyya coefficient of their histograms.
+    The product of two palettes is then a weighted mean Bhattacharyya coefficient of their histograms.
     """
     levels = np.log(bust.astype(np.float32) + _NOISE_LEVELS)
-    positions = (levels - np.median(levels[_FACE].mean(axis=-1))) @ _OPPONENTS.T / _BIN_WIDTHS + _BIN_OF_GREY
-    regions = [_histogram(positions[region].reshape(-1, 3)) for region in (_FACE, _HAIR, _CLOTHES, _TEMPLES)]
-    return np.sqrt(np.concatenate(regions) / len(regions), dtype=np.float32)
+    skin = np.median(levels[_FACE].reshape(-1, 3), axis=0)
+    light = np.median(levels[_FACE].mean(axis=-1)) + _LIGHT_SHARE * (skin - skin.mean() - _USUAL_TINT)
+    positions = (levels - light) @ _OPPONENTS.T / _BIN_WIDTHS + _BIN_OF_GREY
+    regions = [share * _histogram(positions[region].reshape(-1, 3)) for region, share in _SHARES]
+    return np.sqrt(np.concatenate(regions), dtype=np.float32)
 
 
 def _histogram(positions: NDArray[np.floating]) -> NDArray[np.float32]:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vvad.faces.detector import Sighting
-from vvad.faces.embedding import Embedder, aligned_face
+from vvad.faces.embedding import AlignedFace, Embedder, aligned_face
 from vvad.faces.palette import bust, palette_of
 from vvad.video.pictures import Image, Picture
 
 _LONG_TRACKLET = 8
-"""Of this many portraits or more, three are measured, and of fewer two. An embedding costs as much as three frames."""
+"""Of this many portraits or more, three are embedded, and of fewer two. An embedding costs as much as three frames."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Portrait:
     """A face in one frame, cut out for its palette and, if there is an embedder, for that."""
 
     bust: Image
-    aligned: Image | None
+    aligned: AlignedFace | None
 
     @classmethod
     def of(cls, picture: Picture, sighting: Sighting, *, align: bool) -> Portrait | None:
@@ -31,25 +31,36 @@ class Portrait:
 
 @dataclass(frozen=True, eq=False)
 class Portrayal:
-    """Sums of vectors of length 1 over some portraits of a face. Adding two gives the portrayal of all of them."""
+    """Sums over some portraits of a face. Adding two gives the portrayal of all of them."""
 
     portraits: int
+    """How many were chosen for the embedder."""
     palette: NDArray[np.float32]
+    """The mean of every portrait's, since a palette costs little, times `portraits`."""
     embedding: NDArray[np.float32]
-    """Empty without an embedder."""
+    """Of vectors that are as long as their faces are frontal. It is empty without an embedder."""
+    frontality: float
 
     @classmethod
     def of(cls, portraits: Sequence[Portrait], embedder: Embedder | None) -> Portrayal:
-        """Measure a few of these portraits, evenly spread."""
+        """Measure these portraits' colours, and embed a few of them, evenly spread."""
         count = min(len(portraits), 3 if len(portraits) >= _LONG_TRACKLET else 2)
-        chosen = [portraits[(2 * n + 1) * len(portraits) // (2 * count)] for n in range(count)]
-        embeddings = [embedder.embed(p.aligned) if embedder and p.aligned is not None else () for p in chosen]
-        palettes = [palette_of(portrait.bust) for portrait in chosen]
-        return cls(count, np.sum(palettes, axis=0), np.sum(embeddings, axis=0, dtype=np.float32))
+        chosen = (portraits[(2 * n + 1) * len(portraits) // (2 * count)] for n in range(count))
+        faces = [portrait.aligned for portrait in chosen if portrait.aligned]
+        embeddings = [face.frontality * embedder.embed(face.image) for face in faces] if embedder else [()]
+        return cls(
+            count,
+            count * np.mean([palette_of(portrait.bust) for portrait in portraits], axis=0),
+            np.sum(embeddings, axis=0, dtype=np.float32),
+            sum(face.frontality for face in faces),
+        )
 
     def __add__(self, other: Portrayal) -> Portrayal:
         return Portrayal(
-            self.portraits + other.portraits, self.palette + other.palette, self.embedding + other.embedding
+            self.portraits + other.portraits,
+            self.palette + other.palette,
+            self.embedding + other.embedding,
+            self.frontality + other.frontality,
         )
 
 

@@ -94,7 +94,8 @@ def _saved_end(saved: Mapping[str, NDArray[Any]], name: str) -> End | None:
 def _saved_portrayal(saved: Mapping[str, NDArray[Any]], n: int) -> Portrayal | None:
     if f"portraits_{n}" not in saved:
         return None
-    return Portrayal(int(saved[f"portraits_{n}"]), saved[f"palette_{n}"], saved[f"embedding_{n}"])
+    portraits, frontality = int(saved[f"portraits_{n}"]), float(saved[f"frontality_{n}"])
+    return Portrayal(portraits, saved[f"palette_{n}"], saved[f"embedding_{n}"], frontality)
 
 
 def scan_chunk(

@@ -1,7 +1,8 @@
 """How unlike two sets of tracks are, on a scale that the video's own faces give.
 
-Embedders differ in their distances, so none is fixed here. Portraits of one track show how far one person is from
-themselves, and tracks that are in view together show how far apart two people are.
+Embedders differ in their distances, so none is fixed here. Tracks that are in view together show how far apart two
+people are, and the portraits of one track how much one person's colours vary. A set is known by the direction of its
+mean, in which its tracks' poses and lights partly cancel out.
 """
 
 from collections.abc import Sequence
@@ -14,11 +15,11 @@ from numpy.typing import NDArray
 from vvad.faces.portrayal import Portrayal
 
 Vectors = NDArray[np.float32]
-"""Shape (tracks or people, values): the mean of each one's palettes, followed by the mean of its embeddings."""
+"""Shape (tracks or people, values): each one's mean palette and embedding, and its mean frontality and squared one."""
 
 # The share of the way from one person's distance to that of two people at which tracks are no longer joined.
-_PALETTE_REACH = 0.28
-_EMBEDDING_REACH = 0.55
+_PALETTE_REACH = 0.23
+_EMBEDDING_REACH = 0.65
 # How far apart two people are, unless the video shows less. Unrelated embeddings are at right angles.
 _PALETTE_STRANGERS = 0.5
 UNRELATED_EMBEDDINGS = 1.0
@@ -26,17 +27,20 @@ UNRELATED_EMBEDDINGS = 1.0
 _PALETTE_WEIGHT = 0.25
 _MOST_PALETTE_DISTANCE = 1.6
 """Beside an embedder, colours count for no more than this, since people change their clothes and their light."""
+_TINY = 1e-6
 
 
 @dataclass(frozen=True)
 class _Cue:
-    """Some columns of the vectors, and the mean cosine distance in them up to which tracks are one person."""
+    """Some columns of the vectors, and the cosine distance in them up to which tracks are one person."""
 
     columns: slice
     limit: float
 
     def distances(self, a: Vectors, b: Vectors) -> NDArray[np.float32]:
-        return np.asarray(np.maximum(1 - a[:, self.columns] @ b[:, self.columns].T, 0) / self.limit)
+        return np.asarray(
+            np.maximum(1 - _unit(a[:, self.columns]) @ _unit(b[:, self.columns]).T, 0) / self.limit
+        )
 
 
 class Yardstick:
@@ -44,15 +48,15 @@ class Yardstick:
 
     def __init__(self, portrayals: Sequence[Portrayal], strangers: Sequence[tuple[int, int]]) -> None:
         """`strangers` are the positions of pairs of tracks that are known to be two people."""
-        self._portraits = np.array([portrayal.portraits for portrayal in portrayals])
         self._strangers = strangers
-        self.vectors: Vectors = np.array(
-            [np.concatenate([p.palette, p.embedding]) / p.portraits for p in portrayals], np.float32
-        )
+        self.vectors: Vectors = np.array([_vector(portrayal) for portrayal in portrayals], np.float32)
         split, embedded = len(portrayals[0].palette), len(portrayals[0].embedding)
-        self._palette = self._cue(slice(split), _PALETTE_STRANGERS, _PALETTE_REACH)
+        # The more a track's palettes differ, the shorter is their mean.
+        palettes = self.vectors[[portrayal.portraits > 1 for portrayal in portrayals], :split]
+        spread = float(np.median(1 - np.vecdot(palettes, palettes))) if len(palettes) else 0
+        self._palette = self._cue(slice(split), spread, _PALETTE_STRANGERS, _PALETTE_REACH)
         self._embedding = (
-            self._cue(slice(split, None), UNRELATED_EMBEDDINGS, _EMBEDDING_REACH) if embedded else None
+            self._cue(slice(split, -2), 0, UNRELATED_EMBEDDINGS, _EMBEDDING_REACH) if embedded else None
         )
 
     def distances(self, a: Vectors, b: Vectors) -> NDArray[np.float32]:
@@ -60,18 +64,34 @@ class Yardstick:
         colours = self._palette.distances(a, b)
         if self._embedding is None:
             return colours
-        colours = np.minimum(colours, _MOST_PALETTE_DISTANCE)
-        return _PALETTE_WEIGHT * colours + (1 - _PALETTE_WEIGHT) * self._embedding.distances(a, b)
+        both = _PALETTE_WEIGHT * np.minimum(colours, _MOST_PALETTE_DISTANCE)
+        both += (1 - _PALETTE_WEIGHT) * self._embedding.distances(a, b)
+        # To an embedder, any two profiles are alike, and a profile is often unlike its own full face. So a likeness
+        # counts if either face is frontal, and an unlikeness if both are. Otherwise the colours decide.
+        one, other = _frontality(a)[:, None], _frontality(b)
+        trust = np.where(both < colours, np.maximum(one, other), np.minimum(one, other))
+        return np.asarray(trust * both + (1 - trust) * colours)
 
-    def _cue(self, columns: slice, usual_strangers: float, reach: float) -> _Cue:
-        vectors, several = self.vectors[:, columns], self._portraits > 1
-        # The mean distance among n vectors of length 1 follows from the length of their mean.
-        counts = self._portraits[several]
-        within = (1 - np.vecdot(vectors, vectors)[several]) * counts / (counts - 1)
-        between = [np.array([usual_strangers])]
+    def _cue(self, columns: slice, spread: float, usual_strangers: float, reach: float) -> _Cue:
+        vectors, between = _unit(self.vectors[:, columns]), [np.array([usual_strangers])]
         for pairs in batched(self._strangers, 1000, strict=False):
             first, second = np.transpose(pairs)
             between.append(1 - np.vecdot(vectors[first], vectors[second]))
         two_people = min(float(np.median(np.concatenate(between))), usual_strangers)
-        one_person = min(float(np.median(within)), two_people / 2) if len(within) else 0
-        return _Cue(columns, max(one_person + reach * (two_people - one_person), 1e-6))
+        one_person = min(spread, two_people / 2)
+        return _Cue(columns, max(one_person + reach * (two_people - one_person), _TINY))
+
+
+def _vector(portrayal: Portrayal) -> NDArray[np.floating]:
+    frontality = portrayal.frontality / portrayal.portraits
+    means = np.concatenate([portrayal.palette, portrayal.embedding]) / portrayal.portraits
+    return np.concatenate([means, [frontality, frontality**2]])
+
+
+def _frontality(vectors: Vectors) -> NDArray[np.float32]:
+    """Return how frontal each row's tracks are, each weighted as it is in the embedding."""
+    return np.clip(vectors[:, -1] / np.maximum(vectors[:, -2], _TINY), 0, 1)
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), _TINY))

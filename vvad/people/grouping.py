@@ -111,6 +111,12 @@ class _Clustering:
         self._yardstick = Yardstick([portrayals[track] for track in portrayed], strangers)
 
     def merge(self, groups: list[Group]) -> list[Group]:
+        """Join groups until none are left to join. Joined ones are seen more clearly, and may draw in more."""
+        while len(merged := self._merge_once(groups)) < len(groups):
+            groups = merged
+        return groups
+
+    def _merge_once(self, groups: list[Group]) -> list[Group]:
         """Join the groups whose average distance is under 1, nearest first."""
         if len(groups) == 1:
             return groups

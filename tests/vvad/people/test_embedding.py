@@ -17,7 +17,7 @@ def test_a_face_is_aligned_as_opencv_aligns_it_and_known_again(shared, face_mode
             image = next(file.decode(video=0)).to_ndarray(format="bgr24")
         picture = Picture.from_bgr(image)
         sighting = detector.confirm(picture, detector.search(picture, thorough=False)[0])
-        ours.append(load_embedder(stand_in).embed(aligned_face(picture, sighting)))
+        ours.append(load_embedder(stand_in).embed(aligned_face(picture, sighting).image))
         vector = theirs.feature(theirs.alignCrop(image, yunet.detect(image)[1][0])).ravel()
         expected.append(vector / np.linalg.norm(vector))
     assert np.vecdot(ours, expected).min() > 0.85

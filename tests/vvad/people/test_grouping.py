@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import cv2
@@ -30,7 +31,7 @@ def cast(faces, clothes=None, *, noise=0.03, likeness=0):
 
     return {
         track: Portrayal(
-            3, measured(dress, 0.01), np.zeros(0) if face is None else measured(face, noise, likeness)
+            3, measured(dress, 0.01), np.zeros(0) if face is None else measured(face, noise, likeness), 3
         )
         for track, (face, dress) in enumerate(zip(faces, clothes or faces, strict=True), 1)
     }
@@ -56,6 +57,16 @@ def test_colours_alone_serve_without_an_embedder():
 
 def test_the_face_outweighs_the_clothes():
     assert people(range(4), cast([0, 0, 1, 2], [0, 1, 2, 2])) == [1, 1, 2, 3]
+
+
+def test_profiles_are_judged_by_their_colours_unless_a_full_face_is_like_them():
+    def turned(portrayals, *tracks):
+        return portrayals | {
+            t: replace(portrayals[t], embedding=portrayals[t].embedding / 50, frontality=0.06) for t in tracks
+        }
+
+    assert people(range(4), turned(cast([0, 1, 9, 9], [0, 1, 0, 1]), 3, 4)) == [1, 2, 1, 2]
+    assert people(range(2), turned(cast([0, 0], [0, 1]), 2)) == [1, 1]
 
 
 @pytest.mark.parametrize("likeness", [0, 1, 4])
