@@ -1,6 +1,6 @@
 """Reading tracks with their boxes and labels."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -34,7 +34,7 @@ class Lane:
     person: int
     """The number of its person in the video. All of one person's tracks have the same `speaker`."""
     confidence: float | None
-    """How well it fits that person, from 0 to 1, or None if grouping did not put it there."""
+    """How well it fits that person, from 0 to 1, or None unless grouping joined it to other tracks."""
 
 
 def lanes(
@@ -60,6 +60,7 @@ def lanes(
     for _, rows_of_video in groupby(tracks, lambda track: track.video_id):
         of_video = list(rows_of_video)
         people = number_people({t.id: _membership(t, present[t.id]) for t in of_video})
+        sizes = Counter(t.person for t in of_video)
         found += [
             Lane(
                 t.id,
@@ -72,7 +73,7 @@ def lanes(
                 segments[t.id],
                 t.split_from,
                 people[t.id],
-                None if t.settled else t.confidence,
+                None if t.settled or sizes[t.person] == 1 else t.confidence,
             )
             for t in of_video
         ]

@@ -88,9 +88,11 @@ export function attachControls(root, session, brush) {
     const { state, text } = session.typing
       ? { state: "saving", text: "Enter saves the name" }
       : saveState(outbox, labels.failure);
-    part("saved").dataset.state = state;
-    part("saved").title = text;
-    write(part("saved"), text);
+    for (const readout of [part("saved"), part("people-saved")]) {
+      readout.dataset.state = state;
+      readout.title = text;
+      write(readout, text);
+    }
   }
 
   function showFrame() {

@@ -58,7 +58,7 @@ export function step(session, type) {
   const shows = next?.[type] && !preview.blind;
   if (!next && !offline) return session.say(`Nothing to ${type}.`);
   // A press that shows nothing gets repeated, so it must not wait for the server.
-  if (!shows && (offline || session.outbox.overdue))
+  if (!shows && session.cutOff)
     return session.say(`Nothing was changed. To ${type} more, the server must be running.`, true);
   session.edit({ type, target: next.key });
   session.say(
@@ -101,12 +101,11 @@ export function accept(session, wholeLane) {
 /** Have the server accept suggestions for the whole video, as one edit.
  * @param {Session} session @param {number} [confidence] The least that they need, in place of the server's default. */
 export function acceptAll(session, confidence) {
-  const { suggestions, settings, outbox, labels } = session;
+  const { suggestions, settings } = session;
   if (settings.annotator) return;
   if (!suggestions.source) return session.say("Choose where suggestions come from first.", true);
   // The server would not know of edits that still wait, and Undo would reach them in another order.
-  if (labels.offline || outbox.overdue)
-    return session.say("To accept all, the server must be running.", true);
+  if (session.cutOff) return session.say("To accept all, the server must be running.", true);
   void session.runJob("accept", { source: suggestions.source, confidence });
 }
 

@@ -113,6 +113,12 @@ export class PeopleView {
   /** @param {Track[]} tracks @param {{type: "move", to: number | null} | {type: "remove"}} intent */
   #edit(tracks, intent) {
     if (!tracks.length) return this.session.say("First pick some pictures.", true);
+    // Only the server can show the result, and a press that shows nothing gets repeated.
+    if (this.session.cutOff)
+      return this.session.say(
+        "Nothing was changed. To move or remove faces, the server must be running.",
+        true,
+      );
     this.#acted = performance.now();
     this.picked.clear();
     this.session.edit({ ...intent, ...onTracks(tracks) });

@@ -102,7 +102,7 @@ export class PersonRow {
       const picture = this.#pictures.get(track.id) ?? this.#picture(track);
       this.#pictures.set(track.id, picture);
       picture.title = `Face ${track.number}, at ${timeText(edge(track.present[0][0]), 0)}`;
-      picture.classList.toggle("doubtful", faces.length > 1 && doubt(track) < DOUBTFUL);
+      picture.classList.toggle("doubtful", doubt(track) < DOUBTFUL);
       return picture;
     });
     this.cells = [title, ...cells];

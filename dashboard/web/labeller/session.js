@@ -98,6 +98,11 @@ export class Session extends EventTarget {
     return this.#loaded !== "";
   }
 
+  /** Say whether an edit would have to wait for the server. */
+  get cutOff() {
+    return this.labels.offline || this.outbox.overdue;
+  }
+
   /** Return the lanes on offer. An off-screen one shows once it has a use. */
   get lanes() {
     return this.labels.lanes.filter(
