@@ -1,6 +1,7 @@
 """The face embedder SFace (Zhong and others), or any network with its input and output, run by OpenCV."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -16,8 +17,13 @@ from vvad.video.pictures import Image, Picture
 _SIDE = 112
 _TEMPLATE = np.array([38.29 + 51.70j, 73.53 + 51.50j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.20j])
 """Where such networks expect the eyes, the nose and the mouth's corners, as x + iy."""
-_MISFITS, _FRONTALITIES = (0.25, 0.5), (1, 0.02)
-"""A face turns to its profile as the sine of the angle between its landmarks and the template's grows like this."""
+_FEATURES = np.s_[36:104, 28:84]
+"""From the brows to the chin."""
+
+# Clarity falls from 1 to nearly nothing over these ranges, in which strangers come to look alike to an embedder.
+_MISFITS = (0.25, 0.5)
+_DETAILS = (1.0, 3.0)
+_LEAST_CLARITY = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +31,16 @@ class AlignedFace:
     """A face in BGR, with its eyes, nose and mouth where the network expects them."""
 
     image: Image
-    frontality: float
-    """From nearly 0 for a profile, whose embedding says little of who it is, to 1."""
+    misfit: float
+    """How far its landmarks stay from those places, against their spread. It grows as the face turns away."""
+
+    @cached_property
+    def clarity(self) -> float:
+        """Return how much its embedding says of who it is: nearly 0 for a profile or a dark blur, and at most 1."""
+        gray = cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+        detail = (cv2.GaussianBlur(gray, (0, 0), 1) - cv2.GaussianBlur(gray, (0, 0), 3))[_FEATURES].std()
+        clarity = np.interp(self.misfit, _MISFITS, (1, 0)) * np.interp(detail, _DETAILS, (0, 1))
+        return max(float(clarity), _LEAST_CLARITY)
 
 
 class Embedder:
@@ -67,4 +81,4 @@ def aligned_face(picture: Picture, sighting: Sighting) -> AlignedFace | None:
     warp = np.array([[pose.real, -pose.imag, shift.real], [pose.imag, pose.real, shift.imag]])
     image = cv2.warpAffine(picture.bgr_patch(window.box, window.size), warp, (_SIDE, _SIDE))
     misfit = np.linalg.norm(pose * points + shift - _TEMPLATE) / np.linalg.norm(_TEMPLATE - _TEMPLATE.mean())
-    return AlignedFace(np.asarray(image), float(np.interp(misfit, _MISFITS, _FRONTALITIES)))
+    return AlignedFace(np.asarray(image), float(misfit))

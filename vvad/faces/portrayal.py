@@ -38,8 +38,8 @@ class Portrayal:
     palette: NDArray[np.float32]
     """The mean of every portrait's, since a palette costs little, times `portraits`."""
     embedding: NDArray[np.float32]
-    """Of vectors that are as long as their faces are frontal. It is empty without an embedder."""
-    frontality: float
+    """Of vectors that are as long as their faces are clear. It is empty without an embedder."""
+    clarity: float
 
     @classmethod
     def of(cls, portraits: Sequence[Portrait], embedder: Embedder | None) -> Portrayal:
@@ -47,12 +47,12 @@ class Portrayal:
         count = min(len(portraits), 3 if len(portraits) >= _LONG_TRACKLET else 2)
         chosen = (portraits[(2 * n + 1) * len(portraits) // (2 * count)] for n in range(count))
         faces = [portrait.aligned for portrait in chosen if portrait.aligned]
-        embeddings = [face.frontality * embedder.embed(face.image) for face in faces] if embedder else [()]
+        embeddings = [face.clarity * embedder.embed(face.image) for face in faces] if embedder else [()]
         return cls(
             count,
             count * np.mean([palette_of(portrait.bust) for portrait in portraits], axis=0),
             np.sum(embeddings, axis=0, dtype=np.float32),
-            sum(face.frontality for face in faces),
+            sum(face.clarity for face in faces),
         )
 
     def __add__(self, other: Portrayal) -> Portrayal:
@@ -60,7 +60,7 @@ class Portrayal:
             self.portraits + other.portraits,
             self.palette + other.palette,
             self.embedding + other.embedding,
-            self.frontality + other.frontality,
+            self.clarity + other.clarity,
         )
 
 

@@ -35,7 +35,7 @@ def save_portrayals(path: Path, tracks: Presence, portrayals: Mapping[int, Portr
             tracks=np.array(portrayed, np.int64),
             portraits=np.array([portrayals[track].portraits for track in portrayed], np.int64),
             palettes=np.array([portrayals[track].palette for track in portrayed], np.float32),
-            frontalities=np.array([portrayals[track].frontality for track in portrayed], np.float64),
+            clarities=np.array([portrayals[track].clarity for track in portrayed], np.float64),
             embeddings=np.array([portrayals[track].embedding for track in portrayed], np.float32),
         )
 
@@ -48,10 +48,8 @@ def load_portrayals(path: Path, tracks: Presence) -> dict[int, Portrayal | None]
     try:
         with path.open("rb") as file, np.load(file) as saved:
             extents = set(map(tuple, saved["extents"].tolist()))
-            portraits, frontalities = saved["portraits"].tolist(), saved["frontalities"].tolist()
-            rows = map(
-                Portrayal, portraits, saved["palettes"], saved["embeddings"], frontalities, strict=True
-            )
+            portraits, clarities = saved["portraits"].tolist(), saved["clarities"].tolist()
+            rows = map(Portrayal, portraits, saved["palettes"], saved["embeddings"], clarities, strict=True)
             portrayals = dict(zip(saved["tracks"].tolist(), rows, strict=True))
     except UNREADABLE:
         return {}

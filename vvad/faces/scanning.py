@@ -94,8 +94,8 @@ def _saved_end(saved: Mapping[str, NDArray[Any]], name: str) -> End | None:
 def _saved_portrayal(saved: Mapping[str, NDArray[Any]], n: int) -> Portrayal | None:
     if f"portraits_{n}" not in saved:
         return None
-    portraits, frontality = int(saved[f"portraits_{n}"]), float(saved[f"frontality_{n}"])
-    return Portrayal(portraits, saved[f"palette_{n}"], saved[f"embedding_{n}"], frontality)
+    portraits, clarity = int(saved[f"portraits_{n}"]), float(saved[f"clarity_{n}"])
+    return Portrayal(portraits, saved[f"palette_{n}"], saved[f"embedding_{n}"], clarity)
 
 
 def scan_chunk(

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from vvad.faces.portrayal import Portrayal
 
 Vectors = NDArray[np.float32]
-"""Shape (tracks or people, values): each one's mean palette and embedding, and its mean frontality and squared one."""
+"""Shape (tracks or people, values): each one's mean palette and embedding, and its mean clarity and squared one."""
 
 # The share of the way from one person's distance to that of two people at which tracks are no longer joined.
 _PALETTE_REACH = 0.23
@@ -66,9 +66,9 @@ class Yardstick:
             return colours
         both = _PALETTE_WEIGHT * np.minimum(colours, _MOST_PALETTE_DISTANCE)
         both += (1 - _PALETTE_WEIGHT) * self._embedding.distances(a, b)
-        # To an embedder, any two profiles are alike, and a profile is often unlike its own full face. So a likeness
-        # counts if either face is frontal, and an unlikeness if both are. Otherwise the colours decide.
-        one, other = _frontality(a)[:, None], _frontality(b)
+        # To an embedder, any two profiles or blurs are alike, and each is often unlike its own full face. So a
+        # likeness counts if either face is clear, and an unlikeness if both are. Otherwise the colours decide.
+        one, other = _clarity(a)[:, None], _clarity(b)
         trust = np.where(both < colours, np.maximum(one, other), np.minimum(one, other))
         return np.asarray(trust * both + (1 - trust) * colours)
 
@@ -83,13 +83,13 @@ class Yardstick:
 
 
 def _vector(portrayal: Portrayal) -> NDArray[np.floating]:
-    frontality = portrayal.frontality / portrayal.portraits
+    clarity = portrayal.clarity / portrayal.portraits
     means = np.concatenate([portrayal.palette, portrayal.embedding]) / portrayal.portraits
-    return np.concatenate([means, [frontality, frontality**2]])
+    return np.concatenate([means, [clarity, clarity**2]])
 
 
-def _frontality(vectors: Vectors) -> NDArray[np.float32]:
-    """Return how frontal each row's tracks are, each weighted as it is in the embedding."""
+def _clarity(vectors: Vectors) -> NDArray[np.float32]:
+    """Return how clear each row's tracks are, each weighted as it is in the embedding."""
     return np.clip(vectors[:, -1] / np.maximum(vectors[:, -2], _TINY), 0, 1)
 
 

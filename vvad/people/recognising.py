@@ -21,8 +21,8 @@ def likeness_of(portrayals: Iterable[Portrayal | None]) -> Likeness | None:
     known = [portrayal for portrayal in portrayals if portrayal]
     if not known:
         return None
-    # With less than one frontal portrait in all, it stays short, and so is far from everybody's.
-    weight = max(sum(portrayal.frontality for portrayal in known), 1)
+    # With less than one clear portrait in all, it stays short, and so is far from everybody's.
+    weight = max(sum(portrayal.clarity for portrayal in known), 1)
     return np.asarray(sum(p.embedding for p in known) / weight, np.float32)
 
 

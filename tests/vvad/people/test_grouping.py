@@ -62,7 +62,7 @@ def test_the_face_outweighs_the_clothes():
 def test_profiles_are_judged_by_their_colours_unless_a_full_face_is_like_them():
     def turned(portrayals, *tracks):
         return portrayals | {
-            t: replace(portrayals[t], embedding=portrayals[t].embedding / 50, frontality=0.06) for t in tracks
+            t: replace(portrayals[t], embedding=portrayals[t].embedding / 50, clarity=0.06) for t in tracks
         }
 
     assert people(range(4), turned(cast([0, 1, 9, 9], [0, 1, 0, 1]), 3, 4)) == [1, 2, 1, 2]
