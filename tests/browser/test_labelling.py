@@ -41,8 +41,21 @@ def test_walking_nudging_and_splitting(labeller):
 def test_looping_speed_and_the_next_video(labeller, page):
     labeller.step_to(100)
     labeller.press("i", *["ArrowRight"] * 7, "o", "l")
-    page.wait_for_timeout(1200)
-    assert 100 <= labeller.frame <= 109
+    laps = labeller.evaluate(
+        "labeller",
+        """root => new Promise(done => {
+          const laps = [[]];
+          new MutationObserver(() => {
+            const frame = Number(root.dataset.frame);
+            if (frame < laps.at(-1).at(-1)) laps.push([]);
+            laps.at(-1).push(frame);
+            if (laps.length === 5) done(laps.slice(1, 4));
+          }).observe(root, {attributes: true});
+        })""",
+    )
+    # A busy machine can make one lap overshoot, so the best of three is judged.
+    assert min(lap[0] for lap in laps) == 100
+    assert min(lap[-1] for lap in laps) <= 108
     assert not labeller.evaluate("video", "video => video.paused")
     labeller.press(*"]]]]]]")
     assert labeller.evaluate("video", "video => video.playbackRate") == 3
@@ -267,7 +280,7 @@ def test_the_mouse_creates_snaps_and_chooses(labeller, page):
 
     page.mouse.move(*labeller.on_lane(0.5))
     page.mouse.wheel(0, -3000)
-    page.wait_for_timeout(200)
+    eventually(lambda: labeller.evaluate("window", "view => view.style.width") != "100%", 15)
     page.mouse.click(*labeller.on_lane(0.95, row=-1))
     labeller.shows(153)
     overview = page.locator("#overview").bounding_box()
@@ -282,13 +295,15 @@ def test_the_enlarged_mouth_is_of_the_frame_shown(labeller, page):
       return data.filter((value, i) => i % 4 === 0 && value < 70).length;
     }"""
     labeller.press("ArrowDown")
+    eventually(
+        lambda: labeller.evaluate("mouth", "c => c.getContext('2d').getImageData(9, 9, 1, 1).data[3]"), 15
+    )
+    shut = labeller.evaluate("mouth", dark) + 200
     for _ in range(4):
-        shares = []
-        for frame in (50, 107):  # Her mouth is shut in the first, and open in the second.
-            labeller.step_to(frame)
-            page.wait_for_timeout(150)
-            shares.append(labeller.evaluate("mouth", dark))
-        assert shares[1] > shares[0] + 200
+        labeller.step_to(107)  # Her mouth is open here, and shut in frames 0 and 50.
+        eventually(lambda: labeller.evaluate("mouth", dark) > shut, 15)
+        labeller.step_to(50)
+        eventually(lambda: labeller.evaluate("mouth", dark) < shut, 15)
 
 
 @in_both_browsers

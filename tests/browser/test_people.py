@@ -50,6 +50,23 @@ def test_a_name_joins_two_shots_and_strokes_go_to_whichever_is_in_view(labeller)
     assert (labeller.stored(face=1), labeller.stored(face=6)) == ([], [])
 
 
+def test_the_confident_suggestions_and_then_the_rest_are_each_accepted_as_one_step(labeller):
+    labeller.mark(0, 9, "x")
+    labeller.suggest_from("luminance")
+    labeller.page.get_by_role("button", name="Accept the confident").dblclick(delay=40)
+    expect(labeller.page.locator("#notice")).to_contain_text("for review")
+    assert labeller.stored()[0] == (0, 10, "ignore")
+    confident = labeller.stored(face=2)
+    assert 0 < sum(stop - start for start, stop, _ in confident) < 300
+    labeller.press("Control+Enter")
+    expect(labeller.page.locator("#notice")).to_contain_text("and left none")
+    assert sum(stop - start for start, stop, _ in labeller.stored(face=2)) == 300
+    labeller.press("Control+z")
+    assert labeller.stored(face=2) == confident
+    labeller.press("Control+z")
+    assert [labeller.stored(face) for face in (1, 2, 3, 4)] == [[(0, 10, "ignore")], [], [], []]
+
+
 def test_faces_are_moved_by_key_and_by_mouse_and_a_double_press_does_no_more(labeller):
     page = labeller.page
     labeller.press("p", "Escape", "ArrowDown", "ArrowDown", " ", "ArrowUp", "j")
@@ -80,20 +97,3 @@ def test_faces_are_moved_by_key_and_by_mouse_and_a_double_press_does_no_more(lab
     page.get_by_role("button", name="Face 4").dblclick()
     labeller.shows(200)
     expect(page.locator("#face")).to_have_text("Person 1")
-
-
-def test_the_confident_suggestions_and_then_the_rest_are_each_accepted_as_one_step(labeller):
-    labeller.mark(0, 9, "x")
-    labeller.suggest_from("luminance")
-    labeller.page.get_by_role("button", name="Accept the confident").dblclick(delay=40)
-    expect(labeller.page.locator("#notice")).to_contain_text("for review")
-    assert labeller.stored()[0] == (0, 10, "ignore")
-    confident = labeller.stored(face=2)
-    assert 0 < sum(stop - start for start, stop, _ in confident) < 300
-    labeller.press("Control+Enter")
-    expect(labeller.page.locator("#notice")).to_contain_text("and left none")
-    assert sum(stop - start for start, stop, _ in labeller.stored(face=2)) == 300
-    labeller.press("Control+z")
-    assert labeller.stored(face=2) == confident
-    labeller.press("Control+z")
-    assert [labeller.stored(face) for face in (1, 2, 3, 4)] == [[(0, 10, "ignore")], [], [], []]

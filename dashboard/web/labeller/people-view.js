@@ -27,6 +27,8 @@ export class PeopleView {
   /** Where the keys are, for when what had them goes. */
   #spot = { row: 0, column: 0 };
   #acted = 0;
+  /** The row that pictures are being dragged over. @type {PersonRow | undefined} */
+  #target;
   #root;
   #dialog;
   #list;
@@ -73,6 +75,26 @@ export class PeopleView {
     const all = tracks.every(({ id }) => this.picked.has(id));
     for (const { id } of tracks) this.picked[all ? "delete" : "add"](id);
     this.session.changed();
+  }
+
+  /** Drag these tracks, with any that they are picked among, over the row at this height. @param {Track[]} tracks @param {number} y */
+  carry(tracks, y) {
+    if (!tracks.every(({ id }) => this.picked.has(id))) {
+      this.picked.clear();
+      this.pick(tracks);
+    }
+    const holds = (/** @type {Element} */ element) => {
+      const { top, bottom } = element.getBoundingClientRect();
+      return top <= y && y < bottom;
+    };
+    this.#target?.element.classList.remove("target");
+    this.#target = holds(this.#list) ? this.#shown().find(({ element }) => holds(element)) : undefined;
+    this.#target?.element.classList.add("target");
+  }
+
+  /** Give what is being dragged to the person under it. */
+  drop() {
+    if (this.#target) this.giveTo(this.#target.lane);
   }
 
   /** Give the picked tracks to this person. @param {Lane} lane */

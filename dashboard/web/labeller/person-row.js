@@ -1,7 +1,7 @@
 // One person in the People view: their name, and a picture from each of their tracks.
 
 import { timeText } from "../core/clock.js";
-import { changeDetector, make, write } from "../core/dom.js";
+import { changeDetector, drag, make, write } from "../core/dom.js";
 import { laneTitle } from "./lanes.js";
 import { attachNameField, onTracks } from "./name-field.js";
 
@@ -51,21 +51,8 @@ export class PersonRow {
         onclick: () => ((this.#most += MORE_PICTURES), session.changed()),
       }),
     });
-    const about = make(
-      "div",
-      { className: "about" },
-      parts.title,
-      parts.facts,
-      this.field,
-      parts.here,
-      parts.offer,
-    );
+    const about = make("div", { className: "about" }, parts.title, parts.facts, this.field, parts.here);
     this.element = make("div", { className: "person" }, about, parts.pictures);
-    this.element.ondragover = (event) => event.preventDefault();
-    this.element.ondrop = (event) => {
-      event.preventDefault();
-      view.giveTo(this.lane);
-    };
   }
 
   /** Bring the row up to date. @param {Lane} lane @param {number} index Its place among the rows. */
@@ -85,7 +72,7 @@ export class PersonRow {
 
   #arrange() {
     const { lane } = this;
-    const { title, facts, pictures, more } = this.#parts;
+    const { title, facts, pictures, more, offer } = this.#parts;
     const { clock } = this.#view.session.player;
     const doubt = (/** @type {Track} */ track) => Math.min(track.confidence ?? 1, DOUBTFUL);
     const faces = lane.tracks.filter((track) => track.present.length).sort((a, b) => doubt(a) - doubt(b));
@@ -107,7 +94,7 @@ export class PersonRow {
     });
     this.cells = [title, ...cells];
     write(more, `${faces.length - cells.length} more`);
-    pictures.replaceChildren(...cells, ...(faces.length > cells.length ? [more] : []));
+    pictures.replaceChildren(...cells, ...(faces.length > cells.length ? [more] : []), offer);
   }
 
   /** @param {Track} track */
@@ -133,16 +120,24 @@ export class PersonRow {
   /** @param {HTMLElement} element @param {() => Track[]} tracks */
   #pickable(element, tracks) {
     const view = this.#view;
-    element.draggable = true;
-    element.onclick = () => {
+    let dragged = false;
+    element.onclick = ({ detail }) => {
       element.focus(); // Safari does not give a button the keys when it is clicked.
-      view.pick(tracks());
+      if (!detail || !dragged) view.pick(tracks());
     };
-    element.ondragstart = (event) => {
-      event.dataTransfer?.setData("application/x-vvad-tracks", "picked");
-      if (tracks().every(({ id }) => view.picked.has(id))) return;
-      view.picked.clear();
-      view.pick(tracks());
+    element.onpointerdown = (down) => {
+      dragged = false;
+      const move = (/** @type {PointerEvent} */ event) => {
+        dragged = true;
+        view.carry(tracks(), event.clientY);
+      };
+      if (!down.button)
+        drag(
+          down,
+          move,
+          (moved) => moved && view.drop(),
+          () => view.carry([], NaN),
+        );
     };
     return element;
   }
