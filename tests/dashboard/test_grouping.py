@@ -4,6 +4,7 @@ import shutil
 from functools import partial
 from uuid import uuid4
 
+import numpy as np
 import pytest
 
 from dashboard.workflows.add import add, grouping, preparing
@@ -11,7 +12,10 @@ from dashboard.workflows.add.grouping import group_again
 from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.project import Project
 from dashboard.workflows.work import CancelledError, Work
-from db.queries.lanes import unlabelled_lanes
+from db.history.found_faces import add_faces
+from db.queries.filters import is_track
+from db.queries.lanes import spans, unlabelled_lanes
+from db.queries.rows import get_video
 from tests.support.clips import steady, write_clip
 from tests.support.editor import Editor
 from tests.support.in_process import InProcess
@@ -19,6 +23,7 @@ from tests.support.running import query
 from vvad.errors import BadFileError
 from vvad.synthetic.dataset import PEOPLE, backdrop
 from vvad.synthetic.portrait import Pose, draw_person
+from vvad.tracks import Span
 from vvad.video.source import probe
 
 SHOTS = [0, 1, 0, 2, 1]
@@ -110,3 +115,12 @@ def test_the_parts_of_a_split_face_are_grouped_again_in_one_step(demo_on_each, w
     editor.do("undo")
     assert [(lane.person, lane.speaker) for lane in editor.lanes()] == before
     editor.project.store.close()
+
+
+def test_a_long_new_track_is_stored_whole_in_short_runs(demo):
+    boxes = np.arange(4 * 5000, dtype=np.float32).reshape(-1, 4)
+    with Project(demo).store.write() as session:
+        (track,) = add_faces(session, get_video(session, 1), [("yunet", [Span(7, boxes)])])
+        (span,) = spans(session, is_track(track))[track]
+    assert (span.start, span.boxes.tolist()) == (7, boxes.tolist())
+    assert query(demo, f"SELECT start, stop FROM boxes WHERE track_id = {track}") == [(7, 4103), (4103, 5007)]

@@ -9,10 +9,10 @@ from vvad.faces.portrayal import Portrayal
 from vvad.people.distances import UNRELATED_EMBEDDINGS
 
 Likeness = NDArray[np.float32]
-"""The mean embedding of a person's portraits. One less the product of two is their mean cosine distance."""
+"""The direction of a person's summed embeddings. One less the product of two is their cosine distance."""
 
 # A match must be nearer than these shares of the usual rival's distance, and of the nearest one's.
-_OF_USUAL_RIVAL = 0.5
+_OF_USUAL_RIVAL = 0.45
 _OF_NEAREST_RIVAL = 2 / 3
 
 
@@ -21,9 +21,10 @@ def likeness_of(portrayals: Iterable[Portrayal | None]) -> Likeness | None:
     known = [portrayal for portrayal in portrayals if portrayal]
     if not known:
         return None
-    # With less than one clear portrait in all, it stays short, and so is far from everybody's.
-    weight = max(sum(portrayal.clarity for portrayal in known), 1)
-    return np.asarray(sum(p.embedding for p in known) / weight, np.float32)
+    total = np.sum([portrayal.embedding for portrayal in known], axis=0)
+    # With less than one clear portrait in all, it is made short, and so is far from everybody's.
+    length = min(sum(portrayal.clarity for portrayal in known), 1)
+    return np.asarray(total * length / max(float(np.linalg.norm(total)), 1e-9), np.float32)
 
 
 def recognise(

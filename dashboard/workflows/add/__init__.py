@@ -16,6 +16,8 @@ from dashboard.workflows.workers import VIDEO_IN_HAND
 from db.models import VideoState
 from db.queries.catalogue import preparations, video_ids
 from db.queries.filters import READY
+from vvad.faces.detector_loading import face_model
+from vvad.faces.embedder_loading import person_model
 from vvad.tasks import Report
 
 
@@ -43,7 +45,7 @@ def add(
     synthetic : bool, default False
         Whether new datasets are marked as drawn, so that they are left out once real video has labels.
     cascades : bool, default False
-        Whether OpenCV's cascades find the faces even if YuNet is at hand.
+        Whether OpenCV's cascades find the faces even if YuNet is at hand. The hub is then asked for nothing.
     sound_track : int, optional
         The sound track, counted from 1, that all of these videos use, even those that were added before.
 
@@ -78,7 +80,9 @@ def prepare_videos(
     with project.store.read() as session:
         rows = preparations(session, videos)
     unfinished = {v.id for v in rows if v.state != VideoState.READY or copies}
-    models = Models.at_hand(cascades=cascades) if unfinished else Models()
+    face = face_model() if unfinished and not cascades else None
+    # Making a playback copy again groups nobody, so it need not wait for an embedder.
+    models = Models(face, person_model(face) if any(v.state != VideoState.READY for v in rows) else None)
     sidecars = sidecars or Sidecars(project)
 
     def make_ready(video: int, report: Report) -> None:

@@ -34,14 +34,8 @@ from vvad.wording import many
 class Models:
     """The files of the face detector and the embedder. Without them, the cascades and the colours do the work."""
 
-    face: Path | None = None
-    person: Path | None = None
-
-    @classmethod
-    def at_hand(cls, *, cascades: bool = False) -> Models:
-        """Return the models that the user named, or else the hub's. With `cascades`, the hub is not asked."""
-        face = None if cascades else face_model()
-        return cls(face, person_model(face))
+    face: Path | None
+    person: Path | None
 
 
 class Grouper:
@@ -132,7 +126,8 @@ def group_again(project: Project, work: Work, video: int) -> str:
         raise WorkbenchError(f"The project has no video {video}.")
     if row.state != VideoState.READY:
         raise BadFileError(row.name, row.problem or "it is not fully prepared yet")
-    stage, models = work.begin("Grouping faces into people"), Models.at_hand()
+    stage, face = work.begin("Grouping faces into people"), face_model()
+    models = Models(face, person_model(face))
     grouper = Grouper(project, work, video, models)
     with (
         work.holding(project.video_cache(row)),
@@ -148,7 +143,9 @@ def group_again(project: Project, work: Work, video: int) -> str:
         many(sum(map(len, after)), "track"),
         "faces and colours" if models.person else "colours alone",
     )
-    change = "as before" if after == before else f"in place of {len(before):,}"
+    change = f"in place of {len(before):,}"
+    if len(after) == len(before):
+        change = "as before" if after == before else "as many as before, but with other tracks"
     return f"Grouped {tracks} by {cue} into {len(after):,} {'person' if len(after) == 1 else 'people'}, {change}."
 
 
