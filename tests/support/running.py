@@ -123,9 +123,12 @@ def eventually(condition, seconds=60):
 
 
 def _free_port():
-    """From below the range of outgoing connections, which could take it while the server starts or is stopped."""
+    """From below the range of outgoing connections, which could take it while the server starts or is stopped.
+
+    Browsers refuse some lower ports, such as 10080.
+    """
     while True:
-        with suppress(OSError), socket.create_server(("127.0.0.1", port := _PORTS.randrange(10_000, 32_000))):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := _PORTS.randrange(11_000, 32_000))):
             return port
 
 

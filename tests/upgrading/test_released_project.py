@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 from contextlib import closing
 from io import StringIO
 from pathlib import Path
@@ -22,6 +23,7 @@ from dashboard.workflows.label.editing import apply_edits
 from dashboard.workflows.label.review_queue import stored_queue
 from dashboard.workflows.project import Project
 from dashboard.workflows.selection import Selection
+from db.queries.lanes import unlabelled_lanes
 from db.queries.runs import comparisons
 from tests.support.running import query, table
 from vvad.methods.model_file import load_model
@@ -75,6 +77,23 @@ def test_every_label_box_and_name_is_there(old, labels, exported):
     today = json.loads((exported(old, "json") / "dataset.json").read_bytes())["videos"]
     assert as_far_as(released, today) == released
     assert today[0]["assisted_by"] == ["lips", "luminance"]
+
+
+def test_tracks_with_one_name_become_one_person_unless_they_are_in_view_together(tmp_path):
+    folder = shutil.copytree(RELEASED / "project", tmp_path / "project")
+    with closing(sqlite3.connect(folder / "workbench.sqlite")) as database, database:
+        database.execute("DELETE FROM boxes WHERE track_id = 1")
+        shots = {3: (1, 0, 20), 4: (None, 20, 30), 5: (1, 30, 50), 6: (1, 30, 50)}
+        for number, (speaker, start, stop) in shots.items():
+            track = database.execute(
+                "INSERT INTO tracks (video_id, number, kind, speaker_id, removed) VALUES (1, ?, 'face', ?, 0)",
+                (number, speaker),
+            ).lastrowid
+            boxes = "INSERT INTO boxes (track_id, start, stop, boxes) SELECT ?, ?, ?, boxes FROM boxes WHERE id = 2"
+            database.execute(boxes, (track, start, stop))
+    with closing(Project(folder).store) as store, store.read() as session:
+        people = [(lane.number, lane.person, lane.speaker) for lane in unlabelled_lanes(session, 1)]
+    assert people == [(1, 1, "s3"), (3, 3, "s1"), (4, 4, None), (5, 3, "s1"), (6, 6, "s1")]
 
 
 def test_the_team_and_the_review_go_on(old):
