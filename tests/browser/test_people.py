@@ -51,9 +51,13 @@ def test_a_name_joins_two_shots_and_strokes_go_to_whichever_is_in_view(labeller)
 
 
 def test_the_confident_suggestions_and_then_the_rest_are_each_accepted_as_one_step(labeller):
-    labeller.mark(0, 9, "x")
+    held = []
     labeller.suggest_from("luminance")
+    labeller.page.route("**/api/edits", lambda route: held.append(route), times=1)
+    labeller.mark(0, 9, "x")
+    labeller.page.wait_for_timeout(500)  # A slow server is waited for, and the edit stays the earlier step.
     labeller.page.get_by_role("button", name="Accept the confident").dblclick(delay=40)
+    held[0].continue_()
     expect(labeller.page.locator("#notice")).to_contain_text("for review")
     assert labeller.stored()[0] == (0, 10, "ignore")
     confident = labeller.stored(face=2)

@@ -82,6 +82,14 @@ export class Outbox extends EventTarget {
     return Date.now() - parseInt(this.keys()[0]) > OVERDUE_MS;
   }
 
+  /** Wait until the server has every edit. If it cannot take them, this throws. */
+  async drained() {
+    while (this.keys().length) {
+      if (this.trouble) throw new Refusal(this.trouble.reason, 503);
+      await pause(FRAME_MS);
+    }
+  }
+
   /**
    * Return the waiting edit with this key.
    * @param {string} key @returns {Edit | null} Null if another tab has just sent it.

@@ -58,7 +58,7 @@ export function step(session, type) {
   const shows = next?.[type] && !preview.blind;
   if (!next && !offline) return session.say(`Nothing to ${type}.`);
   // A press that shows nothing gets repeated, so it must not wait for the server.
-  if (!shows && session.cutOff)
+  if (!shows && (offline || session.outbox.overdue))
     return session.say(`Nothing was changed. To ${type} more, the server must be running.`, true);
   session.edit({ type, target: next.key });
   session.say(
@@ -104,8 +104,6 @@ export function acceptAll(session, confidence) {
   const { suggestions, settings } = session;
   if (settings.annotator) return;
   if (!suggestions.source) return session.say("Choose where suggestions come from first.", true);
-  // The server would not know of edits that still wait, and Undo would reach them in another order.
-  if (session.cutOff) return session.say("To accept all, the server must be running.", true);
   void session.runJob("accept", { source: suggestions.source, confidence });
 }
 

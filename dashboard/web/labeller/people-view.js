@@ -136,7 +136,7 @@ export class PeopleView {
   #edit(tracks, intent) {
     if (!tracks.length) return this.session.say("First pick some pictures.", true);
     // Only the server can show the result, and a press that shows nothing gets repeated.
-    if (this.session.cutOff)
+    if (this.session.labels.offline)
       return this.session.say(
         "Nothing was changed. To move or remove faces, the server must be running.",
         true,

@@ -98,11 +98,6 @@ export class Session extends EventTarget {
     return this.#loaded !== "";
   }
 
-  /** Say whether an edit would have to wait for the server. */
-  get cutOff() {
-    return this.labels.offline || this.outbox.overdue;
-  }
-
   /** Return the lanes on offer. An off-screen one shows once it has a use. */
   get lanes() {
     return this.labels.lanes.filter(
@@ -213,6 +208,7 @@ export class Session extends EventTarget {
     if (this.#working) return this.say("Wait for the work in hand to end, or cancel it.", true);
     this.#working = true;
     try {
+      await this.outbox.drained(); // The job must see the edits that were made before it.
       const job = (this.job = await post(`videos/${this.id}/${route}`, body));
       const outcome = await waitForJob(job, (progress) => this.say(progress), this.signal);
       await this.labels.refresh();
