@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { lanesOf, shareOut } from "../../dashboard/web/labeller/lanes.js";
+import { personNumbered } from "../../dashboard/web/labeller/moving.js";
 import { afterEdit, savedPreview } from "../../dashboard/web/labeller/preview.js";
 import { chooseRows } from "../../dashboard/web/labeller/rows.js";
 
@@ -78,4 +79,25 @@ test("the rows always hold the chosen person and whoever is on screen, and other
       if (before.includes(seen)) assert.deepEqual(rows, before);
     }
   }
+});
+
+test("digits that follow quickly make one number, if somebody has it", (context) => {
+  let now = 0;
+  context.mock.method(performance, "now", () => now);
+  const chosen = [];
+  const lanes = [1, 2, 12, 30].map((number) => ({ id: number, number, kind: "face" }));
+  for (const [wait, digit] of [
+    [0, 1],
+    [100, 2],
+    [100, 1],
+    [900, 2],
+    [100, 2],
+    [900, 3],
+    [100, 0],
+    [900, 0],
+  ]) {
+    now += wait;
+    personNumbered({ lanes, choose: (id) => chosen.push(id) }, digit);
+  }
+  assert.deepEqual(chosen, [1, 12, 1, 2, 2, 30]);
 });

@@ -174,7 +174,7 @@ export const KEYS = {
         "-": repeating((c) => moving.zoom(c.session, 0.5)),
         "+": repeating((c) => moving.zoom(c.session, 2)),
         "=": repeating((c) => moving.zoom(c.session, 2)),
-        0: once((c) => moving.zoom(c.session, 0)),
+        0: once((c) => moving.personNumbered(c.session, 0) || moving.zoom(c.session, 0)),
       },
     ],
     ["U", "Next unlabelled stretch", { u: once((c) => moving.nextUnlabelled(c.session)) }],
@@ -207,7 +207,7 @@ export const KEYS = {
     ],
     [
       "1 to 9",
-      "Choose them by number",
+      "Choose them by number; type 12 quickly for person 12",
       Object.fromEntries(
         [1, 2, 3, 4, 5, 6, 7, 8, 9].map((n) => [n, once((c) => moving.personNumbered(c.session, n))]),
       ),

@@ -6,6 +6,9 @@ import { at, gaps } from "../core/ranges.js";
 /** @import { Session } from "./session.js" */
 /** @import { Lane, Range } from "../core/types.js" */
 
+const NEXT_DIGIT_MS = 600;
+let typed = { number: 0, at: -Infinity };
+
 /** Play if the video is paused, and pause if it plays. @param {Session} session */
 export function togglePlay(session) {
   const { player } = session;
@@ -90,10 +93,19 @@ export function nextLane(session, way) {
   if (lane) session.choose(lane.id);
 }
 
-/** Choose the person with this number, if there is one. @param {Session} session @param {number} number */
-export function personNumbered(session, number) {
-  const lane = session.lanes.find((some) => some.number === number && some.kind !== "off-screen");
+/**
+ * Choose the person with this number. A digit that quickly follows another goes on with it, if that makes somebody's
+ * number. Return whether anybody has it.
+ * @param {Session} session @param {number} digit
+ */
+export function personNumbered(session, digit) {
+  const soon = performance.now() - typed.at < NEXT_DIGIT_MS;
+  const numbers = soon ? [10 * typed.number + digit, digit] : [digit];
+  const lanes = session.lanes.filter((lane) => lane.kind !== "off-screen");
+  const [lane] = numbers.flatMap((wanted) => lanes.filter(({ number }) => number === wanted));
+  typed = { number: lane?.number ?? numbers[0], at: performance.now() };
   if (lane) session.choose(lane.id);
+  return Boolean(lane);
 }
 
 /**
