@@ -105,7 +105,8 @@ def test_an_annotator_cannot_do_or_pose_as_the_owner(server, project):
     for method, path in (
         ("PUT", "/api/uploads?name=a.mp4"),
         ("POST", "/api/uploads/add"),
-        ("POST", "/api/videos/1/follow"),
+        *(("POST", f"/api/videos/1/{job}") for job in ("follow", "accept", "group")),
+        ("GET", "/api/videos/1/names"),
         ("GET", "/api/exports/k"),
         ("GET", "/export"),
         ("GET", "/media/a.csv"),

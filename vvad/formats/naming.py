@@ -87,7 +87,7 @@ def _distinct(names: Sequence[str], spell: Callable[[str], str]) -> dict[str, st
 
 
 def tier_name(person: int | None, speaker: str | None) -> str:
-    """Return what a person's tier is called, such as “Person 2 (Ann)”. Speech that is no person's is “Off screen”."""
+    """Return what a person's tier is called, such as “Person 2 (Host)”. Speech that is no person's is “Off screen”."""
     lane = "Off screen" if person is None else f"Person {person}"
     return f"{lane} ({printable(speaker)})" if speaker else lane
 

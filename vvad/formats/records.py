@@ -67,7 +67,7 @@ class PersonRecord:
 
     @property
     def title(self) -> str:
-        """Return the name of their tier, such as “Person 2 (Ann)”."""
+        """Return the name of their tier, such as “Person 2 (Host)”."""
         return tier_name(self.number, self.speaker)
 
 

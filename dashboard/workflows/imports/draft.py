@@ -95,7 +95,7 @@ class DraftPerson:
 
     @property
     def title(self) -> str:
-        """Return what they are called in a question, such as “Person 2 (Ann)”."""
+        """Return what they are called in a question, such as “Person 2 (Host)”."""
         return tier_name(self.number, self.speaker)
 
     @property

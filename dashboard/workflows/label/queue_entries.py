@@ -35,7 +35,7 @@ class QueueEntry(QueuedStretch):
 
     name: str
     who: str
-    """The track's person, such as “Person 3 (Ann)”."""
+    """The track's person, such as “Person 3 (Host)”."""
     labels: list[tuple[int, int, Label]]
     others: list[OtherSpeaker]
     """It is empty unless they are why the stretch is queued."""
