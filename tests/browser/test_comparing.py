@@ -159,6 +159,9 @@ def test_points_are_coloured_lassoed_labelled_and_unlabelled_again(server, page,
     wrong = np.array(server.comparison.results["luminance"]["confusion"])[0, 1]
     expect(charts.first).to_contain_text("ignore (2)")
     reruns.wait()
+    # The script that turns a click into a choice arrives after the page is drawn, and then it is mounted.
+    page.evaluate("import('/api/web/widgets/clickable-points.js').then(() => {})")
+    page.wait_for_timeout(500)
     click_point(page, charts.first, lambda: place_of_a_point(charts.first))
     page.get_by_text("1 chosen").wait_for()
     # A choice does not outlive the plot in which it was made.

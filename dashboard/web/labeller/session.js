@@ -55,6 +55,7 @@ export class Session extends EventTarget {
   #fellows = [];
   #loaded = "";
   #loading = false;
+  #interrupted = false;
   #working = false;
   #wasOffline = false;
   #scored = "";
@@ -84,6 +85,8 @@ export class Session extends EventTarget {
 
     this.labels.addEventListener("change", () => this.changed());
     this.labels.addEventListener("contact", () => void this.#keepUp());
+    // The page says "Saved" as soon as the edits have arrived, and the playhead must be free from then on.
+    outbox.addEventListener("change", () => this.labels.offline || this.player.setOffline(false), { signal });
     this.suggestions.addEventListener("change", () => this.changed());
     this.player.addEventListener("change", () => this.#followPlayhead(true));
     this.player.addEventListener("frame", () => this.#followPlayhead(false));
@@ -297,6 +300,8 @@ export class Session extends EventTarget {
     this.#wasOffline = offline;
     this.player.setOffline(offline);
     if (returned) this.#askedToPrepare = false;
+    // A browser does not always ask again for what it failed to get while the server was away.
+    this.#interrupted ||= returned && this.player.streamed;
     if (!video || failure) return;
     this.boxes.revision = video.boxesRevision;
     if (returned) this.say("");
@@ -307,9 +312,7 @@ export class Session extends EventTarget {
       }
       const address = `videos/${this.id}/playback?frames=${video.frames}&sound=${video.soundTrack}`;
       const { error } = this.player.element;
-      // A browser does not always ask again for what it failed to get while the server was away.
-      const broken =
-        (error && error.code !== MediaError.MEDIA_ERR_DECODE) || (returned && this.player.streamed);
+      const broken = (error && error.code !== MediaError.MEDIA_ERR_DECODE) || this.#interrupted;
       if (playable && (address !== this.#loaded || broken)) await this.#loadMedia(address, video.frames);
     } catch (error) {
       if (!this.ready && !this.signal.aborted) this.say(explain(error), true);
@@ -336,6 +339,7 @@ export class Session extends EventTarget {
     ]).finally(() => (this.#loading = false));
     if (this.signal.aborted) return;
     this.#loaded = address;
+    this.#interrupted = false;
     this.waveform = new Uint8Array(peaks);
     this.player.load(playback, new Clock(new Float64Array(edges, 0, frames + 1)));
     this.#followPlayhead(true);
