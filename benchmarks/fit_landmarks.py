@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from vvad.faces import landmarks
 from vvad.faces.landmarks import CELLS, LOOK_PIXELS, LOOK_REACH, MIRRORED, Points, grid, pose_of, standardised
-from vvad.networks.architecture import half_precision_onnx
+from vvad.networks.onnx_files import half_precision_onnx
 from vvad.video.pictures import Image
 
 _BATCHES, _LOOKS = 8000, 32

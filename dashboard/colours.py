@@ -16,8 +16,9 @@ LABELS = {
 }
 
 _DETECTORS = (
-    "#D7263D", "#14746F", "#009E73", "#C2408C", "#A0662C", "#D55E00", "#7B5CD6", "#00A5C8", "#2F4FB0", "#B5A800",
-    "#6B8E23", "#E0607E", "#8E44AD", "#5BB318", "#C98B00", "#4D7EA8", "#B5495B", "#3AAFA9", "#9C6ADE", "#7A7A1F",
+    "#D7263D", "#5C6BF2", "#14746F", "#009E73", "#C2408C", "#A0662C", "#D55E00", "#7B5CD6", "#00A5C8", "#2F4FB0",
+    "#B5A800", "#6B8E23", "#E0607E", "#8E44AD", "#5BB318", "#C98B00", "#4D7EA8", "#B5495B", "#3AAFA9", "#9C6ADE",
+    "#7A7A1F",
 )  # fmt: skip
 _OTHERS = ("#FF2FB3", "#1F6BFF", "#00B884", "#B36BFF", "#FF7A1A")
 _SYMBOLS = ("diamond", "square", "triangle-up", "star")

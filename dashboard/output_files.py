@@ -11,6 +11,7 @@ from zipfile import BadZipFile, ZipFile
 
 from vvad.atomic import replacing
 from vvad.errors import BadFileError
+from vvad.sync import verdict
 
 _OPENING_BYTES = 4096
 _MOST_JSON_BYTES = 64 << 20
@@ -36,6 +37,10 @@ def _is_score_table(path: Path) -> bool:
 
     # The tables of version 0.1.0 lack the last column.
     return _opening(path).splitlines()[0].decode() in {",".join(COLUMNS), ",".join(COLUMNS[:-1])}
+
+
+def _is_offsets(path: Path) -> bool:
+    return _opening(path).splitlines()[0].decode() == ",".join(verdict.COLUMNS)
 
 
 def _is_detected_turns(path: Path) -> bool:
@@ -66,6 +71,7 @@ def _has_keys(keys: set[str], path: Path) -> bool:
 
 SCORE_TABLE = OutputKind("a score table from “vvad detect”", _is_score_table)
 TURNS = OutputKind("an RTTM file from “vvad detect”", _is_detected_turns)
+OFFSETS = OutputKind("a table of offsets from “vvad sync”", _is_offsets)
 MODEL = OutputKind("a model from “vvad train”", _is_model)
 DESCRIPTORS = OutputKind("a file of descriptors from “vvad describe”", _is_descriptors)
 REPORT = OutputKind("a report from “vvad evaluate”", _is_report)

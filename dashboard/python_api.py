@@ -138,7 +138,7 @@ class Project(foundation.Project):
         confidence : float, default 0.85
             From 0 to 1. That of a segment is its mean score if it is speaking, and 1 less that if it is silent.
         method : str, default "lips"
-            The name of the method whose suggestions are taken, or "sound".
+            The name of the method whose suggestions are taken.
         datasets : str or list of str, optional
             By default all, less the demo once real video has labels.
         videos : str or list of str, optional

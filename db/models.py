@@ -1,6 +1,7 @@
 """The tables. A change here needs a migration in `migrations/versions`."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -23,6 +24,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from db.columns import Array, FilePath, now
 from vvad.results import MethodResults, ProtocolRecord
+from vvad.sync.verdict import Sync
 from vvad.timeline import Label, Origin
 
 REFERENCE_LAYER = 1
@@ -176,7 +178,27 @@ class Video(Base):
     """A fraction, as text."""
     tracking: Mapped[TrackingState | None] = mapped_column(JSON, deferred=True)
 
+    # These are read and written as `sync`.
+    sound_offset: Mapped[float | None]
+    sync_confidence: Mapped[float | None]
+    dubbed: Mapped[bool] = mapped_column(default=False, server_default=false())
+
     dataset: Mapped[Dataset] = relationship()
+
+    @property
+    def sync(self) -> Sync | None:
+        """Return what was found of its sound and lips, or None if they have not been checked."""
+        return (
+            None
+            if self.sync_confidence is None
+            else Sync(self.sound_offset, self.sync_confidence, self.dubbed)
+        )
+
+    @sync.setter
+    def sync(self, found: Sync | None) -> None:
+        self.sound_offset, self.sync_confidence, self.dubbed = (
+            astuple(found) if found else (None, None, False)
+        )
 
 
 class Track(Base):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def group_numbers(videos: Sequence[Hashable], speakers: Sequence[str | None]) -> NDArray[np.intp]:
+def group_numbers(videos: Sequence[Hashable], speakers: Sequence[Hashable]) -> NDArray[np.intp]:
     """Number the (video, speaker) pairs, so that those joined by a chain of shared videos and speakers are alike.
 
     A speaker of None is nobody in particular, and joins nothing.

@@ -133,6 +133,8 @@ class ProtocolRecord(TypedDict):
     frames_left_out: int
     videos_without_scores: NotRequired[int]
     frames_without_scores: NotRequired[dict[str, int]]
+    videos_without_sound: NotRequired[int]
+    inaudible_is_silent_for: NotRequired[list[str]]
     videos_at_low_rates: NotRequired[int]
     layer: NotRequired[str]
     """This key and the next two are given only by a project."""

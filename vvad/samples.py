@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from vvad.features.cache import FeatureCache
 from vvad.features.clips import cut_clips
-from vvad.features.feature_set import Features, FeatureSet
+from vvad.features.feature_set import STEP_RATE, Features, FeatureSet
 from vvad.features.stretches import Stretch, pieces
 from vvad.groups import group_numbers
-from vvad.methods.method import Method, Sample, checked_scores
+from vvad.methods.method import Method, Sample, Scene, checked_scores
 from vvad.tasks import Executor, Report
-from vvad.timeline import UNSCORED, Segment, truth_of
+from vvad.timeline import UNSCORED, Label, Segment, truth_of
 from vvad.tracks import Span
 from vvad.video.indexed import IndexedVideo
 
@@ -48,6 +48,16 @@ class LabelledStretch(Stretch):
     speaker: str | None
     truth: NDArray[np.int8]
     """A value for each frame from `start` to `stop - 1`."""
+    inaudible: Sequence[Segment]
+    """The track's segments with that label."""
+    scene: Sequence[Stretch]
+    """The stretches of all the faces in its piece, itself among them."""
+
+    def truth_for(self, method: Method | None) -> NDArray[np.int8]:
+        """Return what the method should answer. For one that hears, lips that speak unheard are not speaking."""
+        if not (method and method.hears and self.inaudible):
+            return self.truth
+        return np.where(truth_of(self.inaudible, self.start, self.stop) == 1, np.int8(0), self.truth)
 
     @cached_property
     def counts(self) -> tuple[int, int]:
@@ -80,6 +90,7 @@ class VideoTracks:
             for track, spans in self.tracks.items()
             if spans
         }
+        inaudible = {t: [s for s in self.labels.get(t, ()) if s.label == Label.INAUDIBLE] for t in truths}
         return [
             LabelledStretch(
                 **vars(s),
@@ -90,6 +101,8 @@ class VideoTracks:
                 face=self.faces.get(s.track, s.track),
                 speaker=self.speakers.get(s.track),
                 truth=truth[s.start - first : s.stop - first].copy(),
+                inaudible=inaudible[s.track],
+                scene=stretches,
             )
             for piece, stretches in enumerate(pieces(self.video, self.tracks))
             for s in stretches
@@ -162,7 +175,7 @@ def with_features(
     def fill(of_video: list[LabelledStretch], report: Report) -> list[LabelledStretch]:
         video, cache = of_video[0].video, of_video[0].cache
         if cache and (
-            calls := [(video, lacking) for p in by_piece(of_video) if (lacking := cache.missing(p, sets))]
+            calls := [(video, lacking) for p in by_piece(of_video) if (lacking := _missing(cache, p, sets))]
         ):
             cache.check_file()
             for done, _ in enumerate(executor.map(cache.fill, calls), 1):
@@ -180,17 +193,29 @@ def samples_of(
     stretches: Sequence[LabelledStretch], sets: Sequence[FeatureSet], groups: Iterable[int]
 ) -> list[Sample]:
     """Turn stretches into what methods take. Those with a cache must have been through `with_features`."""
-    features = (measured for piece in by_piece(stretches) for measured in _features(piece, sets))
+    measured = (each for piece in by_piece(stretches) for each in _in_scene(piece, sets))
     return [
         Sample(
-            measured,
+            features,
             s.step_times / s.video.clock.duration,
             _truth_by_step(s),
             int(group),
             s.video.fingerprint,
+            scene,
+            place,
         )
-        for s, measured, group in zip(stretches, features, groups, strict=False)
+        for s, (features, scene, place), group in zip(stretches, measured, groups, strict=False)
     ]
+
+
+def measured_samples(piece: list[LabelledStretch], methods: Sequence[Method]) -> list[list[Sample]]:
+    """Measure what a piece's cache lacks, and return each method's samples of it.
+
+    Each has its own, since two methods may have features of one name and different settings.
+    """
+    if (cache := piece[0].cache) and (lacking := _missing(cache, piece, feature_sets_of(methods))):
+        cache.fill(piece[0].video, lacking)
+    return [samples_of(piece, method.feature_sets, [0] * len(piece)) for method in methods]
 
 
 def score_stretches(
@@ -199,11 +224,7 @@ def score_stretches(
     """Return, for each stretch, a row of scores for each method, with a column for each of its frames."""
     rows = []
     for piece in by_piece(stretches):
-        if cache := piece[0].cache:
-            cache.complete(piece[0].video, piece, feature_sets_of(methods))
-        # Each method has samples of its own, since two may have features of one name and different settings.
-        by_method = [samples_of(piece, method.feature_sets, [0] * len(piece)) for method in methods]
-        for stretch, *samples in zip(piece, *by_method, strict=True):
+        for stretch, *samples in zip(piece, *measured_samples(piece, methods), strict=True):
             scores = (
                 checked_scores(m, sample.unlabelled()) for m, sample in zip(methods, samples, strict=True)
             )
@@ -211,11 +232,34 @@ def score_stretches(
     return rows
 
 
-def _features(piece: list[LabelledStretch], sets: Sequence[FeatureSet]) -> Iterator[Mapping[str, Features]]:
-    if cache := piece[0].cache:
-        return (cache.stored(stretch, sets) for stretch in piece)
-    clips = cut_clips(piece[0].video, [(stretch, kind) for stretch in piece for kind in sets])
-    return ({kind.name: kind.measure(next(clips)) for kind in sets} for _ in piece)
+def _missing(
+    cache: FeatureCache, piece: list[LabelledStretch], sets: Sequence[FeatureSet]
+) -> list[tuple[Stretch, FeatureSet]]:
+    return [
+        pair for kind in sets for pair in cache.missing(piece[0].scene if kind.needs_scene else piece, [kind])
+    ]
+
+
+def _in_scene(
+    piece: list[LabelledStretch], sets: Sequence[FeatureSet]
+) -> Iterator[tuple[Mapping[str, Features], Scene | None, int]]:
+    """Yield each stretch's features, with its scene and its place there if any of the sets needs that."""
+    if not any(kind.needs_scene for kind in sets):
+        return ((features, None, 0) for features in _features(piece[0], piece, sets))
+    everyone = piece[0].scene
+    starts = [int(stretch.step_times[0] * STEP_RATE) for stretch in everyone]
+    scene = Scene(starts, list(_features(piece[0], everyone, sets)))
+    places = {(stretch.track, stretch.start): place for place, stretch in enumerate(everyone)}
+    return ((scene.features[place], scene, place) for s in piece for place in [places[s.track, s.start]])
+
+
+def _features(
+    of_video: LabelledStretch, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]
+) -> Iterator[Mapping[str, Features]]:
+    if cache := of_video.cache:
+        return (cache.stored(stretch, sets) for stretch in stretches)
+    clips = cut_clips(of_video.video, [(stretch, kind) for stretch in stretches for kind in sets])
+    return ({kind.name: kind.measure(next(clips)) for kind in sets} for _ in stretches)
 
 
 def _truth_by_step(stretch: LabelledStretch) -> NDArray[np.int8]:

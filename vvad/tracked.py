@@ -18,6 +18,7 @@ from vvad.faces.linking import Linker
 from vvad.faces.portrayal import Portrayal
 from vvad.faces.scanning import index_video, scan_chunk
 from vvad.features.cache import FeatureCache
+from vvad.features.clips import check_sound
 from vvad.label_tables import LabelTable, segments_by_face
 from vvad.methods.frame_rates import has_low_rate, low_rate_notice
 from vvad.methods.method import Method, Sample
@@ -160,6 +161,7 @@ class TrackedVideo(VideoTracks):
         dict from face to Curve
             `curve.values` has a score from 0 to 1 for each frame from `curve.start` on, and NaN in the track's gaps.
         """
+        check_sound(self.video, method.feature_sets)
         if self.tracks and has_low_rate(self.video.clock):
             logging.getLogger("vvad").warning(low_rate_notice(printable(self.video.source.path.name)))
         curves = {

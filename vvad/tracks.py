@@ -34,6 +34,8 @@ class Curve:
 
     start: int
     values: NDArray[np.float32]
+    inaudible: NDArray[np.float32] | None = None
+    """For the same frames, the chance that the lips speak unheard, if sound was listened to."""
 
     @property
     def stop(self) -> int:

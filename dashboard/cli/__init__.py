@@ -23,6 +23,7 @@ from dashboard.cli import (
     remove,
     serve,
     shared_options,
+    sync,
     team,
     train,
 )
@@ -35,9 +36,10 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None], Calla
     "demo": ("open the dashboard on a small synthetic dataset", serve.add_server_arguments, serve.run),
     "add": ("add and prepare videos, with the labels that lie beside them", add.add_arguments, add.run),
     "detect": ("score every face in files or folders", detect.add_arguments, detect.run),
+    "sync": ("find how late each video's sound is, or that it is dubbed", sync.add_arguments, sync.run),
     "accept": ("make labels of the suggestions that reach a confidence", accept.add_arguments, accept.run),
     "remove": ("take videos out of the project; their files stay", remove.add_arguments, remove.run),
-    "pretrain": ("train the encoders of lips afresh; needs PyTorch", pretrain.add_arguments, pretrain.run),
+    "pretrain": ("train or adapt the encoders of lips; needs PyTorch", pretrain.add_arguments, pretrain.run),
     "describe": (
         "write local descriptors of a video's whole frames, with the published parameters",
         describe.add_arguments,
@@ -62,6 +64,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None], Calla
 
 _PRELOADED = {
     "detect": "vvad.methods.lips",
+    "sync": "vvad.listening",
     "train": "vvad.learning.tuning",
     "evaluate": "sklearn.metrics",
     "curve": "vvad.learning.tuning",

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     shared.datasets(parser)
     add("--video", action="append", metavar="NAME", help="only this video; repeatable")
-    add("--method", **shared.METHOD, help=f"whose suggestions, or “sound” (default: {DEFAULT_METHOD})")
+    add("--method", **shared.METHOD, help=f"whose suggestions (default: {DEFAULT_METHOD})")
     add(
         "--confidence",
         type=confidence,

@@ -11,18 +11,31 @@ from dashboard.workflows.workers import Workers
 from vvad.errors import BadFileError
 from vvad.wording import many
 
+_SHIPPED = "shipped"
+_BATCHES_AFRESH, _BATCHES_ADAPTING = 10_000, 600
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the arguments of `vvad pretrain`."""
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="videos, some with labels beside them")
-    add("--teacher", type=Path, metavar="FILE.csv", help="a score table, for videos without labels")
+    add("paths", nargs="+", type=Path, metavar="PATH", help="videos with sound, or with labels beside them")
+    add(
+        "--from",
+        dest="start",
+        metavar="DIR",
+        help=f"adapt the encoders in this folder, or the “{_SHIPPED}” ones (default: train afresh)",
+    )
+    add(
+        "--teacher",
+        type=Path,
+        metavar="FILE.csv",
+        help="a score table, for what labels and sound do not tell",
+    )
     add(
         "--batches",
         type=values.whole(10, 10**6),
-        default=5000,
         metavar="N",
-        help="for each encoder (default: 5000)",
+        help=f"for each encoder (default: {_BATCHES_AFRESH}, or {_BATCHES_ADAPTING} with --from)",
     )
     add("--out", type=Path, required=True, metavar="DIR", help="a folder for VVAD_LIPS_MODEL")
     shared.seed(parser)
@@ -31,6 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, workers: Workers) -> list[str]:
     """Train the encoders, say how to use them, and return the problems that were met."""
     from dashboard.workflows.pretrain import pretrain
+    from vvad.networks.encoders import SHIPPED, Encoders
 
     listing = options.out / "folds.json"
     check_output(listing, ENCODERS)
@@ -39,9 +53,15 @@ def run(options: Namespace, workers: Workers) -> list[str]:
             stranger,
             "refusing to write over networks that “vvad pretrain” has not listed; choose another folder",
         )
+    start = None
+    if options.start:
+        start = Encoders.read(
+            SHIPPED if options.start.lower() == _SHIPPED else Path(options.start).expanduser()
+        )
+    batches = options.batches or (_BATCHES_ADAPTING if start else _BATCHES_AFRESH)
     with terminal_work(workers) as work:
         videos = pretrain(
-            work, options.paths, options.teacher, options.out, batches=options.batches, seed=options.seed
+            work, options.paths, options.teacher, options.out, batches=batches, seed=options.seed, start=start
         )
     print(f"Trained on {many(videos, 'video')}. To use the encoders, set VVAD_LIPS_MODEL={options.out}")
     return work.problems

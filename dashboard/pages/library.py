@@ -23,11 +23,12 @@ from db.queries import catalogue
 from db.queries.catalogue import DatasetSummary
 from db.queries.rows import has_tracks_by
 from db.queries.search import Status, VideoSearch, count_matches, matching
+from db.queries.sound_tracks import SOUND_UNCHECKED
 from db.queries.user_work import HOLDS_WORK
 from vvad.errors import StoreUnavailableError, WorkbenchError
 from vvad.wording import many
 
-_KINDS: tuple[JobKind, ...] = (*ADDING, "open", "sound")
+_KINDS: tuple[JobKind, ...] = (*ADDING, "open", "sound", "sync")
 _PAGE_ROWS = 50
 _REFRESH_SECONDS = 3
 _FILTERS: dict[str, Status | None] = {
@@ -136,7 +137,18 @@ def _browse(project: Project, jobs: Jobs, datasets: list[DatasetSummary], *, bus
     _look_at(project, listed)
     with project.store.read() as session:
         videos = catalogue.summaries(session, listed, layer=project.layer)
+        unchecked = count_matches(session, search, SOUND_UNCHECKED)
     with footer:
+        if unchecked:
+            st.button(
+                "Check sound",
+                type="tertiary",
+                icon=":material/graphic_eq:",
+                help=f"Find out if the sound is out of step or dubbed, in {many(unchecked, 'unchecked video')}.",
+                disabled=busy,
+                on_click=jobs.submit,
+                args=("Checking sound", job_requests.CheckSound(search.text, search.dataset, search.status)),
+            )
         sound_track_choice(project, jobs, listed)
         _cache(project)
         _removing(project, search, 0 if busy else total)

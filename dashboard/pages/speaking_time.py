@@ -108,12 +108,14 @@ def _choose_video(project: Project, choices: DeltaGenerator) -> int | None:
         names |= listed(VideoSearch(text=words), is_video(last), *labelled)
     if not names:
         return None
+    addressed = last if last in names else next(iter(names))
     if st.session_state.get("speaking-video") not in names:
-        st.session_state["speaking-video"] = last if last in names else next(iter(names))
+        st.session_state["speaking-video"] = addressed
     video = choices.selectbox(
         "Video", names, format_func=names.__getitem__, key="speaking-video", label_visibility="collapsed"
     )
-    st.query_params["video"] = str(video)
+    if video != addressed:  # Each new address is a step for the Back button.
+        st.query_params["video"] = str(video)
     return video
 
 

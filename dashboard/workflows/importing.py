@@ -134,7 +134,7 @@ def has_lips(project: Project, videos: Sequence[int]) -> bool:
     """Say whether the lips in any of these videos have been scored."""
     with project.store.read() as session:
         stored = filter(None, (find_video(session, video) for video in videos))
-        return any(suggestions.stored_suggestions(project, video, METHOD) is not None for video in stored)
+        return any(suggestions.has_suggestions(project, video, METHOD) for video in stored)
 
 
 def import_files(

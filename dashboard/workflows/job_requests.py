@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from dashboard.workflows.imports.choices import Choices
 from dashboard.workflows.selection import Selection
+from db.queries.search import Status
 from vvad.formats.records import WriteOptions
 from vvad.methods.registry import DEFAULT_CONFIDENCE, DEFAULT_METHOD, DEFAULT_PRESET
 from vvad.results import Level
@@ -19,7 +20,7 @@ from vvad.wording import REFERENCE
 
 JobKind = Literal[
     "add", "demo", "prepare", "open", "sound", "evaluate", "components", "measure", "suggest", "curve", "review",
-    "import", "export", "preview", "follow", "accept", "unaccept", "group", "match",
+    "import", "export", "preview", "follow", "accept", "unaccept", "group", "match", "sync",
 ]  # fmt: skip
 
 
@@ -73,6 +74,16 @@ class ChooseSoundTrack(JobRequest):
     kind, workflow = "sound", "add.sound_tracks:choose_sound_track"
     video_id: int
     number: int
+
+
+@dataclass(frozen=True)
+class CheckSound(JobRequest):
+    """Find whether the sound is in step with the lips, in the videos that this search finds."""
+
+    kind, workflow = "sync", "project.checked_sound:check_sound"
+    text: str
+    dataset: str | None
+    status: Status | None
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from sqlalchemy.orm import Session, joinedload, undefer
 from db.models import Dataset, Video, VideoState
 from db.queries.filters import NOT_REPLACED, OPENABLE, Filter, among_videos, has_labels
 from db.queries.lanes import Lane, labelled_out_of_view, lanes
-from db.queries.search import IS_CUT_SHORT, VideoSearch, ids_in
+from db.queries.search import HAS_SOUND, IS_CUT_SHORT, VideoSearch, ids_in
 from vvad.errors import WorkbenchError
+from vvad.sync.verdict import Sync
 from vvad.timeline import intersect
 
 _MOST_BOUND_IDS = 1000
@@ -40,6 +41,8 @@ class VideoSummary:
     """The tracks of each person who is ever in view, in order of the people's numbers."""
     labelled: float
     """The share of the frames in which those tracks have a box that also have a label."""
+    has_sound: bool
+    sync: Sync | None
 
 
 def has_videos(session: Session, *where: Filter) -> bool:
@@ -80,6 +83,7 @@ def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[Vide
         for notice, applies in ((OUT_OF_VIEW, labelled_out_of_view()), (CUT_SHORT, IS_CUT_SHORT))
         for video in session.scalars(select(Video.id).where(Video.id.in_(ids), applies))
     }
+    with_sound = set(session.scalars(select(Video.id).where(Video.id.in_(ids), HAS_SOUND)))
     listed = []
     for v in videos:
         its_faces = [lane for lane in faces if lane.video_id == v.id]
@@ -99,6 +103,8 @@ def summaries(session: Session, search: VideoSearch, *, layer: int) -> list[Vide
                 v.duration,
                 [list(tracks) for _, tracks in by_person],
                 share,
+                v.id in with_sound,
+                v.sync,
             )
         )
     return listed

@@ -9,10 +9,13 @@ from sqlalchemy.orm import Session
 from db.models import REFERENCE_LAYER, Dataset, Speaker, Track, Video, VideoState
 from db.queries.filters import OPENABLE, Filter, has_labels
 from db.queries.lanes import labelled_out_of_view
+from vvad.sync.verdict import OUT_OF_STEP_SECONDS
 
 Status = Literal["unlabelled", "labelled", "preparing", "problem", "failed"]
 
 IS_CUT_SHORT = Video.layout["cut_short"].as_boolean()
+HAS_SOUND = Video.layout["has_sound"].as_boolean()
+IS_OUT_OF_STEP = Video.dubbed | (func.abs(Video.sound_offset) > OUT_OF_STEP_SECONDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +51,7 @@ def ids_in(search: VideoSearch) -> Select[int]:
             "unlabelled": OPENABLE & ~has_labels(REFERENCE_LAYER),
             "labelled": has_labels(REFERENCE_LAYER),
             "preparing": Video.state == VideoState.PREPARING,
-            "problem": Video.problem.is_not(None) | IS_CUT_SHORT | labelled_out_of_view(),
+            "problem": Video.problem.is_not(None) | IS_CUT_SHORT | IS_OUT_OF_STEP | labelled_out_of_view(),
             "failed": Video.state == VideoState.FAILED,
         }
         query = query.where(filters[search.status])

@@ -1,4 +1,4 @@
-"""Queries on what the videos' layouts say of their sound."""
+"""Queries on the videos' sound: its tracks, and whether it is in step."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -6,7 +6,16 @@ from sqlalchemy.orm import Session
 from db.models import Video
 from db.queries.catalogue import VideoFile, video_files
 from db.queries.filters import READY
-from db.queries.search import VideoSearch, matching
+from db.queries.search import HAS_SOUND, VideoSearch, matching
+from vvad.sync.verdict import Sync
+
+SOUND_UNCHECKED = READY & HAS_SOUND & Video.sync_confidence.is_(None)
+
+
+def stored_syncs(session: Session) -> dict[str, Sync]:
+    """Return by name what was found of each video whose sound has been checked."""
+    videos = session.scalars(select(Video).where(Video.sync_confidence.is_not(None)))
+    return {video.name: video.sync for video in videos if video.sync}
 
 
 def without_sound_tracks(session: Session) -> list[VideoFile]:

@@ -69,7 +69,7 @@ def test_looping_speed_and_the_next_video(labeller, page):
     expect(page).to_have_url(re.compile(f"video={video_id(labeller.server.project, 's2/unlabelled.mp4')}&"))
 
 
-@pytest.mark.parametrize("source", ["luminance", "dt-svm", "sound"])
+@pytest.mark.parametrize("source", ["luminance", "dt-svm", "lips+sound"])
 def test_suggestions_are_accepted_around_a_persons_labels(labeller, source):
     labeller.mark(30, 39, "x")
     labeller.suggest_from(source)

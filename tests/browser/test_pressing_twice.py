@@ -264,6 +264,13 @@ def library(user, folder):
     page.get_by_label("Folder or file").fill(str(folder / "new"))
     user.press("Add", videos, [(12,)])
     user.press("Forget unreadable files", videos, [(11,)])
+    page.get_by_placeholder("Search by video").fill("s2/unlabelled")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("1 of 11 videos")).to_be_visible()
+    user.press(
+        "Check sound", "SELECT count(*), min(state) FROM jobs WHERE kind = 'sync'", [(1, "done")], again=False
+    )
+    assert user.rows("SELECT abs(sound_offset) < 0.1 FROM videos WHERE name = 's2/unlabelled.mp4'") == [(1,)]
 
     with closing(sqlite3.connect(user.server.project / "workbench.sqlite")) as database, database:
         database.execute("UPDATE videos SET state = 'preparing' WHERE name = 's1/clip-1.mp4'")

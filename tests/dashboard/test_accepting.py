@@ -96,8 +96,8 @@ def test_taking_back_keeps_later_work_and_earlier_batches(demo, work):
 
 def test_a_voice_off_screen_gets_its_lane_and_undo_takes_that_away(demo, work):
     editor = Editor(demo)
-    plant(editor, {OFF_SCREEN: [np.nan, 1, np.nan, 0.6, np.nan, np.nan]}, "sound")
-    accepted(editor, work, source="sound")
+    plant(editor, {OFF_SCREEN: [np.nan, 1, np.nan, 0.6, np.nan, np.nan]}, "lips+sound")
+    accepted(editor, work, source="lips+sound")
     assert (editor.lanes()[2].kind, editor.labels()[3]) == ("off-screen", [(50, 100, "speaking")])
     undo_accepting(editor.project, work)
     assert editor.labels() == {1: [], 2: []}

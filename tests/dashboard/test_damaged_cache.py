@@ -10,6 +10,7 @@ from db.models import Video
 from vvad.errors import BadFileError
 from vvad.faces.scanning import scan_into
 from vvad.methods.registry import create
+from vvad.samples import measured_samples
 
 DAMAGE = {
     "emptied": lambda content: b"",
@@ -30,8 +31,8 @@ def test_damaged_features_are_extracted_again(demo):
     cache = stretch.cache
 
     def features():
-        cache.complete(stretch.video, [stretch], [kind])
-        return cache.stored(stretch, [kind])[kind.name]
+        ((sample,),) = measured_samples([stretch], [create("luminance")])
+        return sample.features[kind.name]
 
     expected, path = features(), cache.path(stretch, kind)
     for damage in (DAMAGE | FLIPPED).values():
@@ -40,12 +41,12 @@ def test_damaged_features_are_extracted_again(demo):
 
 
 def test_no_features_are_kept_from_a_file_that_has_changed(demo):
-    project, sets = Project(demo), create("luminance").feature_sets
+    project = Project(demo)
     stretch = first_stretch(project)
     with stretch.video.source.path.open("ab") as file:
         file.write(bytes(8))
     with pytest.raises(BadFileError, match="another file has replaced"):
-        stretch.cache.complete(stretch.video, [stretch], sets)
+        measured_samples([stretch], [create("luminance")])
     assert list(project.cache.glob("features/*/*")) == []
 
 

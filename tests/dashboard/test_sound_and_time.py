@@ -22,7 +22,7 @@ from db.queries.lanes import lanes
 from db.queries.search import VideoSearch
 from db.queries.sound_tracks import with_several_sound_tracks
 from tests.support.sound import Sound, clip_with, loudness, sound_of, tone
-from vvad.methods.registry import SOUND, create
+from vvad.methods.registry import WITH_SOUND, create
 from vvad.video.playback import waveform_of
 
 IDS = {"early.mp4": 1, "late.mp4": 2, "opposed.mp4": 3, "plain.mp4": 4, "two.mp4": 5}
@@ -219,12 +219,12 @@ def test_playback_waveform_suggestions_and_clips_follow_the_chosen_track(project
         return [loudness(sound_of(copy)[0]), peak, loudness(sound_of(clip)[0])]
 
     bring(project, "video,start,end,label\ntwo.mp4,0,1,speaking\n")
-    suggest(project, work, IDS["two.mp4"], SOUND)
-    assert stored_suggestions(project, row_of(project, "two.mp4"), SOUND)
+    suggest(project, work, IDS["two.mp4"], WITH_SOUND)
+    assert stored_suggestions(project, row_of(project, "two.mp4"), WITH_SOUND)
     assert amplitudes("default") == pytest.approx([0.4] * 3, rel=0.1)
     add(project, work, [project.media / "two.mp4"], sound_track=1)
     assert amplitudes("chosen") == pytest.approx([0.1] * 3, rel=0.1)
-    assert stored_suggestions(project, row_of(project, "two.mp4"), SOUND) is None
+    assert stored_suggestions(project, row_of(project, "two.mp4"), WITH_SOUND) is None
     shutil.rmtree(project.cache)
     open_videos(project, work, [IDS["two.mp4"]])
     assert amplitudes("made again") == pytest.approx([0.1] * 3, rel=0.1)

@@ -23,6 +23,10 @@ def describe_protocol(protocol: ProtocolRecord, *, clips: int | None = None) -> 
         and f"{many(protocol['frames_left_out'], 'labelled frame')} with no face box or no readable video: not scored.",
         protocol.get("videos_without_scores")
         and f"Left out for lack of imported scores: {many(protocol['videos_without_scores'], 'labelled video')}.",
+        protocol.get("videos_without_sound")
+        and f"Left out for lack of sound: {many(protocol['videos_without_sound'], 'labelled video')}.",
+        protocol.get("inaudible_is_silent_for")
+        and f"Inaudible counts as not speaking for {' and '.join(protocol['inaudible_is_silent_for'])} only.",
         *(
             f"{name} found no face in {many(count, 'frame')}, which count as called silent."
             for name, count in protocol.get("frames_without_scores", {}).items()

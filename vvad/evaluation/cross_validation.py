@@ -150,8 +150,10 @@ def run_folds(
     executor: Executor,
 ) -> Outcome:
     """Cross-validate with any executor. All that is fitted, codebooks too, is fitted inside each fold."""
+    sets = feature_sets_of(methods.values())
+    videos, without_sound = _with_sound(videos) if any(kind.uses_sound for kind in sets) else (videos, 0)
     stretches, unscored = _usable(labelled_stretches(videos), tables, design)
-    if not (stretches := with_features(stretches, feature_sets_of(methods.values()), executor)):
+    if not (stretches := with_features(stretches, sets, executor)):
         raise NotEnoughLabelsError(f"None of the labelled videos could be measured. {executor.problems[0]}")
     folds = design.folds(stretches)
     tested_in_fold = [
@@ -202,9 +204,23 @@ def run_folds(
         frames_left_out=labelled - sum(sum(s.counts) for s in stretches),
         videos_without_scores=len(unscored),
         frames_without_scores=missed,
+        videos_without_sound=without_sound,
+        inaudible_is_silent_for=[
+            name
+            for name, m in methods.items()
+            if any(np.any(s.truth_for(m) != s.truth) for s in tested if m.hears)
+        ],
         videos_at_low_rates=len({s.listing for s in tested if has_low_rate(s.video.clock)}),
     )
     return Outcome(results, scored, protocol)
+
+
+def _with_sound(videos: Sequence[VideoTracks]) -> tuple[list[VideoTracks], int]:
+    """Every method is tested on the same videos, so those without sound are left out for all. They are counted."""
+    kept = [video for video in videos if video.video.source.has_sound]
+    if videos and not kept:
+        raise NotEnoughLabelsError("No labelled video has sound. Leave out the methods that listen.")
+    return kept, len(videos) - len(kept)
 
 
 def _usable(
@@ -274,7 +290,7 @@ def _scored(
         track=stretch.track,
         start=stretch.start,
         edges=stretch.edges,
-        truth=stretch.truth,
+        truth=stretch.truth_for(method),
         scores=scores,
         group=group,
         fold=fold,

@@ -94,11 +94,6 @@ class FeatureCache:
                     draft, allow_pickle=False, **measured, **{_SECONDS: np.array(time.process_time() - began)}
                 )
 
-    def complete(self, video: IndexedVideo, stretches: Sequence[Stretch], sets: Sequence[FeatureSet]) -> None:
-        """Measure and store those of the stretches' features that are `missing`."""
-        if missing := self.missing(stretches, sets):
-            self.fill(video, missing)
-
     def seconds(self, stretch: Stretch, sets: Sequence[FeatureSet]) -> float:
         """Return the processor time that these features took to extract."""
         total = 0.0

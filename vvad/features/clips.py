@@ -19,8 +19,7 @@ _CROP_PIXELS = 1920 * 1088
 
 def cut_clips(video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]]) -> Iterator[Clip]:
     """Yield a clip for each stretch and feature set, from one pass over the frames."""
-    if not video.source.has_sound and any(kind.uses_sound for _, kind in wanted):
-        raise BadFileError(video.source.path, "it has no sound, which this method needs")
+    check_sound(video, [kind for _, kind in wanted])
     display = Display(video.source, _CROP_PIXELS)
     needed = [
         {*np.floor(s.step_positions).astype(int), *np.ceil(s.step_positions).astype(int)} for s, _ in wanted
@@ -39,10 +38,16 @@ def cut_clips(video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]])
                     if kind.uses_colour
                     else picture.gray_patch(region, kind.size)
                 )
-    for stretch, kind in wanted:
+    for (stretch, _), sound in zip(wanted, _sounds(video, wanted), strict=True):
         taken = crops.pop(0)
         pictures = np.array([_between(taken, place) for place in stretch.step_positions.tolist()])
-        yield Clip(pictures, _sound_by_step(video, stretch) if kind.uses_sound else None)
+        yield Clip(pictures, sound)
+
+
+def check_sound(video: IndexedVideo, sets: Sequence[FeatureSet]) -> None:
+    """Raise `BadFileError` if the video has no sound, and any of the feature sets uses it."""
+    if not video.source.has_sound and any(kind.uses_sound for kind in sets):
+        raise BadFileError(video.source.path, "it has no sound, which this method needs")
 
 
 def _between(crops: dict[int, Image], place: float) -> Image:
@@ -55,7 +60,22 @@ def _between(crops: dict[int, Image], place: float) -> Image:
     )
 
 
-def _sound_by_step(video: IndexedVideo, stretch: Stretch) -> NDArray[np.float32]:
-    steps, start = len(stretch.step_times), float(stretch.step_times[0]) - 0.5 / STEP_RATE
-    samples = sound_between(video, SOUND_RATE, start, start + (steps + 1) / STEP_RATE)
-    return samples[: steps * SAMPLES_A_STEP].reshape(steps, SAMPLES_A_STEP)
+def _sounds(
+    video: IndexedVideo, wanted: Sequence[tuple[Stretch, FeatureSet]]
+) -> list[NDArray[np.float32] | None]:
+    """The sound of each clip that wants it, by step. It is decoded once for them all."""
+    ranges = {}
+    for n, (stretch, kind) in enumerate(wanted):
+        if kind.uses_sound:
+            first = round((stretch.step_times[0] - (kind.sound_margin + 0.5) / STEP_RATE) * SOUND_RATE)
+            ranges[n] = (
+                np.array([0, len(stretch.step_times) + 2 * kind.sound_margin]) * SAMPLES_A_STEP + first
+            )
+    if not ranges:
+        return [None] * len(wanted)
+    first, last = int(np.min([*ranges.values()])), int(np.max([*ranges.values()]))
+    samples = sound_between(video, SOUND_RATE, first / SOUND_RATE, last / SOUND_RATE)
+    return [
+        samples[slice(*ranges[n] - first)].reshape(-1, SAMPLES_A_STEP).copy() if n in ranges else None
+        for n in range(len(wanted))
+    ]

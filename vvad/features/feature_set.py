@@ -71,6 +71,10 @@ class FeatureSet(metaclass=_SettingsAsAttributes):
     """Whether `extract` gets RGB crops, in place of grey ones."""
     uses_sound: ClassVar[bool] = False
     """Whether `extract` gets a second argument: the mono sound at 16 kHz, shaped (steps, 640)."""
+    sound_margin: ClassVar[int] = 0
+    """The steps by which that sound starts before the pictures, and ends after them."""
+    needs_scene: ClassVar[bool] = False
+    """Whether all the faces around a sample are measured too, labelled or not, and given as `Sample.scene`."""
 
     size: tuple[int, int] = (96, 128)
     top: float = 0.0
@@ -100,7 +104,8 @@ class FeatureSet(metaclass=_SettingsAsAttributes):
         """Return a seeded, random clip of the shape that this set takes."""
         random = np.random.default_rng(0)
         pictures = random.integers(0, 256, (steps, *self.size[::-1], *[3] * self.uses_colour), np.uint8)
-        return Clip(pictures, random.uniform(-1, 1, (steps, SAMPLES_A_STEP)).astype(np.float32))
+        sound = random.uniform(-1, 1, (steps + 2 * self.sound_margin, SAMPLES_A_STEP))
+        return Clip(pictures, sound.astype(np.float32))
 
     @cached_property
     def cache_key(self) -> str:

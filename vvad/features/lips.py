@@ -4,12 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from vvad.features.feature_set import Features
 from vvad.features.steady import SteadyFace
 from vvad.networks import motion, steadying
-from vvad.networks.encoders import Encoders, installed_encoders
+from vvad.networks.encoders import Encoders, hearing_encoders, installed_encoders
 from vvad.networks.motion import Planes
+from vvad.networks.spectrum import mel_power
+from vvad.networks.voice import voice_chances
+from vvad.sync.matching import OFFSETS, REACH
 from vvad.video.pictures import Image
 
 _BLOCK = 64
@@ -26,9 +31,32 @@ class LipMotion(SteadyFace):
 
     def extract(self, clip: Image) -> Features:
         """Return `logits`, shaped (steps, encoders), and `embeddings`, shaped (steps, encoders, values)."""
-        codes = np.concatenate([self.encoders.encode_steps(block) for block in _blocks(clip)], axis=1)
-        outputs = self.encoders.read_in_context(codes)
+        outputs = self.encoders.read_in_context(self._codes(clip))
         return {"logits": outputs[..., 0], "embeddings": outputs[..., 1:].astype(np.float16)}
+
+    def _codes(self, clip: Image) -> Planes:
+        return np.concatenate([self.encoders.encode_steps(block) for block in _blocks(clip)], axis=1)
+
+
+@dataclass(frozen=True)
+class LipsWithSound(LipMotion):
+    """The encoders' answer for each step, and how well the lips agree with the sound at each offset."""
+
+    name, uses_sound, sound_margin, needs_scene = "lips-with-sound", True, REACH, True
+
+    encoders: Encoders = field(default_factory=hearing_encoders)
+
+    def extract(self, clip: Image, sound: NDArray[np.float32]) -> Features:  # type: ignore[override]
+        """Return the parts of a `Match`. `logits` and `agreement` have the encoders as their second axis."""
+        codes, power = self._codes(clip), mel_power(sound)
+        mouths, sounds = self.encoders.mouth_vectors(codes), self.encoders.sound_vectors(power)
+        sounds[~sound.any(axis=1)] = np.nan
+        products = np.einsum("sev,sevo->seo", mouths, sliding_window_view(sounds, len(OFFSETS), axis=0))
+        return {
+            "logits": self.encoders.read_in_context(codes)[..., 0],
+            "voice": voice_chances(power),
+            "agreement": (products / mouths.shape[2] ** 0.5).astype(np.float16),
+        }
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,8 @@ def cut_clips(clips: dict[str, PlannedClip], target: Target) -> dict[str, Planne
     for _, group in groupby(clips.items(), lambda item: item[1].video.name):
         named = list(group)
         cuts = [Cut(Span(clip.start, _boxes(clip)), (target.path(name),)) for name, clip in named]
-        jobs.append((named[0][1].video.indexed, cuts))
+        video = named[0][1].video
+        jobs.append((video.indexed.with_sound_earlier(video.sound_offset), cuts))
     if edges := _EDGES.get(target.options.region):
         jobs = [(video, [_framed(cut, size, *edges) for cut in cuts]) for video, cuts in jobs]
         write_cuts(jobs, partial(write_clip, size), target)
@@ -97,4 +98,5 @@ def _row(name: str, clip: PlannedClip, split: str) -> ManifestRow:
         padding_before=round(labelled_start - start, 6),
         padding_after=round(end - labelled_end, 6),
         person=clip.face.person,
+        sound_offset=clip.video.sound_offset,
     )

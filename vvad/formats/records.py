@@ -89,6 +89,8 @@ class VideoRecord:
     faces: list[FaceRecord]
     lead: float = 0
     """The time of the first frame, in a format that counts from another zero."""
+    sound_offset: float = 0.0
+    """The seconds by which its clips' sound is to be moved earlier."""
 
     @property
     def clock(self) -> FrameClock:
@@ -168,6 +170,8 @@ class WriteOptions:
         The seconds that are added before and after speech. It does not go with `window`.
     skip_overlap : bool, default False
         Whether to leave out the frames of speech in which someone else is labelled speaking.
+    correct_sync : bool, default False
+        For "clips", whether to move each video's sound into step with its lips, by the offset that is found.
     """
 
     parquet: bool = False
@@ -180,6 +184,7 @@ class WriteOptions:
     min_length: float | None = None
     padding: float | None = None
     skip_overlap: bool = False
+    correct_sync: bool = False
 
     def __post_init__(self) -> None:
         if self.region not in REGION_SIZES:

@@ -68,4 +68,10 @@ CLIP_OPTIONS = (
         "Leave out overlapped speech",
         "leaves out the frames of speech in which someone else is labelled speaking",
     ),
+    Option(
+        "correct_sync",
+        "switch",
+        "Move the sound into step",
+        "finds how late each video's sound is, and corrects that in its clips",
+    ),
 )

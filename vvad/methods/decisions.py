@@ -45,18 +45,31 @@ def segments_from_scores(curve: Curve, clock: FrameClock) -> list[Segment]:
     list of Segment
         The segments in order, each with `start` and `stop` in frames and a `label`.
     """
-    speaking = decide(curve.values, clock.edges[curve.start :])
+    edges = clock.edges[curve.start :]
+    speaking = decide(curve.values, edges)
+    moving = speaking if curve.inaudible is None else speaking | decide(curve.inaudible, edges)
+    masks = {
+        Label.SPEAKING: speaking,
+        Label.INAUDIBLE: moving & ~speaking,
+        Label.SILENT: ~np.isnan(curve.values) & ~moving,
+    }
     return sorted(
         Segment(curve.start + start, curve.start + stop, label)
-        for label, mask in ((Label.SPEAKING, speaking), (Label.SILENT, ~np.isnan(curve.values) & ~speaking))
+        for label, mask in masks.items()
         for start, stop in runs(mask)
     )
 
 
 def confidence_of(segment: Segment, curve: Curve) -> float:
-    """Return how sure the scores are of a suggested segment: their mean if it is speaking, and else 1 less that."""
-    mean = float(curve.between(segment.start, segment.stop).mean(dtype=np.float64))
-    return mean if segment.label == Label.SPEAKING else 1 - mean
+    """Return how sure the scores are of a suggested segment, which is the mean chance of its label."""
+    speaking, inaudible = (
+        0
+        if chances is None
+        else float(Curve(curve.start, chances).between(segment.start, segment.stop).mean())
+        for chances in (curve.values, curve.inaudible)
+    )
+    chance_of = {Label.SPEAKING: speaking, Label.INAUDIBLE: inaudible, Label.SILENT: 1 - speaking - inaudible}
+    return max(chance_of[segment.label], 0)
 
 
 def turns_of_people(

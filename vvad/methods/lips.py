@@ -38,8 +38,7 @@ class Lips(Method):
 
     def score(self, sample: Sample) -> Scores:
         """Return each step's probability, from the mean logit of the encoders that never saw the video."""
-        features, fold = sample.features[self.kind.name], self.encoders.fold_of.get(sample.fingerprint)
-        folds = range(self.encoders.count) if fold is None else [fold]
+        features, folds = sample.features[self.kind.name], self.encoders.folds_for(sample.fingerprint)
         return expit(np.mean([self.logits(features, fold) for fold in folds], axis=0))
 
     def logits(self, features: Features, fold: int) -> Scores:

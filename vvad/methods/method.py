@@ -42,6 +42,15 @@ class Trace:
 
 
 @dataclass(frozen=True, eq=False)
+class Scene:
+    """The stretches of all the faces in about a minute of one video. Both lists have an item for each."""
+
+    starts: Sequence[int]
+    """Its first step, counted from the start of the video."""
+    features: Sequence[Mapping[str, Features]]
+
+
+@dataclass(frozen=True, eq=False)
 class Sample:
     """What a method sees of one stretch of one face. There are 25 steps a second, and `len(sample)` counts them.
 
@@ -58,6 +67,8 @@ class Sample:
     fingerprint : str
         Its video's fingerprint, so that a pretrained method can own up to knowing it. It is empty only if the sample
         comes from no video.
+    scene : Scene, optional
+        All the faces around it, if a feature set has `needs_scene`. It is itself number `place` among them.
     """
 
     features: Mapping[str, Features]
@@ -65,6 +76,8 @@ class Sample:
     truth: NDArray[np.int8]
     group: int = 0
     fingerprint: str = ""
+    scene: Scene | None = None
+    place: int = 0
 
     def unlabelled(self) -> Self:
         """Return a copy whose truth is hidden, as it is whenever a method scores."""
@@ -86,12 +99,15 @@ class Method(ABC):
         Whether `fit` must be called before `score`.
     uses_unlabelled : bool, default False
         Whether `fit` should also be given samples that have no label at all.
+    hears : bool, default False
+        Whether a high score means speaking and heard. If so, `inaudible` counts as not speaking when it is evaluated.
     dials : list of Dial
         The parameters that a page lets people turn while they watch the method's `traces`.
     """
 
     needs_labels: ClassVar[bool] = False
     uses_unlabelled: ClassVar[bool] = False
+    hears: ClassVar[bool] = False
     dials: ClassVar[Sequence[Dial]] = ()
 
     @property

@@ -59,6 +59,9 @@ METHODS = {
         learns=False,
         first_choice=True,
     ),
+    "lips+sound": Entry(
+        "Lips + sound, pretrained", "vvad.methods.lips_and_sound:LipsAndSound", family="lips", learns=False
+    ),
     "lips-kelm": Entry(
         "Lips + kernel ELM", "vvad.methods.lips_kelm:LipsKernelELM", space="Lips embedding", family="lips"
     ),
@@ -132,8 +135,10 @@ METHODS |= COUNTERPARTS | {
 DEFAULT_METHOD = "lips"
 DEFAULT_CONFIDENCE = 0.85
 """Suggestions are accepted from this confidence up. It was chosen by `benchmarks.accepting`."""
-SOUND = "sound"
-"""Suggestions from the sound, which the default method gives to faces."""
+WITH_SOUND = "lips+sound"
+"""The labeller suggests by this method in a video that has sound."""
+_SUCCESSORS = {"sound": WITH_SOUND}
+"""Labels that were stored with version 0.1.0 may name these as the methods that assisted them."""
 PRESETS = {"fast": "Tuned for faces, and fast", "thesis": "As published"}
 DEFAULT_PRESET = "fast"
 CONTROLS = [name for name, entry in METHODS.items() if entry.control]
@@ -216,24 +221,19 @@ def name_of(method: Method) -> str:
     return max(matches, key=matches.__getitem__, default=f"{kind.__module__}:{kind.__name__}")
 
 
-def method_behind(source: str) -> str:
-    """Return the method that makes the suggestions of this source."""
-    return DEFAULT_METHOD if source == SOUND else source
-
-
 def title_of(name: str) -> str:
     """Return the method's title, or else its name, since a stored run may name one that is no longer installed."""
     return METHODS[name].title if name in METHODS else name
 
 
 def share_features(a: str, b: str) -> bool:
-    """Say whether two methods, or sources of suggestions, see the same features.
+    """Say whether two methods see the same features.
 
     Labels made with one method's help also flatter another that sees just the same features.
     """
     first, second = (
         (METHODS[name].family or METHODS[name].space or name) if name in METHODS else name
-        for name in map(method_behind, (a, b))
+        for name in (_SUCCESSORS.get(a, a), _SUCCESSORS.get(b, b))
     )
     return first == second
 

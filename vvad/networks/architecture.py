@@ -1,15 +1,14 @@
-"""The network in PyTorch, and its export to the two ONNX files that `encoders` runs."""
+"""The networks in PyTorch, and their export to the ONNX files that `encoders` runs."""
 
-import io
-import warnings
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 
 from vvad.networks.motion import CHANNELS, SIDE
+from vvad.networks.onnx_files import half_precision_onnx, load_onnx
+from vvad.networks.spectrum import BANDS, SLICES
 
 DILATIONS = (1, 2, 4, 8, 12)
 CONTEXT = sum(DILATIONS)
@@ -17,6 +16,37 @@ CONTEXT = sum(DILATIONS)
 
 _WIDTHS_AND_STRIDES = ((16, 2), (24, 1), (32, 2), (48, 2))
 _VALUES = 48
+_SOUND_VALUES = 64
+_SHARED_VALUES = 32
+"""The length of the vectors in which a mouth and a sound are compared."""
+
+
+def layer(before: int, after: int, size: tuple[int, int], **options: tuple[int, int]) -> list[nn.Module]:
+    """Return a convolution with its batch norm and its rectifier."""
+    return [
+        nn.Conv2d(before, after, size, bias=False, **options),
+        nn.BatchNorm2d(after),
+        nn.ReLU(inplace=True),
+    ]
+
+
+class AlongTime(nn.Module):
+    """Residual, dilated convolutions that read each step of (clips, values, 1, steps) in its context."""
+
+    def __init__(self, values: int, dilations: Sequence[int]) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                *layer(values, values, (1, 3), padding=(0, step), dilation=(1, step)), nn.Dropout(0.1)
+            )
+            for step in dilations
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Return values of the same shape."""
+        for block in self.blocks:
+            x = x + block(x)
+        return x
 
 
 def frames_network() -> nn.Sequential:
@@ -27,55 +57,61 @@ def frames_network() -> nn.Sequential:
     layers: list[nn.Module] = []
     before, side = CHANNELS, SIDE // 2
     for width, stride in _WIDTHS_AND_STRIDES:
-        layers += [
-            nn.Conv2d(before, width, 3, stride, 1, bias=False),
-            nn.BatchNorm2d(width),
-            nn.ReLU(inplace=True),
-        ]
+        layers += layer(before, width, (3, 3), stride=(stride, stride), padding=(1, 1))
         before, side = width, side // stride
     return nn.Sequential(*layers, nn.Conv2d(before, _VALUES, side))
 
 
 class TimeNetwork(nn.Module):
-    """The dilated convolutions that read each step in its context."""
+    """The part that says, from the steps' codes, whether the face speaks."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.blocks = nn.ModuleList(
-            nn.Sequential(
-                nn.Conv2d(_VALUES, _VALUES, (1, 3), padding=(0, step), dilation=(1, step), bias=False),
-                nn.BatchNorm2d(_VALUES),
-                nn.ReLU(),
-                nn.Dropout(0.1),
-            )
-            for step in DILATIONS
-        )
-        self.head = nn.Conv2d(_VALUES, 1, 1)
+        self.body, self.head = AlongTime(_VALUES, DILATIONS), nn.Conv2d(_VALUES, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
         """Map (clips, values, 1, steps) to the same with a logit first. The outer CONTEXT steps are void."""
-        for block in self.blocks:
-            x = x + block(x)
+        x = self.body(x)
         return torch.cat([self.head(x), x], dim=1)
 
 
 class Network(nn.Module):
-    """A whole encoder, as it is trained: `frames` encodes each step, and `time` reads along them."""
+    """A whole encoder, as it is trained. `frames` encodes each step, and `time` reads speech along the codes.
+
+    `mouth` turns the same codes, and `sound` the sound, into vectors that agree where the two belong together.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.frames, self.time = frames_network(), TimeNetwork()
+        self.mouth = nn.Sequential(AlongTime(_VALUES, (1, 2, 1)), nn.Conv2d(_VALUES, _SHARED_VALUES, 1))
+        self.sound = nn.Sequential(
+            *layer(1, _SOUND_VALUES, (BANDS, SLICES), stride=(1, SLICES)),
+            AlongTime(_SOUND_VALUES, (1, 2, 1)),
+            nn.Conv2d(_SOUND_VALUES, _SHARED_VALUES, 1),
+        )
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        """Map (clips, steps, channels, side, side) to logits, with ends mirrored as in `Encoders.read_in_context`."""
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """Map (clips, steps, channels, side, side) to logits, and to the mouth's vectors, (clips, values, steps).
+
+        The ends are mirrored, as in `Encoders.read_in_context`.
+        """
         clips, steps = pictures.shape[:2]
         quick = self.training and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         with torch.autocast("cpu", torch.bfloat16, enabled=quick):
             codes = self.frames(pictures.flatten(0, 1).contiguous(memory_format=torch.channels_last))
-        mirrored = codes.float().view(clips, steps, -1)[
-            :, np.pad(np.arange(steps), CONTEXT, mode="symmetric")
-        ]
-        return self.time(mirrored.transpose(1, 2)[:, :, None])[:, 0, 0, CONTEXT:-CONTEXT]
+        codes = codes.float().view(clips, steps, -1).transpose(1, 2)[:, :, None]
+        mirrored = codes[..., np.pad(np.arange(steps), CONTEXT, mode="symmetric")]
+        return self.time(mirrored)[:, 0, 0, CONTEXT:-CONTEXT], self.mouth(codes)[:, :, 0]
+
+    def start_from(self, files: Mapping[str, bytes]) -> None:
+        """Take over the weights of ONNX files, by part. The batch norms of those parts then stay as they are."""
+        for part, file in files.items():
+            module = self.get_submodule(part)
+            load_onnx(module, file)
+            for norm in module.modules():
+                if isinstance(norm, nn.BatchNorm2d):
+                    norm.eval()
 
     @torch.no_grad()
     def calibrate(self, slope: float, shift: float) -> None:
@@ -85,33 +121,12 @@ class Network(nn.Module):
         self.time.head.bias.mul_(slope).add_(shift)
 
     def to_onnx(self) -> dict[str, bytes]:
-        """Return the ONNX files of the parts "frames" and "time", and leave the network in evaluation mode."""
+        """Return the ONNX file of each part, and leave the network in evaluation mode."""
         self.eval()
+        codes = torch.zeros(1, _VALUES, 1, 4 * CONTEXT)
         return {
             "frames": half_precision_onnx(self.frames, torch.zeros(2, CHANNELS, SIDE // 2, SIDE // 2), 0),
-            "time": half_precision_onnx(self.time, torch.zeros(1, _VALUES, 1, 4 * CONTEXT), 3),
+            "time": half_precision_onnx(self.time, codes, 3),
+            "mouth": half_precision_onnx(self.mouth, codes, 3),
+            "sound": half_precision_onnx(self.sound, torch.zeros(1, 1, BANDS, 8 * SLICES), 3),
         }
-
-
-def half_precision_onnx(module: nn.Module, example: Tensor, steps_axis: int) -> bytes:
-    """Return an ONNX file whose weights are stored in half precision, and cast back when they are loaded."""
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        axes = {name: {steps_axis: "steps"} for name in ("input", "output")}
-        torch.onnx.export(
-            module,
-            (example,),
-            cast(Any, buffer),
-            input_names=["input"],
-            output_names=["output"],
-            dynamic_axes=axes,
-            dynamo=False,
-        )
-    model = onnx.load_from_string(buffer.getvalue())
-    for weights in model.graph.initializer:
-        name, values = weights.name, onnx.numpy_helper.to_array(weights)
-        weights.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
-        model.graph.node.insert(
-            0, onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
-        )
-    return model.SerializeToString()

@@ -1,5 +1,7 @@
 """Endless variations of a few examples. Any face is also shown silent, so that who it is tells nothing."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -8,26 +10,41 @@ from scipy.ndimage import gaussian_filter1d
 
 from vvad.networks import steadying
 from vvad.networks.examples import Example
-from vvad.networks.motion import SIDE
+from vvad.networks.motion import SIDE, Planes
+from vvad.networks.spectrum import BANDS, SLICES
 from vvad.networks.steadying import FACE_PIXELS, lower_face
 from vvad.video.pictures import Image
-
-Targets = NDArray[np.float32]
 
 _SHORT_STEPS = 50
 
 
-def variation(example: Example, steps: int, random: Generator) -> tuple[Image, Targets]:
-    """Draw a random variation of the example: `steps + 1` crops, and a target for each but the first."""
+class Variation(NamedTuple):
+    """Some steps of an example, as it might also have been filmed."""
+
+    pictures: Image
+    """One more than there are steps, since each step's motion is measured from the picture before."""
+    targets: NDArray[np.float32]
+    power: Planes
+    """The sound of each step, which is silence if the example has none."""
+    own: NDArray[np.bool_]
+    """The steps at which these lips made that sound."""
+
+
+def variation(example: Example, steps: int, random: Generator) -> Variation:
+    """Draw a random variation of the example."""
     positions, stilled = _path(len(example.pictures), steps + 1, random)
     pictures = _at(example.pictures, positions)
-    targets = example.targets[np.round(positions).astype(int)]
+    nearest = np.round(positions).astype(int)
     if random.random() < 0.06:
         pictures, stilled = _with_frozen_mouth(pictures, random), np.ones_like(stilled)
     if random.random() < 0.4:
         pictures = _cut_off(pictures, random)
     pictures = _degraded(_at_lower_rate(_reframed(pictures, random), random), random)
-    return pictures, np.where(stilled, 0, targets)[1:].astype(np.float32)
+    power, own = np.zeros((steps + 1, SLICES, BANDS), np.float32), np.zeros(steps + 1, bool)
+    if example.hearing:
+        power, own = _sound_at(example.hearing.power, positions), example.hearing.own[nearest] & ~stilled
+    targets = np.where(stilled, 0, example.targets[nearest]).astype(np.float32)
+    return Variation(pictures, targets[1:], power[1:], own[1:])
 
 
 def _path(length: int, count: int, random: Generator) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
@@ -48,6 +65,13 @@ def _path(length: int, count: int, random: Generator) -> tuple[NDArray[np.float6
 def _at(pictures: Image, positions: NDArray[np.float64]) -> Image:
     pairs = zip(np.floor(positions).astype(int), np.ceil(positions).astype(int), positions % 1, strict=True)
     return np.array([cv2.addWeighted(pictures[a], 1 - part, pictures[b], part, 0) for a, b, part in pairs])
+
+
+def _sound_at(power: Planes, positions: NDArray[np.float64]) -> Planes:
+    """The sound is hurried or slowed along with the pictures."""
+    speeds, within = np.gradient(positions).clip(-1.5, 1.5), np.arange(SLICES) - (SLICES - 1) / 2
+    slices = np.round(SLICES * positions[:, None] + (SLICES - 1) / 2 + speeds[:, None] * within)
+    return power.reshape(-1, BANDS).take(slices.astype(int), axis=0, mode="clip")
 
 
 def _with_frozen_mouth(pictures: Image, random: Generator) -> Image:
@@ -89,12 +113,12 @@ def _reframed(pictures: Image, random: Generator) -> Image:
 
 
 def _at_lower_rate(pictures: Image, random: Generator) -> Image:
-    """Down to 11 frames a second: blended as `cut_clips` does, or repeated as a converted file has them."""
-    if random.random() > 0.15:
+    """Down to 5 frames a second: blended as `cut_clips` does, or repeated as a converted file has them."""
+    if random.random() > 0.2:
         return pictures
-    kept = np.unique(np.arange(0, len(pictures), random.uniform(1.2, 2.3)).astype(int))
+    kept = np.unique(np.arange(0, len(pictures), random.uniform(1.1, 2.35) ** 2).astype(int))
     positions = np.interp(np.arange(len(pictures)), kept, np.arange(len(kept)))
-    return _at(pictures[kept], positions if random.random() < 0.7 else np.floor(positions))
+    return _at(pictures[kept], positions if random.random() < 0.7 else np.round(positions))
 
 
 def _degraded(pictures: Image, random: Generator) -> Image:

@@ -7,22 +7,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from threading import Lock
 from typing import Self, TypedDict
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from vvad.errors import BadFileError
 from vvad.networks.motion import Planes
+from vvad.networks.running import forward, load
+from vvad.networks.spectrum import sound_planes
 
 SHIPPED = Path(__file__).parent / "weights" / "lips"
 MANIFEST = "folds.json"
 VERSION = 1
 
-_TURN = Lock()
-"""A network of OpenCV's holds its input, so two threads cannot share it."""
+SEEING_PARTS = ("frames", "time")
+"""The first sees one step, and the second reads along the steps."""
+HEARING_PARTS = ("mouth", "sound")
+"""They put lips and sound in the same terms. A folder lacks them if it was trained without sound."""
 
 
 class Manifest(TypedDict):
@@ -39,10 +41,7 @@ class Manifest(TypedDict):
 
 
 def file_name(fold: int, part: str) -> str:
-    """Return the name of a fold's ONNX file.
-
-    `part` is "frames", which sees one step, or "time", which reads along them.
-    """
+    """Return the name of the ONNX file with one part of a fold's encoder."""
     return f"fold-{fold}-{part}.onnx"
 
 
@@ -88,9 +87,22 @@ class Encoders:
         """Return, by fingerprint, the videos that they were trained on, each with the one encoder that was not."""
         return self._manifest["videos"]
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """Return the names of the networks that each encoder is made of."""
+        return SEEING_PARTS + HEARING_PARTS * (file_name(0, HEARING_PARTS[0]) in self.files)
+
+    def files_of(self, fold: int) -> dict[str, bytes]:
+        """Return one encoder's ONNX files, by part."""
+        return {part: self.files[file_name(fold, part)] for part in self.parts}
+
+    def folds_for(self, fingerprint: str) -> list[int]:
+        """Return the encoders that were not trained on this video."""
+        return [self.fold_of[fingerprint]] if fingerprint in self.fold_of else list(range(self.count))
+
     def encode_steps(self, pictures: Planes) -> Planes:
         """Encode each step of `motion_pictures` by itself, giving codes shaped (encoders, steps, values)."""
-        return np.array([_forward(frames, pictures)[:, :, 0, 0] for frames, _ in _networks(self)])
+        return np.array([forward(frames, pictures)[:, :, 0, 0] for frames in _networks(self)["frames"]])
 
     def read_in_context(self, codes: Planes) -> Planes:
         """Read each step's code among its neighbours, giving the logit and then the values that it is read from.
@@ -101,13 +113,21 @@ class Encoders:
         """
         margin = self._manifest["context"]
         padded = np.pad(codes, ((0, 0), (margin, margin), (0, 0)), mode="symmetric")
-        pairs = zip(_networks(self), padded, strict=True)
+        return self._along_time("time", padded)[margin:-margin]
+
+    def mouth_vectors(self, codes: Planes) -> Planes:
+        """Turn the steps' codes into vectors to compare with the sound's, shaped (steps, encoders, values)."""
+        return self._along_time("mouth", codes)
+
+    def sound_vectors(self, power: Planes) -> Planes:
+        """Turn `mel_power` into vectors to compare with a mouth's, shaped (steps, encoders, values)."""
+        planes = sound_planes(power)[None]
+        return np.stack([forward(network, planes)[0, :, 0].T for network in _networks(self)["sound"]], axis=1)
+
+    def _along_time(self, part: str, codes: Planes) -> Planes:
+        pairs = zip(_networks(self)[part], codes, strict=True)
         return np.stack(
-            [
-                _forward(time, series.T[None, :, None])[0, :, 0, margin:-margin].T
-                for (_, time), series in pairs
-            ],
-            axis=1,
+            [forward(network, series.T[None, :, None])[0, :, 0].T for network, series in pairs], axis=1
         )
 
     @cached_property
@@ -129,15 +149,13 @@ def installed_encoders() -> Encoders:
     return Encoders.read(Path(os.environ.get("VVAD_LIPS_MODEL") or SHIPPED).expanduser())
 
 
+def hearing_encoders() -> Encoders:
+    """Return the installed encoders if they were trained with sound, and else the shipped ones."""
+    installed = installed_encoders()
+    return Encoders.read(SHIPPED) if installed.parts == SEEING_PARTS else installed
+
+
 @lru_cache(4)
-def _networks(encoders: Encoders) -> list[tuple[cv2.dnn.Net, cv2.dnn.Net]]:
-    def load(fold: int, part: str) -> cv2.dnn.Net:
-        return cv2.dnn.readNetFromONNX(np.frombuffer(encoders.files[file_name(fold, part)], np.uint8))
-
-    return [(load(fold, "frames"), load(fold, "time")) for fold in range(encoders.count)]
-
-
-def _forward(network: cv2.dnn.Net, batch: NDArray[np.float32]) -> Planes:
-    with _TURN:
-        network.setInput(np.ascontiguousarray(batch))
-        return np.asarray(network.forward(), np.float32)
+def _networks(encoders: Encoders) -> dict[str, list[cv2.dnn.Net]]:
+    folds = range(encoders.count)
+    return {part: [load(encoders.files[file_name(fold, part)]) for fold in folds] for part in encoders.parts}

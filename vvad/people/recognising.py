@@ -14,6 +14,7 @@ Likeness = NDArray[np.float32]
 # A match must be nearer than these shares of the usual rival's distance, and of the nearest one's.
 _OF_USUAL_RIVAL = 0.45
 _OF_NEAREST_RIVAL = 2 / 3
+_MAY_RECUR = 0.55
 
 
 def likeness_of(portrayals: Iterable[Portrayal | None]) -> Likeness | None:
@@ -25,6 +26,14 @@ def likeness_of(portrayals: Iterable[Portrayal | None]) -> Likeness | None:
     # With less than one clear portrait in all, it is made short, and so is far from everybody's.
     length = min(sum(portrayal.clarity for portrayal in known), 1)
     return np.asarray(total * length / max(float(np.linalg.norm(total)), 1e-9), np.float32)
+
+
+def who_may_recur(likenesses: NDArray[np.float32]) -> NDArray[np.int32]:
+    """Give one number to the likenesses that may be one person's, in a chain. It errs towards joining strangers."""
+    from scipy.sparse import csgraph  # Slow to import, and the server starts without it.
+
+    alike = 1 - likenesses @ likenesses.T < _MAY_RECUR * UNRELATED_EMBEDDINGS
+    return csgraph.connected_components(alike, directed=False)[1]
 
 
 def recognise(

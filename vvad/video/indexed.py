@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from fractions import Fraction
 
@@ -45,6 +45,10 @@ class IndexedVideo:
             first_sample = source.sound_tracks[source.sound_track - 1].start
             start = start if first_sample is None else first_sample
         return Fraction(0) if start is None else Fraction(round((self.origin - start) * 10**6), 10**6)
+
+    def with_sound_earlier(self, seconds: float) -> IndexedVideo:
+        """Return this video with the sound that is read from it moved so much earlier."""
+        return replace(self, origin=self.origin + seconds)
 
     def frames(self, start: int, stop: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Yield frames `start` to `stop - 1` with their numbers."""

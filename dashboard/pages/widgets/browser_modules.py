@@ -10,7 +10,7 @@ from dashboard.server.api.uploads import ACCEPTED
 from dashboard.workflows.label.queue_entries import QueueEntry
 from dashboard.workflows.label.suggestions import sources_for
 from dashboard.workflows.project import Project
-from vvad.methods.registry import DEFAULT_METHOD
+from vvad.methods.registry import DEFAULT_METHOD, WITH_SOUND
 from vvad.video.playback import WAVEFORM_RATE
 
 _LOADER = """
@@ -30,7 +30,8 @@ def labeller(project: Project) -> None:
         project=project.key,
         colours=colours.LABELS,
         sources=sources,
-        defaultSource=DEFAULT_METHOD if sources else "",
+        defaultSource=WITH_SOUND if sources else "",
+        withoutSound={WITH_SOUND: DEFAULT_METHOD},
         annotator=project.for_annotator,
         waveformRate=WAVEFORM_RATE,
     )

@@ -25,6 +25,7 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
             "People": len(v.people) if v.frame_count else None,
             "Speaker": "; ".join(tracks[0].speaker or "" for tracks in v.people).rstrip("; "),
             "Labelled": v.labelled if v.frame_count else None,
+            "Sound": _sound(v),
             "Status": v.problem or v.state.capitalize(),
         }
         for v in videos
@@ -47,6 +48,10 @@ def video_table(project: Project, videos: list[VideoSummary], titles: dict[str, 
             "Open": columns.ButtonColumn("", width=80, key="open-video", on_click=_open, args=(videos,)),
             "Video": columns.TextColumn(width=_fitting(rows["Video"])),
             "Status": columns.TextColumn(width=_fitting(rows["Status"])),
+            "Sound": columns.TextColumn(
+                width=_fitting(rows["Sound"]) + 24,
+                help="Whether it is in step with the lips. Opening a video checks that, and so does “Check sound”.",
+            ),
             "Duration": columns.TextColumn(width=80),
             "People": columns.NumberColumn(width=70),
             "Speaker": columns.TextColumn(
@@ -91,6 +96,12 @@ def _rename(project: Project, videos: list[VideoSummary], key: str) -> None:
     refusals += [answer["message"] for answer in apply_edits(project, edits) if not answer["saved"]]
     st.session_state["refusals"] = refusals
     st.session_state["library-saves"] += 1
+
+
+def _sound(video: VideoSummary) -> str:
+    if video.sync:
+        return "⚠ " * video.sync.is_flagged + str(video.sync)
+    return "not checked" if video.has_sound else "none" if video.frame_count else ""
 
 
 def _duration(seconds: float) -> str:

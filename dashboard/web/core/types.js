@@ -77,6 +77,7 @@
  * @property {Record<Label, string>} colours
  * @property {{name: string, title: string}[]} sources
  * @property {string} defaultSource
+ * @property {Record<string, string>} withoutSound For a source that listens, the one that serves in a video without sound.
  * @property {boolean} annotator Whether this is an invited person, who labels but does not change faces.
  * @property {number} waveformRate
  */

@@ -232,7 +232,8 @@ export class Session extends EventTarget {
   /** Show this source's suggestions, or with an empty name, none. @param {string} source */
   suggestFrom(source) {
     this.#source = source;
-    void this.suggestions.load(source);
+    const { video } = this.labels;
+    void this.suggestions.load((!video?.hasSound && this.settings.withoutSound[source]) || source);
   }
 
   /** Have the views draw again. They do so before the event that caused the change is over. */

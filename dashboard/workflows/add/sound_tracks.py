@@ -26,6 +26,7 @@ def choose_sound_track(project: Project, work: Work, video_id: int, number: int)
             copy = project.playback(video)
             waveform_of(copy).unlink(missing_ok=True)
             store_index(video, indexed)
+            video.sync = None
             video.revision += 1
         if is_whole(copy):
             work.run(assemble, indexed, [copy], copy)

@@ -112,11 +112,19 @@ def export(
         stage = work.begin("Exporting")
         target = Target(draft, options, folder if staying else None, work.map, stage.report)
         files, tally = SourceFiles(project, work, session, kind, options), _Tally(kind.by_person)
-        videos = tally.counting(files.usable(records(project, session, selection or Selection(), kind)), work)
+        videos: Iterable[VideoRecord] = tally.counting(
+            files.usable(records(project, session, selection or Selection(), kind)), work
+        )
         if options.scores:
             from dashboard.workflows.export.predictions import with_scores  # With every method's libraries.
 
             videos = with_scores(project, work, session, options.scores, videos, target)
+        if options.correct_sync and kind.cuts_video:
+            from dashboard.workflows.export.corrected_sound import (
+                with_offsets,  # With the networks' libraries.
+            )
+
+            videos = with_offsets(project, work, session, videos, target.notes)
         import_module(f"vvad.formats.{kind.module}").write(videos, target)
         files.check_those_read()
         notes, frames = files.notes() + _notes(target, tally), tally.frames - target.left_out.total()

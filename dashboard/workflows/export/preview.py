@@ -85,9 +85,17 @@ def make_preview(project: Project, work: Work, key: str, selection: Selection, o
         shown = _spread(clips)
         names = {clip.video.name for clip in shown}
         boxed = list(records(project, session, selection, kind, only=names)) if names else []
-    faces = {(video.name, face.number): face for video in boxed for face in video.faces}
+        if options.correct_sync:
+            from dashboard.workflows.export.corrected_sound import (
+                with_offsets,  # With the networks' libraries.
+            )
+
+            boxed = with_offsets(project, work, session, boxed, [])
+    faces = {
+        (video.name, face.number): {"video": video, "face": face} for video in boxed for face in video.faces
+    }
     openings = {
-        f"{n}.mp4": replace(_opening(clip), face=faces[clip.video.name, clip.face.number])
+        f"{n}.mp4": replace(_opening(clip), **faces[clip.video.name, clip.face.number])
         for n, clip in enumerate(shown)
     }
     # Not every browser plays a video with an odd side.

@@ -88,6 +88,7 @@ def build_queue(
         raise WorkbenchError("There is no face to review in a video that can be read.")
     batches = [list(chain(*pieces[start : start + _BATCH])) for start in range(0, len(pieces), _BATCH)]
     stage, found = work.begin("Scoring faces", len(batches)), 0
+    hearing = any(method.hears for method in trained)
     overlap_in = lru_cache(1)(partial(_overlap, project))  # The stretches come video by video.
 
     def entries() -> Iterator[StoredEntry]:
@@ -96,7 +97,9 @@ def build_queue(
         for stretches, rows in zip(batches, work.map(score_stretches, calls), strict=True):
             for stretch, scores in zip(stretches, rows, strict=True):
                 overlap = overlap_in(stretch.listing.id, len(stretch.video.clock))
-                for entry in _entries(stretch, scores, labels[stretch.track], seen[stretch.track], overlap):
+                # A method that hears is right to score inaudible lips low, so that is no doubt.
+                settled = [*seen[stretch.track], *((s.start, s.stop) for s in stretch.inaudible if hearing)]
+                for entry in _entries(stretch, scores, labels[stretch.track], settled, overlap):
                     found += 1
                     yield entry
             stage.count_one()

@@ -1,10 +1,11 @@
-"""Scores for the labeller to draw and to offer as segments, from any method or from the sound."""
+"""Scores for the labeller to draw and to offer as segments."""
 
 from pathlib import Path
 
 import numpy as np
 
 from dashboard.workflows.project import Project
+from dashboard.workflows.project.checked_sound import listen_to
 from dashboard.workflows.project.tracked_videos import tracked_video
 from dashboard.workflows.train import train
 from dashboard.workflows.work import Work
@@ -13,22 +14,20 @@ from db.models import Video
 from db.queries import team
 from db.queries.catalogue import VideoFile, chosen_datasets
 from db.queries.rows import get_video
-from db.store import Session
 from vvad.atomic import replacing
-from vvad.errors import BadFileError
+from vvad.listening import off_screen
 from vvad.methods import registry
 from vvad.methods.method import Method
-from vvad.methods.registry import SOUND
-from vvad.methods.voice import attribute_voice, voice_activity
+from vvad.methods.registry import WITH_SOUND
+from vvad.networks.encoders import installed_encoders
 from vvad.npz_files import is_intact
 from vvad.tasks import Report
-from vvad.tracked import TrackedVideo
 from vvad.tracks import Curve
 
 SOURCES = {
     name: registry.METHODS[name].title for name in registry.DETECTORS if name not in registry.COUNTERPARTS
-} | {SOUND: "Sound, matched to lips"}
-_UNTAUGHT = [name for name in SOURCES if not registry.METHODS[registry.method_behind(name)].learns]
+}
+_UNTAUGHT = [name for name in SOURCES if not registry.METHODS[name].learns]
 _SCORES = "scores"
 OFF_SCREEN = 0
 """Stands for a video's off-screen lane, whose track is made only when it gets its first label."""
@@ -53,7 +52,7 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
     """
     with project.store.read() as session:
         video = get_video(session, video_id)
-        _scorable(project, session, video, source)
+        tracked_video(project, session, video)
         dataset = video.dataset.name
     VIDEO_IN_HAND.set(video_id)
     work.workers.prioritise(video_id)
@@ -63,7 +62,7 @@ def suggest(project: Project, work: Work, video_id: int, source: str) -> None:
 
 def suggesting_method(project: Project, work: Work, source: str, datasets: list[str]) -> Method:
     """Return the method behind a source. One that learns is trained on the default datasets and on these."""
-    method = registry.create(registry.method_behind(source))
+    method = registry.create(source)
     if not method.needs_labels:
         return method
     with project.store.read() as session:
@@ -77,11 +76,12 @@ def score_video(
     """Return by track id the scores of the source's method, and keep them for `stored_suggestions`."""
     with project.store.read() as session:
         video = get_video(session, video_id)
-        tracked = _scorable(project, session, video, source)
-    curves = tracked.score(method, work.map, report)
-    if source == SOUND:
-        curves, unseen = attribute_voice(work.run(voice_activity, tracked.video), curves, tracked.video.clock)
-        curves[OFF_SCREEN] = unseen
+        tracked = tracked_video(project, session, video)
+    if source == WITH_SOUND:
+        curves = listen_to(project, work, tracked, report).curves
+        curves[OFF_SCREEN] = work.run(off_screen, tracked.video, list(curves.values()))
+    else:
+        curves = tracked.score(method, work.map, report)
     store_suggestions(project, video, source, curves)
     return curves
 
@@ -94,7 +94,7 @@ def store_suggestions(project: Project, video: Video, source: str, curves: dict[
     with replacing(path) as draft:
         np.savez(
             draft,
-            *(c.values for c in curves.values()),
+            *([c.values] if c.inaudible is None else [c.values, c.inaudible] for c in curves.values()),
             tracks=list(curves),
             starts=[c.start for c in curves.values()],
         )
@@ -117,19 +117,12 @@ def stored_suggestions(project: Project, video: Video, source: str) -> dict[int,
     try:
         with np.load(path) as saved:
             starts = zip(saved["tracks"].tolist(), saved["starts"].tolist(), strict=True)
-            return {track: Curve(start, saved[f"arr_{n}"]) for n, (track, start) in enumerate(starts)}
+            return {track: Curve(start, *saved[f"arr_{n}"]) for n, (track, start) in enumerate(starts)}
     except FileNotFoundError:
         return None
 
 
-def _scorable(project: Project, session: Session, video: Video, source: str) -> TrackedVideo:
-    tracked = tracked_video(project, session, video)
-    if source == SOUND and not tracked.video.source.has_sound:
-        raise BadFileError(video.name, "it has no sound")
-    return tracked
-
-
 def _path(project: Project, video: Video, source: str) -> Path:
-    heard = f"-{(video.layout or {}).get('sound_track')}" if source == SOUND else ""
-    name = f"{video.frame_count}-{video.boxes_revision}{heard}.npz"
+    heard = f"-{(video.layout or {}).get('sound_track')}" if source == WITH_SOUND else ""
+    name = f"{video.frame_count}-{video.boxes_revision}{heard}-{installed_encoders().digest}.npz"
     return project.video_cache(video) / _SCORES / source / name

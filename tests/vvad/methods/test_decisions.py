@@ -1,9 +1,9 @@
 from fractions import Fraction
 
 import numpy as np
+import pytest
 
-from vvad.methods.decisions import segments_from_scores
-from vvad.methods.voice import attribute_voice
+from vvad.methods.decisions import confidence_of, segments_from_scores
 from vvad.timeline import FrameClock
 from vvad.tracks import Curve
 
@@ -29,11 +29,14 @@ def test_short_pauses_close_and_short_bursts_go():
     assert drawn(scores, 24) == "..SSSSSSSnnnnnnnn..SnnnS"
 
 
-def test_a_voice_goes_to_the_face_whose_lips_agree_or_off_screen():
-    voice = curve("nnnSSSSSnnnSSSSSnnnSSSSSnnn").values
-    first = curve("nnnSSSSSnnnnnnnnnnnnnnnnSSS")
-    other = curve(".....nnnnnnSSSSSnnnnnnnnn..")
-    faces, unseen = attribute_voice(voice, {1: first, 2: other}, CLOCK)
-    assert drawn(faces[1], 27) == "nnnSSSSSnnnnnnnnnnnnnnnnnnn"
-    assert drawn(faces[2], 27) == ".....nnnnnnSSSSSnnnnnnnnn.."
-    assert drawn(unseen, 27) == "...................SSSSS..."
+def test_lips_without_their_voice_are_inaudible_and_each_label_has_its_own_confidence():
+    heard, unheard = curve("..nnnSSSSnnnnnnnn"), curve("..nnnnnnnSSSSnnnn")
+    both = Curve(2, heard.values, unheard.values / 1.5)
+    segments = segments_from_scores(both, CLOCK)
+    assert [(s.start, s.label) for s in segments] == [
+        (2, "silent"),
+        (5, "speaking"),
+        (9, "inaudible"),
+        (13, "silent"),
+    ]
+    assert [confidence_of(s, both) for s in segments[:3]] == pytest.approx([1 - 0.1 - 0.1 / 1.5, 0.9, 0.6])

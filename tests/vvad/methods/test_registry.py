@@ -57,7 +57,9 @@ def test_a_method_is_good_repeatable_storable_and_silent_on_a_frozen_face(sample
     for steps in (1, 3, 30) if name in DETECTORS else ():
         still = np.random.default_rng(0).integers(80, 160, (1, 400, 400), np.uint8).repeat(steps, axis=0)
         features = {
-            kind.name: kind.extract(still[:, : kind.size[1], : kind.size[0]].copy())
+            kind.name: kind.measure(
+                kind.noise(steps)._replace(pictures=still[:, : kind.size[1], : kind.size[0]].copy())
+            )
             for kind in method.feature_sets
         }
         assert (

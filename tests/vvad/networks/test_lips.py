@@ -14,12 +14,15 @@ from sklearn.metrics import roc_auc_score
 
 from tests.support.clips import face_clip, steady, write_clip
 from tests.support.running import complaints, table, vvad
+from vvad.features.clips import cut_clips
 from vvad.features.lips import LipMotion
 from vvad.methods.method import Sample
 from vvad.methods.registry import create
 from vvad.networks import motion, steadying
 from vvad.networks.encoders import MANIFEST, SHIPPED, Encoders, file_name
 from vvad.networks.examples import Example, TargetSource, divide
+from vvad.networks.spectrum import BANDS, SLICES, sound_planes
+from vvad.people.recognising import who_may_recur
 from vvad.tracked import TrackedVideo
 from vvad.video.fingerprint import fingerprint
 
@@ -144,8 +147,16 @@ def test_opencv_runs_what_pytorch_trained():
     network(pictures)  # So that batch normalisation has statistics.
     files = {file_name(0, part): data for part, data in network.to_onnx().items()}
     encoders = Encoders(files | {MANIFEST: json.dumps({"folds": 1, "context": CONTEXT}).encode()})
-    ours = encoders.read_in_context(encoders.encode_steps(pictures[0].numpy()))[:, 0, 0]
-    assert ours == pytest.approx(network(pictures)[0].detach().numpy(), abs=0.002)
+    codes, power = encoders.encode_steps(pictures[0].numpy()), torch.rand(70, SLICES, BANDS).numpy()
+    ours = encoders.read_in_context(codes)[:, 0, 0]
+    again = Network()
+    again.start_from(encoders.files_of(0))
+    for theirs in (network, again.eval()):
+        logits, mouths = (output[0].detach().numpy() for output in theirs(pictures))
+        sounds = theirs.sound(torch.from_numpy(sound_planes(power))[None])[0, :, 0].detach().numpy()
+        assert ours == pytest.approx(logits, abs=0.002)
+        assert encoders.mouth_vectors(codes)[:, 0] == pytest.approx(mouths.T, abs=0.002)
+        assert encoders.sound_vectors(power)[:, 0] == pytest.approx(sounds.T, abs=0.002)
     assert ours.std() > 0.004
 
 
@@ -159,7 +170,14 @@ def test_folds_keep_people_whole_and_spread_each_kind():
     assert all(sorted(folds[kind:15:3]) == [0, 1, 2, 3, 4] for kind in range(3))
 
 
-def test_one_command_trains_weights_that_detect_then_uses(tmp_path, monkeypatch):
+def test_a_face_that_recurs_without_a_name_is_one_person():
+    turns = np.radians([0, 50, 100, 200, 290])
+    likenesses = np.float32([np.cos(turns), np.sin(turns)]).T
+    assert who_may_recur(likenesses).tolist() == [0, 0, 0, 1, 2]
+
+
+@pytest.fixture
+def training_here(monkeypatch):
     pytest.importorskip("torch", reason="needs the torch extra")
     from vvad.networks import training
 
@@ -172,6 +190,30 @@ def test_one_command_trains_weights_that_detect_then_uses(tmp_path, monkeypatch)
         training, "pretrain", lambda *given, run, **options: pretrain(*given, run=run_here, **options)
     )
     monkeypatch.setattr(training, "_CLIPS", 2)
+    monkeypatch.setattr(training, "_KEPT", 10)
+    monkeypatch.setattr(training, "_FRESH", 1)
+
+
+def test_the_shipped_weights_adapt_to_a_video_by_its_sound_alone(shared, tmp_path, training_here):
+    talk, own = shared / "faults/talk.mp4", tmp_path / "own"
+    result = vvad("pretrain", talk, "--from", "shipped", "--batches", 10, "--out", own)
+    assert "Trained on 1 video" in result.stdout, result.stderr
+    shipped, adapted = Encoders.read(SHIPPED), Encoders.read(own)
+    assert adapted.parts == shipped.parts
+    assert adapted.fold_of == shipped.fold_of | {
+        fingerprint(talk): (fold := adapted.fold_of[fingerprint(talk)])
+    }
+    tracked = TrackedVideo.track(talk, None)
+    ((pictures, _),) = cut_clips(tracked.video, [(tracked.stretches()[0], LipMotion())])
+    before, after = (LipMotion(encoders=e).extract(pictures) for e in (shipped, adapted))
+    changed = np.abs(after["embeddings"] - before["embeddings"]).max(axis=(0, 2)) > 0.01
+    assert changed.tolist() == [n != fold for n in range(5)], "one encoder never sees the video"
+    assert all(roc_auc_score([24 <= n < 53 for n in range(75)], row) > 0.95 for row in after["logits"].T)
+    refused = vvad("pretrain", face_clip(tmp_path / "mute.mp4"), "--from", own, "--out", tmp_path / "none")
+    assert "needs labels, a voice in step" in complaints(refused)[-1]
+
+
+def test_one_command_trains_weights_that_detect_then_uses(tmp_path, training_here, demo_videos):
     paths, out = [face_clip(tmp_path / f"videos/{n}.mp4", 10 * n) for n in range(5)], tmp_path / "scores.csv"
     clip, *labelled = paths
     for path in labelled:
@@ -186,6 +228,11 @@ def test_one_command_trains_weights_that_detect_then_uses(tmp_path, monkeypatch)
         "so the cache is not shared"
     )
     assert vvad("detect", clip, "--out", out, env={"VVAD_LIPS_MODEL": str(tmp_path / "own")}).returncode == 0
+    assert vvad(
+        "sync", demo_videos / "s1/clip-1.mp4", env={"VVAD_LIPS_MODEL": str(tmp_path / "own")}
+    ).stdout.endswith(": in step\n"), (
+        "weights that were trained without sound leave hearing to the shipped ones"
+    )
     assert [row["score"] for row in table(out)] != [row["score"] for row in table(tmp_path / "teacher.csv")]
     assert (
         "not a folder written by"

@@ -57,6 +57,7 @@ def _how_cut(rows: Sequence[ManifestRow], options: WriteOptions) -> str:
     sentences = [
         options.region == "lips"
         and "The clips run at 25 frames a second, aligned to a mean face, and each has a WAV file beside it.",
+        options.correct_sync and "The sound was moved into step with the lips, by `sound_offset` seconds.",
         options.min_length and f"Each has at least {options.min_length:g} s of its label.",
         options.padding and f"Speech is padded by up to {options.padding:g} s on either side.",
         "Speech during which someone else is labelled speaking is left out."

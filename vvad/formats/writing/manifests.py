@@ -40,6 +40,8 @@ class ManifestRow(NamedTuple):
     padding_before: float
     padding_after: float
     person: int | None
+    sound_offset: float
+    """The seconds by which the sound was moved earlier."""
 
 
 def write_manifests(rows: Sequence[ManifestRow], target: Target) -> None:
