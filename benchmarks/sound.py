@@ -26,7 +26,7 @@ from vvad.features.feature_set import STEP_RATE
 from vvad.features.lips import LipsWithSound
 from vvad.methods.decisions import decide
 from vvad.methods.lips_and_sound import LipsAndSound
-from vvad.methods.method import Sample, Scene
+from vvad.methods.method import Sample, Company
 from vvad.methods.registry import create
 from vvad.sync.attribution import heard_chances
 from vvad.sync.matching import REACH, Match
@@ -74,9 +74,9 @@ def matches_of(faces: list[Talker], sound: NDArray[np.float32], late: int = 0) -
     """Return what the held-out encoder makes of faces side by side, with this sound so many steps late."""
     kind, padded = LipsWithSound(), np.zeros((len(sound) + 2 * REACH, sound.shape[1]), np.float32)
     padded[REACH:-REACH] = np.roll(np.pad(sound, ((REACH, REACH), (0, 0))), late, 0)[REACH:-REACH]
-    scene = Scene([0] * len(faces), [{kind.name: kind.extract(face.pictures, padded)} for face in faces])
+    company = Company([0] * len(faces), [{kind.name: kind.extract(face.pictures, padded)} for face in faces])
     return LipsAndSound().matches(
-        Sample({}, np.zeros(0), np.zeros(0, np.int8), 0, faces[0].fingerprint, scene)
+        Sample({}, np.zeros(0), np.zeros(0, np.int8), 0, faces[0].fingerprint, company)
     )
 
 

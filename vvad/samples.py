@@ -13,7 +13,7 @@ from vvad.features.clips import cut_clips
 from vvad.features.feature_set import STEP_RATE, Features, FeatureSet
 from vvad.features.stretches import Stretch, pieces
 from vvad.groups import group_numbers
-from vvad.methods.method import Method, Sample, Scene, checked_scores
+from vvad.methods.method import Method, Sample, Company, checked_scores
 from vvad.tasks import Executor, Report
 from vvad.timeline import UNSCORED, Label, Segment, truth_of
 from vvad.tracks import Span
@@ -50,7 +50,7 @@ class LabelledStretch(Stretch):
     """A value for each frame from `start` to `stop - 1`."""
     inaudible: Sequence[Segment]
     """The track's segments with that label."""
-    scene: Sequence[Stretch]
+    company: Sequence[Stretch]
     """The stretches of all the faces in its piece, itself among them."""
 
     def truth_for(self, method: Method | None) -> NDArray[np.int8]:
@@ -102,7 +102,7 @@ class VideoTracks:
                 speaker=self.speakers.get(s.track),
                 truth=truth[s.start - first : s.stop - first].copy(),
                 inaudible=inaudible[s.track],
-                scene=stretches,
+                company=stretches,
             )
             for piece, stretches in enumerate(pieces(self.video, self.tracks))
             for s in stretches
@@ -193,7 +193,7 @@ def samples_of(
     stretches: Sequence[LabelledStretch], sets: Sequence[FeatureSet], groups: Iterable[int]
 ) -> list[Sample]:
     """Turn stretches into what methods take. Those with a cache must have been through `with_features`."""
-    measured = (each for piece in by_piece(stretches) for each in _in_scene(piece, sets))
+    measured = (each for piece in by_piece(stretches) for each in _in_company(piece, sets))
     return [
         Sample(
             features,
@@ -201,10 +201,10 @@ def samples_of(
             _truth_by_step(s),
             int(group),
             s.video.fingerprint,
-            scene,
+            company,
             place,
         )
-        for s, (features, scene, place), group in zip(stretches, measured, groups, strict=False)
+        for s, (features, company, place), group in zip(stretches, measured, groups, strict=False)
     ]
 
 
@@ -236,21 +236,23 @@ def _missing(
     cache: FeatureCache, piece: list[LabelledStretch], sets: Sequence[FeatureSet]
 ) -> list[tuple[Stretch, FeatureSet]]:
     return [
-        pair for kind in sets for pair in cache.missing(piece[0].scene if kind.needs_scene else piece, [kind])
+        pair
+        for kind in sets
+        for pair in cache.missing(piece[0].company if kind.needs_company else piece, [kind])
     ]
 
 
-def _in_scene(
+def _in_company(
     piece: list[LabelledStretch], sets: Sequence[FeatureSet]
-) -> Iterator[tuple[Mapping[str, Features], Scene | None, int]]:
-    """Yield each stretch's features, with its scene and its place there if any of the sets needs that."""
-    if not any(kind.needs_scene for kind in sets):
+) -> Iterator[tuple[Mapping[str, Features], Company | None, int]]:
+    """Yield each stretch's features, with its company and its place there if any of the sets needs that."""
+    if not any(kind.needs_company for kind in sets):
         return ((features, None, 0) for features in _features(piece[0], piece, sets))
-    everyone = piece[0].scene
+    everyone = piece[0].company
     starts = [int(stretch.step_times[0] * STEP_RATE) for stretch in everyone]
-    scene = Scene(starts, list(_features(piece[0], everyone, sets)))
+    company = Company(starts, list(_features(piece[0], everyone, sets)))
     places = {(stretch.track, stretch.start): place for place, stretch in enumerate(everyone)}
-    return ((scene.features[place], scene, place) for s in piece for place in [places[s.track, s.start]])
+    return ((company.features[place], company, place) for s in piece for place in [places[s.track, s.start]])
 
 
 def _features(

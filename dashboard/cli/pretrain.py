@@ -12,7 +12,7 @@ from vvad.errors import BadFileError
 from vvad.wording import many
 
 _SHIPPED = "shipped"
-_BATCHES_AFRESH, _BATCHES_ADAPTING = 10_000, 600
+_BATCHES_AFRESH, _BATCHES_ADAPTING = 8000, 600
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -140,15 +140,7 @@ def _browse(project: Project, jobs: Jobs, datasets: list[DatasetSummary], *, bus
         unchecked = count_matches(session, search, SOUND_UNCHECKED)
     with footer:
         if unchecked:
-            st.button(
-                "Check sound",
-                type="tertiary",
-                icon=":material/graphic_eq:",
-                help=f"Find out if the sound is out of step or dubbed, in {many(unchecked, 'unchecked video')}.",
-                disabled=busy,
-                on_click=jobs.submit,
-                args=("Checking sound", job_requests.CheckSound(search.text, search.dataset, search.status)),
-            )
+            _checking_sound(jobs, search, unchecked, busy=busy)
         sound_track_choice(project, jobs, listed)
         _cache(project)
         _removing(project, search, 0 if busy else total)
@@ -159,6 +151,13 @@ def _browse(project: Project, jobs: Jobs, datasets: list[DatasetSummary], *, bus
             video_table(project, videos, titles)
         else:
             st.info("No video matches.")
+
+
+def _checking_sound(jobs: Jobs, search: VideoSearch, unchecked: int, *, busy: bool) -> None:
+    purpose = f"Find out if the sound is out of step or dubbed, in {many(unchecked, 'unchecked video')}."
+    if st.button("Check sound", type="tertiary", icon=":material/graphic_eq:", help=purpose, disabled=busy):
+        jobs.submit("Checking sound", job_requests.CheckSound(search.text, search.dataset, search.status))
+        st.rerun()
 
 
 def _look_at(project: Project, chosen: VideoSearch) -> None:

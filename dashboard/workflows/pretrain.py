@@ -17,7 +17,7 @@ from dashboard.workflows.project.imported_scores import scores_for_stretches
 from dashboard.workflows.project.tracked_videos import tracked_videos
 from dashboard.workflows.work import Work
 from db.queries.catalogue import video_files
-from db.queries.filters import READY, is_video
+from db.queries.filters import READY, tracks_in
 from db.queries.lanes import presence
 from db.store import Session
 from vvad.errors import BadFileError
@@ -151,9 +151,9 @@ def _lessons(project: Project, work: Work, teachers: list[str], embedder: Path |
 
 
 def _likenesses(project: Project, session: Session, embedder: Path) -> dict[int, Likeness | None]:
-    likenesses = {}
+    likenesses: dict[int, Likeness | None] = {}
     for video in video_files(session, READY):
         file = portrayal_file(project.video_cache(video), embedder_tag(embedder))
-        portrayals = load_portrayals(file, presence(session, is_video(video.id)))
+        portrayals = load_portrayals(file, presence(session, tracks_in(video.id)))
         likenesses |= {track: likeness_of([seen]) for track, seen in portrayals.items()}
     return likenesses

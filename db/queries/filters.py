@@ -30,6 +30,11 @@ def is_track(track: int) -> Filter:
     return Track.id == track
 
 
+def tracks_in(video: int) -> Filter:
+    """Keep the tracks of the video with this id."""
+    return Track.video_id == video
+
+
 def reviews_in(video: int) -> Filter:
     """Keep the reviewed stretches of the video with this id."""
     return Review.track_id.in_(select(Track.id).where(Track.video_id == video))

@@ -73,8 +73,8 @@ class FeatureSet(metaclass=_SettingsAsAttributes):
     """Whether `extract` gets a second argument: the mono sound at 16 kHz, shaped (steps, 640)."""
     sound_margin: ClassVar[int] = 0
     """The steps by which that sound starts before the pictures, and ends after them."""
-    needs_scene: ClassVar[bool] = False
-    """Whether all the faces around a sample are measured too, labelled or not, and given as `Sample.scene`."""
+    needs_company: ClassVar[bool] = False
+    """Whether all the faces around a sample are measured too, labelled or not, and given as `Sample.company`."""
 
     size: tuple[int, int] = (96, 128)
     top: float = 0.0

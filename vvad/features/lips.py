@@ -42,7 +42,7 @@ class LipMotion(SteadyFace):
 class LipsWithSound(LipMotion):
     """The encoders' answer for each step, and how well the lips agree with the sound at each offset."""
 
-    name, uses_sound, sound_margin, needs_scene = "lips-with-sound", True, REACH, True
+    name, uses_sound, sound_margin, needs_company = "lips-with-sound", True, REACH, True
 
     encoders: Encoders = field(default_factory=hearing_encoders)
 

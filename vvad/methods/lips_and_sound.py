@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vvad.features.lips import LipsWithSound
 from vvad.methods.lips import Lips
-from vvad.methods.method import Sample, Scene, Scores
+from vvad.methods.method import Sample, Company, Scores
 from vvad.networks.encoders import Encoders, hearing_encoders
 from vvad.sync.attribution import heard_chances
 from vvad.sync.matching import Match
@@ -17,7 +17,7 @@ from vvad.sync.matching import Match
 
 @dataclass
 class LipsAndSound(Lips):
-    """The chance that a face is speaking and heard. The faces of a scene share one voice and one offset."""
+    """The chance that a face is speaking and heard. The faces in a minute of video share one voice and one offset."""
 
     kind, hears = LipsWithSound, True
 
@@ -28,23 +28,23 @@ class LipsAndSound(Lips):
 
     def score(self, sample: Sample) -> Scores:
         """Return each step's probability, by the encoders that never saw the video."""
-        return _heard(*self._scene_of(sample))[sample.place]
+        return _heard(*self._company_of(sample))[sample.place]
 
     def matches(self, sample: Sample) -> list[Match]:
-        """Return what those encoders make of each face in the sample's scene."""
-        return _matches(*self._scene_of(sample))
+        """Return what those encoders make of each face in the sample's company."""
+        return _matches(*self._company_of(sample))
 
     def embed(self, samples: Sequence[Sample], *, seed: int = 0) -> Iterator[NDArray[np.floating]]:
         """Yield each step's agreement with the sound, at every offset."""
         return (np.nan_to_num(s.features[self.kind.name]["agreement"]).mean(axis=1) for s in samples)
 
-    def _scene_of(self, sample: Sample) -> tuple[Scene, tuple[int, ...]]:
-        return sample.scene or Scene([0], [sample.features]), tuple(
+    def _company_of(self, sample: Sample) -> tuple[Company, tuple[int, ...]]:
+        return sample.company or Company([0], [sample.features]), tuple(
             self.encoders.folds_for(sample.fingerprint)
         )
 
 
-def _matches(scene: Scene, folds: tuple[int, ...]) -> list[Match]:
+def _matches(company: Company, folds: tuple[int, ...]) -> list[Match]:
     return [
         Match(
             start,
@@ -52,12 +52,12 @@ def _matches(scene: Scene, folds: tuple[int, ...]) -> list[Match]:
             features["voice"],
             features["agreement"][:, folds].mean(axis=1, dtype=np.float32),
         )
-        for start, by_set in zip(scene.starts, scene.features, strict=True)
+        for start, by_set in zip(company.starts, company.features, strict=True)
         for features in [by_set[LipsWithSound.name]]
     ]
 
 
 @lru_cache(1)
-def _heard(scene: Scene, folds: tuple[int, ...]) -> list[Scores]:
-    """A scene's samples are scored one after another, so it is worked out only once."""
-    return heard_chances(_matches(scene, folds))
+def _heard(company: Company, folds: tuple[int, ...]) -> list[Scores]:
+    """The samples of a piece are scored one after another, so their company is worked out only once."""
+    return heard_chances(_matches(company, folds))

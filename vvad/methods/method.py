@@ -42,7 +42,7 @@ class Trace:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Company:
     """The stretches of all the faces in about a minute of one video. Both lists have an item for each."""
 
     starts: Sequence[int]
@@ -67,8 +67,8 @@ class Sample:
     fingerprint : str
         Its video's fingerprint, so that a pretrained method can own up to knowing it. It is empty only if the sample
         comes from no video.
-    scene : Scene, optional
-        All the faces around it, if a feature set has `needs_scene`. It is itself number `place` among them.
+    company : Company, optional
+        All the faces around it, if a feature set has `needs_company`. It is itself number `place` among them.
     """
 
     features: Mapping[str, Features]
@@ -76,7 +76,7 @@ class Sample:
     truth: NDArray[np.int8]
     group: int = 0
     fingerprint: str = ""
-    scene: Scene | None = None
+    company: Company | None = None
     place: int = 0
 
     def unlabelled(self) -> Self:

@@ -37,6 +37,8 @@ def variation(example: Example, steps: int, random: Generator) -> Variation:
     nearest = np.round(positions).astype(int)
     if random.random() < 0.06:
         pictures, stilled = _with_frozen_mouth(pictures, random), np.ones_like(stilled)
+    elif random.random() < 0.12:
+        pictures = _quieter(pictures, random)
     if random.random() < 0.4:
         pictures = _cut_off(pictures, random)
     pictures = _degraded(_at_lower_rate(_reframed(pictures, random), random), random)
@@ -56,10 +58,13 @@ def _path(length: int, count: int, random: Generator) -> tuple[NDArray[np.float6
         stilled[max(start, 0) : max(start + random.integers(12, 2 * count), 0)] = True
         speeds[stilled] = random.uniform(0, 0.15) * random.integers(2)
     positions = random.integers(length) + np.cumsum(speeds)
-    if length > _SHORT_STEPS:
+    if length > _SHORT_STEPS and random.random() < 0.75:
         return np.minimum(positions % length, length - 1), stilled  # Past the end there is a jump cut.
-    last = max(length - 1, 1e-3)
-    return np.minimum(last - np.abs(positions % (2 * last) - last), length - 1), stilled
+    # A short clip goes to and fro. So does a part of a long one at times, or that would tell the two apart.
+    part = length if length <= _SHORT_STEPS else random.integers(15, _SHORT_STEPS)
+    last = max(part - 1, 1e-3)
+    within = np.minimum(last - np.abs(positions % (2 * last) - last), part - 1)
+    return random.integers(length - part + 1) + within, stilled
 
 
 def _at(pictures: Image, positions: NDArray[np.float64]) -> Image:
@@ -81,6 +86,14 @@ def _with_frozen_mouth(pictures: Image, random: Generator) -> Image:
     mask = np.clip((1.1 - distance) * 4, 0, 1).astype(np.float32)
     frozen = pictures[random.integers(len(pictures))]
     return np.array([cv2.blendLinear(frozen, picture, mask, 1 - mask) for picture in pictures])
+
+
+def _quieter(pictures: Image, random: Generator) -> Image:
+    """With all quick movement made fainter, as when somebody barely moves their lips."""
+    rows, kept = pictures.reshape(len(pictures), -1), random.uniform(0.35, 0.8)
+    return np.asarray(cv2.addWeighted(rows, kept, cv2.blur(rows, (1, 13)), 1 - kept, 0)).reshape(
+        pictures.shape
+    )
 
 
 def _cut_off(pictures: Image, random: Generator) -> Image:

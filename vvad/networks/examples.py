@@ -21,10 +21,11 @@ _SHARPENING = 1.5
 class TargetSource(Enum):
     """Where targets come from, with the share of training that each kind gets."""
 
-    FRAME_LABELS = 0.2
-    CLIP_LABELS = 0.22
-    TEACHER = 0.18
-    SOUND = 0.4
+    FRAME_LABELS = 0.22
+    SPEAKING_CLIP = 0.09
+    SILENT_CLIP = 0.2
+    TEACHER = 0.12
+    SOUND = 0.37
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class Example:
             targets, source = labels, TargetSource.FRAME_LABELS
         elif truth[0] != UNSCORED:
             targets = np.where(np.isnan(taught), labels, (labels + taught) / 2)
-            source = TargetSource.CLIP_LABELS
+            source = TargetSource.SPEAKING_CLIP if truth[0] else TargetSource.SILENT_CLIP
         elif hearing and np.isfinite(hearing.targets).any():
             targets, source = np.where(np.isnan(hearing.targets), taught, hearing.targets), TargetSource.SOUND
         else:
@@ -92,16 +93,13 @@ def drawing_chances(examples: Sequence[Example]) -> NDArray[np.float64]:
 def divide(
     examples: Sequence[Example], folds: int, seed: int, settled: Mapping[int, int] | None = None
 ) -> NDArray[np.intp]:
-    """Return a fold for each example. Groups stay whole, and each source and class is spread evenly.
+    """Return a fold for each example. Groups stay whole, and each source is spread evenly.
 
     `settled` has the folds of the groups that must keep theirs.
     """
     groups = np.array([example.group for example in examples])
     lengths = np.bincount(groups, [len(example.targets) for example in examples])
-    kinds = {
-        e.group: (e.source, e.source == TargetSource.CLIP_LABELS and np.nanmean(e.targets) > 0.5)
-        for e in examples
-    }
+    kinds = {example.group: example.source for example in examples}
     held: dict[object, NDArray[np.float64]] = defaultdict(lambda: np.zeros(folds))
     fold_of, total = np.zeros(len(lengths), np.intp), np.zeros(folds)
     for group in sorted(

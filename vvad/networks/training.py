@@ -37,7 +37,7 @@ _FRESH, _KEPT = 4, 300
 """A variation costs nearly as much to make as to learn from. So a batch adds a few, and draws from the latest."""
 _RATE, _ADAPTING_RATE = 5e-3, 3e-4
 _DECAY = 0.1
-_MATCHING_WEIGHT = 0.3
+_MATCHING_WEIGHT = 0.5
 _LEAST_HEARD_STEPS = 15_000
 """Ten minutes. From less, matching cannot be learned afresh."""
 _WITHOUT_PICTURE = np.array([1, 1, 1, 0, 1], np.float32)[:, None, None]

@@ -12,7 +12,7 @@ _USUAL_STEPS = 1.5
 _OFFSET_PRIOR = np.log(
     np.exp(-0.5 * (OFFSETS / _USUAL_STEPS) ** 2) + np.where(abs(OFFSETS) <= 13, 0.01, 0.001)
 )
-_TOGETHER = 0.05
+_TOGETHER = 0.1
 """Two faces are heard at once this much more rarely than if each spoke regardless of the other."""
 
 

@@ -18,14 +18,14 @@ WINDOW = 5
 
 Values = NDArray[np.floating]
 
-OWN_ODDS = 2.0
+OWN_ODDS = 2.8
 """Before any evidence, the odds that the sound is a face's own."""
-_EVIDENCE_WEIGHT = 0.15
+_EVIDENCE_WEIGHT = 0.13
 """Neighbouring windows overlap, so each step's evidence counts for only this much."""
-_EVIDENCE_SHIFT = 0.0
-_SWITCH_IN_SPEECH, _SWITCH_IN_PAUSE = 0.003, 0.02
+_EVIDENCE_SHIFT = -0.12
+_SWITCH_IN_SPEECH, _SWITCH_IN_PAUSE = 0.0025, 0.03
 """The chance, at each step, that it is drawn afresh whose the sound is."""
-_LIPS_WEIGHT = 0.2
+_LIPS_WEIGHT = 0.08
 _TALKING_UNHEARD = 0.3
 """The chance that lips are talking while the voice is another's."""
 
@@ -70,7 +70,7 @@ class Match:
 
 
 def places_of(matches: Sequence[Match]) -> list[slice]:
-    """Return the steps of each face within their scene, which begins with the first of them."""
+    """Return the steps of each face counted from the first step of any of them."""
     first = min((match.start for match in matches), default=0)
     return [slice(match.start - first, match.start - first + len(match.lips)) for match in matches]
 

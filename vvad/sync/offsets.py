@@ -21,7 +21,7 @@ _DUBBED_SECONDS, _DUBBED_SHARE = 4.0, 0.3
 
 @dataclass(frozen=True, eq=False)
 class SyncTally:
-    """Sums over some scenes of a video. Each has a value for every offset."""
+    """Sums over some pieces of a video. Each has a value for every offset."""
 
     log_likelihoods: Values
     talking: Values
@@ -31,7 +31,7 @@ class SyncTally:
 
     @classmethod
     def of(cls, matches: Sequence[Match]) -> SyncTally:
-        """Sum up the faces of one scene, which may be none."""
+        """Sum up the faces in one piece of a video, which may be none."""
         places = places_of(matches)
         talking, matched = np.zeros((2, max((place.stop for place in places), default=0), len(OFFSETS)))
         for match, place in zip(matches, places, strict=True):

@@ -91,12 +91,12 @@ def make_preview(project: Project, work: Work, key: str, selection: Selection, o
             )
 
             boxed = with_offsets(project, work, session, boxed, [])
-    faces = {
-        (video.name, face.number): {"video": video, "face": face} for video in boxed for face in video.faces
-    }
+    sources = {video.name: video for video in boxed}
+    faces = {(video.name, face.number): face for video in boxed for face in video.faces}
     openings = {
-        f"{n}.mp4": replace(_opening(clip), **faces[clip.video.name, clip.face.number])
+        f"{n}.mp4": replace(_opening(clip), video=sources[name], face=faces[name, clip.face.number])
         for n, clip in enumerate(shown)
+        for name in [clip.video.name]
     }
     # Not every browser plays a video with an odd side.
     width, height = (side + side % 2 for side in options.clip_size)

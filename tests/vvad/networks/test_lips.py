@@ -161,7 +161,7 @@ def test_opencv_runs_what_pytorch_trained():
 
 
 def test_folds_keep_people_whole_and_spread_each_kind():
-    kinds = [(TargetSource.CLIP_LABELS, 0), (TargetSource.CLIP_LABELS, 1), (TargetSource.TEACHER, 0.5)] * 10
+    kinds = [(TargetSource.SILENT_CLIP, 0), (TargetSource.SPEAKING_CLIP, 1), (TargetSource.TEACHER, 0.5)] * 10
     examples = [
         Example(np.zeros(0), np.full(20, target), source, n % 15) for n, (source, target) in enumerate(kinds)
     ]

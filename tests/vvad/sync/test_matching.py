@@ -69,7 +69,7 @@ def test_the_voice_goes_from_face_to_face_and_to_nobody():
     assert (other[:30].any(), other[70:180].all(), other[230:].any()) == (False, True, False)
 
 
-def test_a_short_shot_takes_its_offset_from_the_rest_of_the_scene():
+def test_a_short_shot_takes_its_offset_from_the_rest_of_the_minute():
     short, decoy = face(40, 11, start=400, seed=1), face(40, 0, start=440, seed=2)
     assert heard_chances([decoy])[0].mean() > 0.8
     _, in_step, out_of_step = heard_chances([face(400, 11), short, decoy])
