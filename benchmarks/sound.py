@@ -26,7 +26,7 @@ from vvad.features.feature_set import STEP_RATE
 from vvad.features.lips import LipsWithSound
 from vvad.methods.decisions import decide
 from vvad.methods.lips_and_sound import LipsAndSound
-from vvad.methods.method import Sample, Company
+from vvad.methods.method import Company, Sample
 from vvad.methods.registry import create
 from vvad.sync.attribution import heard_chances
 from vvad.sync.matching import REACH, Match

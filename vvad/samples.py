@@ -13,7 +13,7 @@ from vvad.features.clips import cut_clips
 from vvad.features.feature_set import STEP_RATE, Features, FeatureSet
 from vvad.features.stretches import Stretch, pieces
 from vvad.groups import group_numbers
-from vvad.methods.method import Method, Sample, Company, checked_scores
+from vvad.methods.method import Company, Method, Sample, checked_scores
 from vvad.tasks import Executor, Report
 from vvad.timeline import UNSCORED, Label, Segment, truth_of
 from vvad.tracks import Span

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vvad.features.lips import LipsWithSound
 from vvad.methods.lips import Lips
-from vvad.methods.method import Sample, Company, Scores
+from vvad.methods.method import Company, Sample, Scores
 from vvad.networks.encoders import Encoders, hearing_encoders
 from vvad.sync.attribution import heard_chances
 from vvad.sync.matching import Match
