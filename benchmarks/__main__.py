@@ -7,7 +7,10 @@ from pathlib import Path
 
 from benchmarks.measuring import seconds
 
-modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+# These make the bundled networks, and measure nothing.
+MAKERS = {"face_mesh", "label_landmarks", "fit_landmarks", "fit_voice"}
+
+modules = sorted(path for path in Path(__file__).parent.glob("[a-z]*.py") if path.stem not in MAKERS)
 known = [path.stem for path in modules if '__name__ == "__main__"' in path.read_text(encoding="utf-8")]
 known += ["accuracy yunet", "accuracy thesis"]
 if {name.split()[0] for name in sys.argv[1:]} - set(known):

@@ -26,10 +26,12 @@ from vvad.networks.sound_augmentation import varied_sound
 from vvad.networks.spectrum import BANDS, RATE, SLICES, mel_power, sound_planes
 from vvad.synthetic import speech
 
-_BATCHES, _CLIPS, _STEPS = 4000, 16, 100
-_SPEEDS = (8, 9, 10, 11, 12)
-"""In tenths. Playing a recording faster also raises its pitch."""
-_BACKGROUNDS = {"music": 700, "applause": 150, "laughter": 500}
+_BATCHES, _CLIPS, _STEPS = 3500, 16, 100
+_SPEEDS = (8, 9, 10, 11, 13, 15)
+"""In tenths. Playing a recording faster raises its pitch, as excitement does."""
+_VOICE_WEIGHT = 2.0
+"""To miss a voice is worse than to hear one too many, since the lips must agree with it as well."""
+_BACKGROUNDS = {"music": 700, "applause": 150, "laughter": 400}
 _DEMO_VOICES = 8
 _VALUES = 64
 
@@ -65,7 +67,8 @@ def fit(recordings: Sequence[Recording], batches: int = _BATCHES) -> bytes:
         drawn = [_scene(heard, backgrounds, random) for _ in range(_CLIPS)]
         planes, targets = (torch.from_numpy(np.stack(part)) for part in zip(*drawn, strict=True))
         optimiser.zero_grad()
-        nn.functional.binary_cross_entropy_with_logits(model(planes)[:, 0, 0], targets).backward()
+        logits, weight = model(planes)[:, 0, 0], torch.tensor(_VOICE_WEIGHT)
+        nn.functional.binary_cross_entropy_with_logits(logits, targets, pos_weight=weight).backward()
         optimiser.step()
         schedule.step()
     return half_precision_onnx(model.eval(), torch.zeros(1, 1, BANDS, 8 * SLICES), 3)
@@ -105,13 +108,20 @@ def _backgrounds(recordings: Sequence[Recording], random: Generator) -> list[Pla
 def _scene(
     heard: Sequence[tuple[Planes, NDArray[np.float64]]], backgrounds: Sequence[Planes], random: Generator
 ) -> tuple[Planes, Planes]:
-    """A part of a recording, or none of one, perhaps before a background."""
+    """Parts of up to three recordings at once, each at a pace of its own, perhaps before a background."""
     power, targets = np.zeros((_STEPS, SLICES, BANDS), np.float32), np.zeros(_STEPS, np.float32)
-    if spoken := random.random() < 0.7:
+    for count in range(spoken := random.choice(4, p=[0.25, 0.57, 0.13, 0.05])):
         whole, said = heard[random.integers(len(heard))]
-        places = np.arange(_STEPS) + random.integers(-_STEPS // 2, max(len(whole) - _STEPS // 2, 1))
-        inside = (places >= 0) & (places < len(whole))
-        power[inside], targets[inside] = whole[places[inside]], said[places[inside]]
+        first = random.integers(-_STEPS // 2, max(len(whole) - _STEPS // 2, 1)) * SLICES
+        places = (first + np.arange(_STEPS * SLICES) * random.uniform(0.55, 1.1)).astype(int)
+        inside = (places >= 0) & (places < len(whole) * SLICES)
+        gain = inside * random.uniform(0.2, 1) ** count
+        power += (whole.reshape(-1, BANDS).take(places, axis=0, mode="clip") * gain[:, None]).reshape(
+            power.shape
+        )
+        targets[:] = np.maximum(
+            targets, (said.take(places // SLICES, mode="clip") * inside)[SLICES // 2 :: SLICES]
+        )
     background = None
     if random.random() < (0.5 if spoken else 0.97):
         whole = backgrounds[random.integers(len(backgrounds))]

@@ -6,7 +6,7 @@ saw none of its people. Say `yunet` to use that face detector. The truth for `vo
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -125,7 +125,7 @@ def column(work: Work, folder: str, model: Path | None) -> dict[str, str]:
         for title, outcome in of_trial.items():
             outcomes[title].append((talker.person, outcome))
     return {"clips": str(len(talkers))} | {
-        title: _summary(*zip(*rows, strict=True)) for title, rows in outcomes.items()
+        title: summary(*zip(*rows, strict=True)) for title, rows in outcomes.items()
     }
 
 
@@ -139,8 +139,8 @@ def _decided(chances: NDArray[np.floating]) -> NDArray[np.bool_]:
     return decide(chances, np.arange(len(chances) + 1) / STEP_RATE)
 
 
-def _summary(people: tuple[str, ...], outcomes: tuple[object, ...]) -> str:
-    """AUC and balanced accuracy for scores, and else the mean, each with its 95% interval over people."""
+def summary(people: Sequence[str], outcomes: Sequence[object]) -> str:
+    """Return AUC and balanced accuracy for scores, and else the mean, each with its 95% interval over people."""
     groups = np.unique(people, return_inverse=True)[1]
     if not isinstance(outcomes[0], tuple):
         values = np.array(outcomes, float)

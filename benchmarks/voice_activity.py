@@ -73,4 +73,7 @@ def _heard(detector: Callable[[Samples], NDArray[np.floating]], sounds: list[Sam
 if __name__ == "__main__":
     threadpool_limits(1)
     header = ["detector", "GRID", *(f"over {k}" for k in KINDS), *(f"{k} alone" for k in KINDS), "real time"]
-    print_table(header, rows(Path(sys.argv[1])))
+    if len(sys.argv) < 2:
+        print("Name a folder with recordings of music, applause and laughter.")
+    else:
+        print_table(header, rows(Path(sys.argv[1])))

@@ -53,7 +53,7 @@ def targets_from_sound(matches: list[Match], shares: list[Values], offset: int) 
     near = maximum_filter1d(claimed, 2 * _NEAR_STEPS + 1)
     targets = []
     for match, place, own, voice in zip(matches, places, shares, voices, strict=True):
-        quiet = (voice <= 0.5) & (near[place] | (match.lips < 0))
+        quiet = (np.maximum(voice, match.speech[:, offset]) <= 0.5) & (near[place] | (match.lips < 0))
         known = [quiet | ((own > _SURE) & (voice > 0.5)), claimed[place] & (own < 1 - _SURE)]
         muted = np.isnan(match.agreement[:, offset])
         targets.append(np.where(muted, np.nan, np.select(known, [voice, 0], np.nan)).astype(np.float32))

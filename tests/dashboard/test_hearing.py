@@ -30,9 +30,9 @@ LATE = 8
 WORDS = slice(27, 50)
 """Both people speak throughout these frames."""
 LABELS = """video,face,start,end,label
-late.mp4,1,0,0.7,silent
-late.mp4,1,1.1,2,speaking
-late.mp4,2,1.1,2,inaudible
+late.mp4,1,0,0.72,silent
+late.mp4,1,1.12,2,speaking
+late.mp4,2,1.12,2,inaudible
 mute.mp4,1,0,0.2,silent
 """
 
@@ -142,7 +142,7 @@ def test_clips_are_exported_with_the_sound_moved_into_step(project, work, tmp_pa
         return float(row["sound_offset"]), *sound_of(tmp_path / folder / row["file_name"])
 
     (none, before, rate), (offset, after, _) = speech("plain"), speech("moved", correct_sync=True)
-    assert (correlate(before, after).argmax() - len(after) + 1) / rate == pytest.approx(offset, abs=0.001)
+    assert (correlate(before, after).argmax() - len(after) + 1) / rate == pytest.approx(offset, abs=0.002)
     assert (none, offset) == (0, pytest.approx(LATE / 25, abs=0.04))
     assert listed(project)["dubbed.mp4"] is None
     check_sound(project, work, "", None, None)

@@ -8,6 +8,7 @@ from io import StringIO
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -26,7 +27,10 @@ from dashboard.workflows.selection import Selection
 from db.queries.lanes import unlabelled_lanes
 from db.queries.runs import comparisons
 from tests.support.running import query, table
+from vvad.features.lips import LipMotion
 from vvad.methods.model_file import load_model
+from vvad.methods.registry import create
+from vvad.networks.encoders import SHIPPED, Encoders
 from vvad.tracked import TrackedVideo
 
 RELEASED = Path(__file__).parent / "0.1.0"
@@ -151,6 +155,14 @@ def test_the_model_file_scores():
     clip = TrackedVideo.track(RELEASED / "project/media/clips/s4/adopted.mp4", None)
     scores = clip.score(load_model(RELEASED / "model.vvad"))[1].values
     assert scores == pytest.approx(EXPECTED["model scores"], abs=0.02)
+
+
+def test_a_folder_of_weights_gives_the_same_logits_and_leaves_hearing_to_the_shipped_ones(monkeypatch):
+    """The folder is the first of that version's shipped encoders."""
+    monkeypatch.setenv("VVAD_LIPS_MODEL", str(RELEASED / "weights"))
+    logits = LipMotion().extract(np.random.default_rng(0).integers(0, 256, (4, 104, 104), np.uint8))["logits"]
+    assert logits.ravel() == pytest.approx([-1.325, -1.285, -1.451, -1.537], abs=0.01)
+    assert create("lips+sound").encoders == Encoders.read(SHIPPED)
 
 
 def test_the_exported_dataset_imports(tmp_path, work, labels):

@@ -114,7 +114,11 @@ def _facing(trail: Trail, seconds: NDArray[np.float64], patience: float) -> Iter
         # A stretch at an end has a sighting on one side only, so it may be half as long.
         longest = patience if start <= a and b < stop else patience / 2
         facing[a + 1 : b] = seconds[min(b, stop - 1)] - seconds[max(a, start)] <= longest
-    yield from ((a, b) for a, b in runs(facing) if sum(a <= frame < b for frame in trail.detections) > 1)
+    for a, b in runs(facing):
+        # A mouth is seen once in many a jacket or wall, so what lasts over a second must show it twice.
+        detected, mouthed = (sum(a <= frame < b for frame in frames) for frames in (trail.detections, mouths))
+        if detected > 1 and mouthed >= min(seconds[b - 1] - seconds[a], 2):
+            yield a, b
 
 
 def _tracklet(

@@ -1,16 +1,13 @@
 """Training an encoder for each fold, and calibrating each on what the others held out."""
 
 import json
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,34 +15,23 @@ from vvad.atomic import replacing
 from vvad.errors import NotEnoughLabelsError
 from vvad.networks import encoders
 from vvad.networks.architecture import CONTEXT, Network
-from vvad.networks.augmentation import Variation, variation
+from vvad.networks.batches import batches_of
+from vvad.networks.calibration import Logits, platt
 from vvad.networks.encoders import HEARING_PARTS, SEEING_PARTS, Encoders, file_name
-from vvad.networks.examples import Example, divide, drawing_chances
-from vvad.networks.motion import STREAMS, Planes, motion_pictures
+from vvad.networks.examples import Example, divide
+from vvad.networks.motion import motion_pictures
 from vvad.networks.muon import Muon
-from vvad.networks.sound_augmentation import varied_sound
-from vvad.networks.spectrum import sound_planes
 from vvad.networks.steadying import lower_face
 from vvad.sync.matching import WINDOW
 from vvad.tasks import Runner
 
 FOLDS = 5
 
-_CLIPS, _STEPS = 9, 56
-"""The shape of a batch."""
-_FRESH, _KEPT = 4, 300
-"""A variation costs nearly as much to make as to learn from. So a batch adds a few, and draws from the latest."""
 _RATE, _ADAPTING_RATE = 5e-3, 3e-4
 _DECAY = 0.1
 _MATCHING_WEIGHT = 0.5
 _LEAST_HEARD_STEPS = 15_000
 """Ten minutes. From less, matching cannot be learned afresh."""
-_WITHOUT_PICTURE = np.array([1, 1, 1, 0, 1], np.float32)[:, None, None]
-_MIRRORING = np.array([-1, 1, 1, 1, 1], np.float32)[:, None, None]
-_MASKS = [np.ones_like(_WITHOUT_PICTURE), _WITHOUT_PICTURE, *STREAMS.values()]
-_MASK_CHANCES = [0.44, 0.42, 0.07, 0.07]
-
-Logits = NDArray[np.float32]
 
 
 def pretrain(
@@ -80,8 +66,8 @@ def pretrain(
         report(len(networks) / count)
     files, parts = dict[str, bytes](), _trained_parts(examples, start)
     for fold, network in enumerate(networks):
-        if others := np.flatnonzero(folds != fold).tolist():
-            network.calibrate(*platt([examples[n] for n in others], [logits[n] for n in others]))
+        others = np.flatnonzero(folds != fold).tolist()
+        network.calibrate(*platt([examples[n] for n in others], [logits[n] for n in others]))
         files |= {file_name(fold, part): data for part, data in network.to_onnx().items() if part in parts}
     fold_of = {example.group: fold for example, fold in zip(examples, folds.tolist(), strict=True)}
     manifest: encoders.Manifest = {
@@ -116,10 +102,9 @@ def train_fold(
     optimisers = [Muon(filters, _DECAY), torch.optim.AdamW(others, weight_decay=0, fused=True)]
     rates = np.interp(range(batches), [-1, 0.05 * batches, 0.3 * batches, batches], [0, 1, 1, 0])
     rates *= _ADAPTING_RATE if start else _RATE
-    drawn = _batches(list(compress(examples, ~held_out)), np.random.default_rng(seed))
-    for rate, (pictures, targets, sounds, own) in zip(
-        () if held_out.all() else rates.tolist(), drawn, strict=False
-    ):
+    drawn = batches_of(list(compress(examples, ~held_out)), np.random.default_rng(seed))
+    for rate in () if held_out.all() else rates.tolist():
+        pictures, targets, sounds, own = map(torch.from_numpy, next(drawn))
         logits, mouths = network(pictures)
         known = targets.isfinite()
         loss = functional.binary_cross_entropy_with_logits(logits[known], targets[known], reduction="sum")
@@ -154,49 +139,9 @@ def matching_loss(mouths: Tensor, voices: Tensor, own: Tensor) -> Tensor:
     return -functional.log_softmax(agreement, dim=2).diagonal(dim1=1, dim2=2)[counted].sum()
 
 
-def platt(examples: Sequence[Example], logits: Sequence[Logits]) -> tuple[float, float]:
-    """Return the slope and shift that make logits true odds where speech and silence are equally common."""
-    weights = np.concatenate(
-        [
-            np.full(len(e.targets), chance / len(e.targets))
-            for e, chance in zip(examples, drawing_chances(examples), strict=True)
-        ]
-    )
-    targets, x = np.concatenate([example.targets for example in examples]), np.concatenate(logits)
-    known = np.isfinite(targets)
-    # A soft target is a silent and a speaking case, each with its share of the weight.
-    shares = np.array([1 - targets[known], targets[known]]) * weights[known]
-    shares *= known.sum() / np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)
-    fitted = LogisticRegression().fit(
-        np.tile(x[known], 2)[:, None], np.repeat([0, 1], known.sum()), shares.ravel()
-    )
-    return float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
-
-
 def _trained_parts(examples: Sequence[Example], start: Encoders | None) -> tuple[str, ...]:
     """The parts that hear are left out unless they had sound enough to learn from, or to keep up with the rest."""
     heard = sum(int(example.hearing.own.sum()) for example in examples if example.hearing)
     if start and heard:
         return start.parts
     return SEEING_PARTS + HEARING_PARTS * (heard >= _LEAST_HEARD_STEPS)
-
-
-def _batches(examples: Sequence[Example], random: Generator) -> Iterator[list[Tensor]]:
-    """Yield the pictures, targets and sounds of a batch, and the steps at which a sound is the face's own."""
-    chances, latest = drawing_chances(examples), deque[Variation](maxlen=_KEPT)
-    while True:
-        for index in random.choice(len(examples), _FRESH if latest else _KEPT // 10, p=chances):
-            varied = variation(examples[index], _STEPS, random)
-            latest.append(varied._replace(pictures=motion_pictures(varied.pictures)))
-        pairs = random.integers(len(latest), size=(_CLIPS, 2))
-        shown = [_shown(latest[one], latest[other], random) for one, other in pairs]
-        yield [torch.from_numpy(np.stack(part)) for part in zip(*shown, strict=True)]
-
-
-def _shown(varied: Variation, other: Variation, random: Generator) -> tuple[Planes, ...]:
-    """Perhaps mirrored or with streams hidden, and perhaps with the other's voice in the background."""
-    pictures = varied.pictures[..., ::-1] * _MIRRORING if random.random() < 0.5 else varied.pictures
-    loudness = varied.power.mean() / max(other.power.mean(), 1e-9) * 10 ** random.uniform(-2, -0.3)
-    power = varied_sound(varied.power, other.power * loudness if random.random() < 0.25 else None, random)
-    mask = _MASKS[random.choice(len(_MASKS), p=_MASK_CHANCES)]
-    return pictures * mask, varied.targets, sound_planes(power), varied.own

@@ -36,4 +36,4 @@ def shares_of_sound(matches: Sequence[Match]) -> tuple[list[Values], Values]:
 def heard_chances(matches: Sequence[Match]) -> list[Values]:
     """Return for each face, at each step, the chance that it is speaking and heard."""
     shares, offsets = shares_of_sound(matches)
-    return [((own * match.voices) @ offsets).clip(0, 1) for own, match in zip(shares, matches, strict=True)]
+    return [((own * match.speech) @ offsets).clip(0, 1) for own, match in zip(shares, matches, strict=True)]

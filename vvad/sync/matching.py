@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
-from scipy.special import logsumexp
+from scipy.special import expit, logit, logsumexp
 
 REACH = 25
 """The sound is compared with the lips when it is up to this many steps early or late."""
@@ -26,6 +26,7 @@ _EVIDENCE_SHIFT = -0.12
 _SWITCH_IN_SPEECH, _SWITCH_IN_PAUSE = 0.0025, 0.03
 """The chance, at each step, that it is drawn afresh whose the sound is."""
 _LIPS_WEIGHT = 0.08
+_LIPS_SAY, _LEAST_VOICE = 0.6, 0.08
 _TALKING_UNHEARD = 0.3
 """The chance that lips are talking while the voice is another's."""
 
@@ -48,6 +49,15 @@ class Match:
         """Return the chance of a voice, shaped (steps, offsets)."""
         return sliding_window_view(self.voice, len(OFFSETS))
 
+    @cached_property
+    def speech(self) -> Values:
+        """Return the chance of speech if the sound is this face's own, shaped (steps, offsets).
+
+        The lips then settle a doubt about the voice, such as a shout raises.
+        """
+        logits = logit(self.voices.clip(_LEAST_VOICE)) + _LIPS_SAY * self.lips.clip(-5, 5)[:, None]
+        return np.where(np.isnan(self.agreement), 0, expit(logits))
+
     @property
     def odds(self) -> Values:
         """Return the odds that the sound is this face's own, shaped (steps, offsets)."""
@@ -62,9 +72,8 @@ class Match:
     def _chain(self) -> tuple[Values, Values]:
         talking = np.exp(self.lips.clip(-8, 8))[:, None]
         seen = np.log(talking / (_TALKING_UNHEARD * talking + 1 - _TALKING_UNHEARD))
-        logs = _EVIDENCE_WEIGHT * evidence(self.agreement) + self.voices * (
-            _LIPS_WEIGHT * seen + _EVIDENCE_SHIFT
-        )
+        logs = _EVIDENCE_WEIGHT * evidence(self.agreement)
+        logs += np.maximum(self.voices, self.speech) * (_LIPS_WEIGHT * seen + _EVIDENCE_SHIFT)
         switches = _SWITCH_IN_PAUSE + (_SWITCH_IN_SPEECH - _SWITCH_IN_PAUSE) * self.voices
         return forward_backward(np.exp(logs), (switches[1:] + switches[:-1]) / 2, OWN_ODDS)
 

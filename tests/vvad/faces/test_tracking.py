@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from tests.support.tracking import scene, seen, tracks_of
+from vvad.faces.follower import Trail
 from vvad.faces.linking import Linker
 from vvad.faces.scanning import index_video, scan_chunk
+from vvad.faces.tracking import _facing
 from vvad.tracks import centres
 from vvad.video.source import probe
 
@@ -68,3 +70,12 @@ def test_each_real_face_is_one_track_for_its_whole_shot(shared, face_model, name
     scan = scan_chunk(source, 0, face_model)
     tracks = Linker().link_chunks([(scan.faces, 0)], index_video(source, [scan.stamps]).clock).spans
     assert [[(span.start, span.stop) for span in spans] for spans in tracks.values()] == [[(0, shot)]] * faces
+
+
+@pytest.mark.parametrize(
+    ("frames", "mouths", "kept"), [(80, {10}, False), (80, {10, 40}, True), (16, {10}, True)]
+)
+def test_what_lasts_over_a_second_must_show_a_mouth_twice(frames, mouths, kept):
+    """The first case is a jacket in real footage, which the cascades took for a face three times."""
+    trail = Trail(dict.fromkeys(range(frames)), dict.fromkeys([5, 10, 15]), mouths=mouths)
+    assert list(_facing(trail, np.arange(frames) / 25, 20)) == [(0, frames)] * kept

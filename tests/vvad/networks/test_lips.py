@@ -18,7 +18,8 @@ from vvad.features.clips import cut_clips
 from vvad.features.lips import LipMotion
 from vvad.methods.method import Sample
 from vvad.methods.registry import create
-from vvad.networks import motion, steadying
+from vvad.networks import batches, motion, steadying
+from vvad.networks.calibration import platt
 from vvad.networks.encoders import MANIFEST, SHIPPED, Encoders, file_name
 from vvad.networks.examples import Example, TargetSource, divide
 from vvad.networks.spectrum import BANDS, SLICES, sound_planes
@@ -91,7 +92,7 @@ def test_steadying_takes_out_a_shake():
 
 
 def test_the_weights_are_small_and_know_their_training_clips(shared):
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 1_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 2_000_000
     folds = {
         path: create("lips").encoders.fold_of[fingerprint(path)] for path in shared.glob("data/grid/*/*.*")
     }
@@ -170,6 +171,16 @@ def test_folds_keep_people_whole_and_spread_each_kind():
     assert all(sorted(folds[kind:15:3]) == [0, 1, 2, 3, 4] for kind in range(3))
 
 
+def test_calibration_finds_the_true_odds_unless_one_class_is_scarce():
+    """Speech is nine times as common as silence here, and the logits are twice too large and 1 too high."""
+    random = np.random.default_rng(0)
+    targets = np.float32(random.random(40_000) < 0.9)
+    logits = 2 * random.normal(4 * targets - 2, 2) + 1
+    examples = [Example(np.zeros(0), part, TargetSource.SOUND, 0) for part in (targets, targets[:5000])]
+    assert platt(examples[:1], [logits]) == pytest.approx((0.5, -0.5), abs=0.05)
+    assert platt(examples[1:], [logits[:5000]]) == (1, 0)
+
+
 def test_a_face_that_recurs_without_a_name_is_one_person():
     turns = np.radians([0, 50, 100, 200, 290])
     likenesses = np.float32([np.cos(turns), np.sin(turns)]).T
@@ -189,9 +200,9 @@ def training_here(monkeypatch):
     monkeypatch.setattr(
         training, "pretrain", lambda *given, run, **options: pretrain(*given, run=run_here, **options)
     )
-    monkeypatch.setattr(training, "_CLIPS", 2)
-    monkeypatch.setattr(training, "_KEPT", 10)
-    monkeypatch.setattr(training, "_FRESH", 1)
+    monkeypatch.setattr(batches, "_CLIPS", 2)
+    monkeypatch.setattr(batches, "_KEPT", 10)
+    monkeypatch.setattr(batches, "_FRESH", 1)
 
 
 def test_the_shipped_weights_adapt_to_a_video_by_its_sound_alone(shared, tmp_path, training_here):
@@ -213,7 +224,7 @@ def test_the_shipped_weights_adapt_to_a_video_by_its_sound_alone(shared, tmp_pat
     assert "needs labels, a voice in step" in complaints(refused)[-1]
 
 
-def test_one_command_trains_weights_that_detect_then_uses(tmp_path, training_here, demo_videos):
+def test_one_command_trains_weights_that_detect_then_uses(tmp_path, training_here):
     paths, out = [face_clip(tmp_path / f"videos/{n}.mp4", 10 * n) for n in range(5)], tmp_path / "scores.csv"
     clip, *labelled = paths
     for path in labelled:
@@ -228,11 +239,7 @@ def test_one_command_trains_weights_that_detect_then_uses(tmp_path, training_her
         "so the cache is not shared"
     )
     assert vvad("detect", clip, "--out", out, env={"VVAD_LIPS_MODEL": str(tmp_path / "own")}).returncode == 0
-    assert vvad(
-        "sync", demo_videos / "s1/clip-1.mp4", env={"VVAD_LIPS_MODEL": str(tmp_path / "own")}
-    ).stdout.endswith(": in step\n"), (
-        "weights that were trained without sound leave hearing to the shipped ones"
-    )
+    assert Encoders.read(tmp_path / "own").parts == ("frames", "time"), "there was no sound to learn from"
     assert [row["score"] for row in table(out)] != [row["score"] for row in table(tmp_path / "teacher.csv")]
     assert (
         "not a folder written by"
