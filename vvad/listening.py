@@ -1,7 +1,7 @@
 """All that a video's sound says of its faces: who is heard, who is not, who speaks unseen, and the offset."""
 
 from dataclasses import dataclass
-from itertools import batched, starmap
+from itertools import batched, repeat, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,13 +39,16 @@ class Listening:
 
 def listen(tracked: VideoTracks, run: Runner = starmap, report: Report = lambda share: None) -> Listening:
     """Match the video's sound to its faces, on the processes of `run`. A video without sound is an error."""
-    check_sound(tracked.video, LipsAndSound().feature_sets)
+    method = LipsAndSound()
+    check_sound(tracked.video, method.feature_sets)
     curves = {
         face: Curve(spans[0].start, *np.full((2, spans[-1].stop - spans[0].start), np.nan, np.float32))
         for face, spans in tracked.tracks.items()
     }
     pieces, total = by_piece(tracked.stretches()), SyncTally.of([])
-    for done, (piece, (rows, tally)) in enumerate(zip(pieces, run(_listen_to, zip(pieces)), strict=True), 1):
+    for done, (piece, (rows, tally)) in enumerate(
+        zip(pieces, run(_listen_to, zip(pieces, repeat(method))), strict=True), 1
+    ):
         for stretch, (heard, inaudible) in zip(piece, rows, strict=True):
             curve = curves[stretch.track]
             frames = slice(stretch.start - curve.start, stretch.stop - curve.start)
@@ -67,8 +70,9 @@ def off_screen(video: IndexedVideo, curves: list[Curve]) -> Curve:
     return Curve(0, np.where(decide(unseen, clock.edges), np.maximum(unseen, 0.5), np.nan).astype(np.float32))
 
 
-def _listen_to(piece: list[LabelledStretch]) -> tuple[list[list[NDArray[np.float32]]], SyncTally]:
-    method = LipsAndSound()
+def _listen_to(
+    piece: list[LabelledStretch], method: LipsAndSound
+) -> tuple[list[list[NDArray[np.float32]]], SyncTally]:
     ((sample, *_),) = measured_samples(piece, [method])
     matches = method.matches(sample)
     rows = [

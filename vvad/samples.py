@@ -53,9 +53,9 @@ class LabelledStretch(Stretch):
     company: Sequence[Stretch]
     """The stretches of all the faces in its piece, itself among them."""
 
-    def truth_for(self, method: Method | None) -> NDArray[np.int8]:
-        """Return what the method should answer. For one that hears, lips that speak unheard are not speaking."""
-        if not (method and method.hears and self.inaudible):
+    def truth_for(self, *, hears: bool) -> NDArray[np.int8]:
+        """Return what a method should answer. For one that hears, lips that speak unheard are not speaking."""
+        if not (hears and self.inaudible):
             return self.truth
         return np.where(truth_of(self.inaudible, self.start, self.stop) == 1, np.int8(0), self.truth)
 
@@ -190,7 +190,11 @@ def with_features(
 
 
 def samples_of(
-    stretches: Sequence[LabelledStretch], sets: Sequence[FeatureSet], groups: Iterable[int]
+    stretches: Sequence[LabelledStretch],
+    sets: Sequence[FeatureSet],
+    groups: Iterable[int],
+    *,
+    hears: bool = False,
 ) -> list[Sample]:
     """Turn stretches into what methods take. Those with a cache must have been through `with_features`."""
     measured = (each for piece in by_piece(stretches) for each in _in_company(piece, sets))
@@ -198,7 +202,7 @@ def samples_of(
         Sample(
             features,
             s.step_times / s.video.clock.duration,
-            _truth_by_step(s),
+            _truth_by_step(s, s.truth_for(hears=hears)),
             int(group),
             s.video.fingerprint,
             company,
@@ -264,8 +268,8 @@ def _features(
     return ({kind.name: kind.measure(next(clips)) for kind in sets} for _ in stretches)
 
 
-def _truth_by_step(stretch: LabelledStretch) -> NDArray[np.int8]:
+def _truth_by_step(stretch: LabelledStretch, truth: NDArray[np.int8]) -> NDArray[np.int8]:
     """The context is left unlabelled, since those frames belong to another stretch."""
     by_step = np.full(len(stretch.step_times), UNSCORED, np.int8)
-    by_step[stretch.inner_steps] = stretch.truth[stretch.step_frames[stretch.inner_steps] - stretch.start]
+    by_step[stretch.inner_steps] = truth[stretch.step_frames[stretch.inner_steps] - stretch.start]
     return by_step

@@ -19,9 +19,8 @@ _NEAR_STEPS = 50
 """Moving lips without a voice are called silent only this near to heard speech. Elsewhere they may be muted."""
 
 
-def hearings_of(piece: list[LabelledStretch]) -> list[Hearing | None]:
+def hearings_of(piece: list[LabelledStretch], method: LipsAndSound) -> list[Hearing | None]:
     """Return what the sound teaches of each stretch in a whole piece, or None if no face there is in step with it."""
-    method = LipsAndSound()
     if not piece[0].video.source.has_sound:
         return [None] * len(piece)
     ((sample, *_),) = measured_samples(piece, [method])

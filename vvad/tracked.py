@@ -142,7 +142,7 @@ class TrackedVideo(VideoTracks):
             self, tracks={face: self.tracks[face] for face in labels}, labels=labels, cache=cache
         )
         stretches = with_features(chosen.stretches(), method.feature_sets, Executor())
-        return samples_of(stretches, method.feature_sets, repeat(group))
+        return samples_of(stretches, method.feature_sets, repeat(group), hears=method.hears)
 
     def score(
         self, method: Method, run: Runner = starmap, report: Report = lambda share: None

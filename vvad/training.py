@@ -37,7 +37,7 @@ def fitted(
     stretches = labelled_stretches(videos)
     stretches += pool.draw() if stretches and method.uses_unlabelled else []
     stretches = with_features(stretches, method.feature_sets, executor)
-    samples = samples_of(stretches, method.feature_sets, groups_of(stretches))
+    samples = samples_of(stretches, method.feature_sets, groups_of(stretches), hears=method.hears)
     require_both_classes(samples)
     executor.begin("Training")
     return executor.run(fitted_copy, method, samples, seed)

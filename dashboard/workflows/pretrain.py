@@ -29,6 +29,7 @@ from vvad.features.steady import RoomyCrops
 from vvad.formats.parsing.document import Document
 from vvad.formats.parsing.tables import candidate_headers
 from vvad.groups import group_numbers
+from vvad.methods.lips_and_sound import LipsAndSound
 from vvad.networks.encoders import Encoders
 from vvad.networks.examples import Example, Hearing
 from vvad.people.recognising import Likeness, likeness_of, who_may_recur
@@ -135,9 +136,9 @@ def _lessons(project: Project, work: Work, teachers: list[str], embedder: Path |
         stretches = with_features(stretches, [kind], work)
         taught = [list(scores_for_stretches(session, name, stretches)) for name in teachers]
         likenesses = _likenesses(project, session, embedder) if embedder else {}
-    pieces, hearings = by_piece(stretches), []
+    pieces, hearings, method = by_piece(stretches), [], LipsAndSound()
     stage = work.begin("Listening", len(pieces))
-    for of_piece in work.map(hearings_of, zip(pieces)):
+    for of_piece in work.map(hearings_of, zip(pieces, repeat(method))):
         hearings += of_piece
         stage.count_one()
     samples = samples_of(stretches, [kind], repeat(0))

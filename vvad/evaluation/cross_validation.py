@@ -188,6 +188,7 @@ def run_folds(
             results[name][level]["frames_per_second"] = answers.frames_per_second
 
     labelled = sum(_scorable_frames(video) for video in videos if video.listing.id not in unscored)
+    unheard = any(stretch.inaudible for stretch in tested)
     protocol = ProtocolRecord(
         name=design.protocol,
         datasets=sorted({video.listing.dataset for video in videos}),
@@ -205,11 +206,7 @@ def run_folds(
         videos_without_scores=len(unscored),
         frames_without_scores=missed,
         videos_without_sound=without_sound,
-        inaudible_is_silent_for=[
-            name
-            for name, m in methods.items()
-            if any(np.any(s.truth_for(m) != s.truth) for s in tested if m.hears)
-        ],
+        inaudible_is_silent_for=[name for name, method in methods.items() if method.hears and unheard],
         videos_at_low_rates=len({s.listing for s in tested if has_low_rate(s.video.clock)}),
     )
     return Outcome(results, scored, protocol)
@@ -290,7 +287,7 @@ def _scored(
         track=stretch.track,
         start=stretch.start,
         edges=stretch.edges,
-        truth=stretch.truth_for(method),
+        truth=stretch.truth_for(hears=bool(method and method.hears)),
         scores=scores,
         group=group,
         fold=fold,

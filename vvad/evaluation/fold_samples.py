@@ -34,5 +34,7 @@ def samples_and_folds(
         allowed = np.array([not {s.video.fingerprint, s.speaker} & barred for s in extra], bool)
         widened.append(Fold(np.append(fold.train, allowed), np.append(fold.test, np.zeros(len(extra), bool))))
     return [
-        sample for part in (stretches, extra) for sample in samples_of(part, sets, groups_of(part))
+        sample
+        for part in (stretches, extra)
+        for sample in samples_of(part, sets, groups_of(part), hears=method.hears)
     ], widened

@@ -48,6 +48,8 @@ export function attachControls(root, session, brush) {
   on(select("source"), "change", () => {
     remember("source", select("source").value);
     session.suggestFrom(select("source").value);
+    if (suggestions.source !== select("source").value)
+      session.say("This video has no sound, so its suggestions come from the lips alone.");
   });
   on(part("refresh"), "click", () => void suggestions.load(suggestions.source, true));
   on(
