@@ -115,7 +115,9 @@ def column(work: Work, folder: str, model: Path | None) -> dict[str, str]:
     talkers = [talker for talker in talkers if talker.fingerprint in fold_of]
     for one in talkers:
         fold = fold_of[one.fingerprint]
-        rivals = [t for t in talkers if fold_of[t.fingerprint] == fold and t.person != one.person]
+        same_fold = [t for t in talkers if fold_of[t.fingerprint] == fold and t is not one]
+        # A speaker who has a fold to themselves is paired with another sentence of their own.
+        rivals = [t for t in same_fold if t.person != one.person] or same_fold
         rolls = random.integers(75, size=2) * folder.startswith("grid")
         calls.append(
             (one, rivals[random.integers(len(rivals))], rolls.tolist(), int(random.integers(-10, 11)))

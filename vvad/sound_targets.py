@@ -28,7 +28,7 @@ def hearings_of(piece: list[LabelledStretch], method: LipsAndSound) -> list[Hear
     shares, chances = shares_of_sound(matches)
     best, sync = int(chances.argmax()), SyncTally.of(matches).verdict()
     taught = targets_from_sound(matches, [own[:, best] for own in shares], best)
-    if sync.dubbed or not any(np.any(targets > 0.5) for targets in taught):
+    if chances.sum() < _SURE or not any(np.any(targets > 0.5) for targets in taught):
         return [None] * len(piece)
     offset = OFFSETS[best] / STEP_RATE
     if sync.offset is not None and abs(sync.offset - offset) < 1 / STEP_RATE:

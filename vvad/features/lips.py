@@ -19,6 +19,8 @@ from vvad.video.pictures import Image
 
 _BLOCK = 64
 """Steps at a time: few enough to stay in the processor's cache."""
+_SOUND_CONTEXT = 5
+"""The vectors this near to an end of the sound have met padding, and would favour the widest offsets."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class LipsWithSound(LipMotion):
         """Return the parts of a `Match`. `logits` and `agreement` have the encoders as their second axis."""
         codes, power = self._codes(clip), mel_power(sound)
         mouths, sounds = self.encoders.mouth_vectors(codes), self.encoders.sound_vectors(power)
-        sounds[~sound.any(axis=1)] = np.nan
+        sounds[~sound.any(axis=1)] = sounds[:_SOUND_CONTEXT] = sounds[-_SOUND_CONTEXT:] = np.nan
         products = np.einsum("sev,sevo->seo", mouths, sliding_window_view(sounds, len(OFFSETS), axis=0))
         return {
             "logits": self.encoders.read_in_context(codes)[..., 0],

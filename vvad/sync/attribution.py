@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
 
 from vvad.sync.matching import OFFSETS, Match, Values, places_of
+from vvad.sync.offsets import offset_chances
 
 _USUAL_STEPS = 1.5
 """Most videos are about this far out of step, at most."""
-_OFFSET_PRIOR = np.log(
-    np.exp(-0.5 * (OFFSETS / _USUAL_STEPS) ** 2) + np.where(abs(OFFSETS) <= 13, 0.01, 0.001)
-)
+_USUAL_OFFSETS = np.exp(-0.5 * (OFFSETS / _USUAL_STEPS) ** 2) + np.where(abs(OFFSETS) <= 13, 0.03, 0.003)
 _TOGETHER = 0.1
 """Two faces are heard at once this much more rarely than if each spoke regardless of the other."""
 
@@ -20,6 +18,7 @@ def shares_of_sound(matches: Sequence[Match]) -> tuple[list[Values], Values]:
     """Weigh the faces of one part of a video against each other, with one offset for them all.
 
     Returns for each the chance that the sound is its own, shaped (steps, offsets), and the chance of each offset.
+    Those add up to the chance that the sound is in step with any face.
     """
     places = places_of(matches)
     total = np.zeros((max(place.stop for place in places), len(OFFSETS)))
@@ -30,7 +29,7 @@ def shares_of_sound(matches: Sequence[Match]) -> tuple[list[Values], Values]:
         rivals = np.maximum(total[place] - match.odds, 0)
         odds = match.odds * (1 + _TOGETHER * rivals) / (1 + rivals)
         shares.append(odds / (1 + odds))
-    return shares, softmax(_OFFSET_PRIOR + sum(match.log_likelihoods for match in matches))
+    return shares, offset_chances(sum(match.log_likelihoods for match in matches), _USUAL_OFFSETS)
 
 
 def heard_chances(matches: Sequence[Match]) -> list[Values]:

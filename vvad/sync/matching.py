@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
-from scipy.special import expit, logit, logsumexp
+from scipy.special import expit, logit
 
 REACH = 25
 """The sound is compared with the lips when it is up to this many steps early or late."""
@@ -18,15 +18,18 @@ WINDOW = 5
 
 Values = NDArray[np.floating]
 
-OWN_ODDS = 2.8
+_OWN_ODDS = 2.0
 """Before any evidence, the odds that the sound is a face's own."""
-_EVIDENCE_WEIGHT = 0.13
-"""Neighbouring windows overlap, so each step's evidence counts for only this much."""
-_EVIDENCE_SHIFT = -0.12
+_EVIDENCE_WEIGHTS, _EVEN_EVIDENCE = np.array([[0.15, 0.25], [0.55, 1.0]])[..., None, None]
+"""Evidence is weighed twice: for a face that is small, turned or drowned in noise, and for a clear one.
+
+Windows overlap, so a step counts for only so much. Evidence that is just even says nothing either way.
+"""
+_SPREAD_STEPS, _LEAST_SPREAD = 25, 1.0
 _SWITCH_IN_SPEECH, _SWITCH_IN_PAUSE = 0.0025, 0.03
 """The chance, at each step, that it is drawn afresh whose the sound is."""
-_LIPS_WEIGHT = 0.08
-_LIPS_SAY, _LEAST_VOICE = 0.6, 0.08
+_LIPS_WEIGHT = 0.05
+_LIPS_SAY, _LEAST_VOICE = 0.75, 0.08
 _TALKING_UNHEARD = 0.3
 """The chance that lips are talking while the voice is another's."""
 
@@ -61,21 +64,24 @@ class Match:
     @property
     def odds(self) -> Values:
         """Return the odds that the sound is this face's own, shaped (steps, offsets)."""
-        return self._chain[0]
+        return self._chains[0][0]
 
     @property
     def log_likelihoods(self) -> Values:
-        """Return how well each offset explains the stretch."""
-        return self._chain[1]
+        """Return how well each offset explains the stretch, in a row for a faint face and one for a clear face."""
+        return np.array([likelihoods for _, likelihoods in self._chains])
 
     @cached_property
-    def _chain(self) -> tuple[Values, Values]:
-        talking = np.exp(self.lips.clip(-8, 8))[:, None]
+    def _chains(self) -> list[tuple[Values, Values]]:
+        # Only the evidence may differ between offsets, or a listener's silence would favour some of them.
+        voice, talking = self.voices[:, [REACH]], np.exp(self.lips.clip(-8, 8))[:, None]
         seen = np.log(talking / (_TALKING_UNHEARD * talking + 1 - _TALKING_UNHEARD))
-        logs = _EVIDENCE_WEIGHT * evidence(self.agreement)
-        logs += np.maximum(self.voices, self.speech) * (_LIPS_WEIGHT * seen + _EVIDENCE_SHIFT)
-        switches = _SWITCH_IN_PAUSE + (_SWITCH_IN_SPEECH - _SWITCH_IN_PAUSE) * self.voices
-        return forward_backward(np.exp(logs), (switches[1:] + switches[:-1]) / 2, OWN_ODDS)
+        fit = _EVIDENCE_WEIGHTS * (evidence(self.agreement) - _EVEN_EVIDENCE)
+        logs = np.maximum(voice, talking / (1 + talking)) * fit + voice * _LIPS_WEIGHT * seen
+        switches = _SWITCH_IN_PAUSE + (_SWITCH_IN_SPEECH - _SWITCH_IN_PAUSE) * voice
+        return [
+            forward_backward(ratios, (switches[1:] + switches[:-1]) / 2, _OWN_ODDS) for ratios in np.exp(logs)
+        ]
 
 
 def places_of(matches: Sequence[Match]) -> list[slice]:
@@ -85,14 +91,17 @@ def places_of(matches: Sequence[Match]) -> list[slice]:
 
 
 def evidence(agreement: Values) -> Values:
-    """Return the log of how much better each offset fits than the usual one, and 0 where there is no sound.
+    """Return by how many standard deviations each offset fits better than the usual one, and 0 without sound.
 
-    The sound's other offsets are the yardstick, so the look of a face or the kind of a voice counts for nothing.
+    The sound's other offsets are the yardstick. So the look of a face or the kind of a voice counts for nothing, and
+    nor does how sure the networks are, which is too sure on footage unlike their own.
     """
     known = ~np.isnan(agreement)
-    usual = np.nansum(agreement, axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
-    windows = uniform_filter1d(np.where(known, agreement - usual, 0), WINDOW, axis=0)
-    return known * (windows - logsumexp(windows, axis=1, keepdims=True) + np.log(len(OFFSETS)))
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    above = np.where(known, agreement - np.nansum(agreement, axis=1, keepdims=True) / counts, 0)
+    windows = known * uniform_filter1d(above, WINDOW, axis=0)
+    variance = uniform_filter1d(np.square(windows).sum(axis=1, keepdims=True) / counts, _SPREAD_STEPS, axis=0)
+    return windows / np.sqrt(variance + _LEAST_SPREAD**2)
 
 
 def forward_backward(ratios: Values, switches: Values, prior: float) -> tuple[Values, Values]:
