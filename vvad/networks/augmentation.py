@@ -37,8 +37,6 @@ def variation(example: Example, steps: int, random: Generator) -> Variation:
     nearest = np.round(positions).astype(int)
     if random.random() < 0.06:
         pictures, stilled = _with_frozen_mouth(pictures, random), np.ones_like(stilled)
-    elif random.random() < 0.12:
-        pictures = _quieter(pictures, random)
     if random.random() < 0.4:
         pictures = _cut_off(pictures, random)
     pictures = _degraded(_at_lower_rate(_reframed(pictures, random), random), random)
@@ -86,14 +84,6 @@ def _with_frozen_mouth(pictures: Image, random: Generator) -> Image:
     mask = np.clip((1.1 - distance) * 4, 0, 1).astype(np.float32)
     frozen = pictures[random.integers(len(pictures))]
     return np.array([cv2.blendLinear(frozen, picture, mask, 1 - mask) for picture in pictures])
-
-
-def _quieter(pictures: Image, random: Generator) -> Image:
-    """With all quick movement made fainter, as when somebody barely moves their lips."""
-    rows, kept = pictures.reshape(len(pictures), -1), random.uniform(0.35, 0.8)
-    return np.asarray(cv2.addWeighted(rows, kept, cv2.blur(rows, (1, 13)), 1 - kept, 0)).reshape(
-        pictures.shape
-    )
 
 
 def _cut_off(pictures: Image, random: Generator) -> Image:

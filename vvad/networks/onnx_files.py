@@ -38,12 +38,13 @@ def half_precision_onnx(module: nn.Module, example: Tensor, steps_axis: int) -> 
 def convolutions_in(file: bytes) -> list[tuple[Tensor, Tensor]]:
     """Return the weights and the bias of each convolution in a file of `half_precision_onnx`, in order."""
     graph = onnx.load_from_string(file).graph
-    stored = {array.name: onnx.numpy_helper.to_array(array).astype(np.float32) for array in graph.initializer}
-    return [
-        cast(tuple[Tensor, Tensor], tuple(torch.tensor(stored[f"{name}.half"]) for name in node.input[1:]))
-        for node in graph.node
-        if node.op_type == "Conv"
-    ]
+    stored = {
+        array.name: torch.tensor(onnx.numpy_helper.to_array(array)).float() for array in graph.initializer
+    }
+    for node in graph.node:
+        if node.op_type in {"Cast", "Identity"} and node.input[0] in stored:  # Equal arrays are stored once.
+            stored[node.output[0]] = stored[node.input[0]]
+    return [(stored[node.input[1]], stored[node.input[2]]) for node in graph.node if node.op_type == "Conv"]
 
 
 @torch.no_grad()

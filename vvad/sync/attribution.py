@@ -11,7 +11,10 @@ _USUAL_STEPS = 1.5
 """Most videos are about this far out of step, at most."""
 _USUAL_OFFSETS = np.exp(-0.5 * (OFFSETS / _USUAL_STEPS) ** 2) + np.where(abs(OFFSETS) <= 13, 0.03, 0.003)
 _TOGETHER = 0.1
-"""Two faces are heard at once this much more rarely than if each spoke regardless of the other."""
+"""Two faces are heard at once this much more rarely than if each spoke regardless of the other.
+
+It also takes clear evidence, since faint evidence is often met by chance.
+"""
 
 
 def shares_of_sound(matches: Sequence[Match]) -> tuple[list[Values], Values]:
@@ -27,7 +30,7 @@ def shares_of_sound(matches: Sequence[Match]) -> tuple[list[Values], Values]:
     shares = []
     for match, place in zip(matches, places, strict=True):
         rivals = np.maximum(total[place] - match.odds, 0)
-        odds = match.odds * (1 + _TOGETHER * rivals) / (1 + rivals)
+        odds = (match.odds + _TOGETHER * match.clear_odds * rivals) / (1 + rivals)
         shares.append(odds / (1 + odds))
     return shares, offset_chances(sum(match.log_likelihoods for match in matches), _USUAL_OFFSETS)
 

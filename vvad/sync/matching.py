@@ -67,6 +67,11 @@ class Match:
         return self._chains[0][0]
 
     @property
+    def clear_odds(self) -> Values:
+        """Return the same odds if only clear evidence counts."""
+        return self._chains[1][0]
+
+    @property
     def log_likelihoods(self) -> Values:
         """Return how well each offset explains the stretch, in a row for a faint face and one for a clear face."""
         return np.array([likelihoods for _, likelihoods in self._chains])
