@@ -20,7 +20,7 @@ Values = NDArray[np.floating]
 
 _OWN_ODDS = 2.0
 """Before any evidence, the odds that the sound is a face's own."""
-_EVIDENCE_WEIGHTS, _EVEN_EVIDENCE = np.array([[0.15, 0.25], [0.55, 1.0]])[..., None, None]
+_EVIDENCE_WEIGHTS, _EVEN_EVIDENCE = np.array([[0.15, 0.25], [0.4, 0.82]])[..., None, None]
 """Evidence is weighed twice: for a face that is small, turned or drowned in noise, and for a clear one.
 
 Windows overlap, so a step counts for only so much. Evidence that is just even says nothing either way.
@@ -28,10 +28,9 @@ Windows overlap, so a step counts for only so much. Evidence that is just even s
 _SPREAD_STEPS, _LEAST_SPREAD = 25, 1.0
 _SWITCH_IN_SPEECH, _SWITCH_IN_PAUSE = 0.0025, 0.03
 """The chance, at each step, that it is drawn afresh whose the sound is."""
-_LIPS_WEIGHT = 0.05
+_STILL_LIPS_WEIGHT = 0.05
+"""Lips that are still while a voice is heard count against its being theirs, by this much."""
 _LIPS_SAY, _LEAST_VOICE = 0.75, 0.08
-_TALKING_UNHEARD = 0.3
-"""The chance that lips are talking while the voice is another's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +78,9 @@ class Match:
     @cached_property
     def _chains(self) -> list[tuple[Values, Values]]:
         # Only the evidence may differ between offsets, or a listener's silence would favour some of them.
-        voice, talking = self.voices[:, [REACH]], np.exp(self.lips.clip(-8, 8))[:, None]
-        seen = np.log(talking / (_TALKING_UNHEARD * talking + 1 - _TALKING_UNHEARD))
+        voice, talking = self.voices[:, [REACH]], expit(self.lips.clip(-8, 8))[:, None]
         fit = _EVIDENCE_WEIGHTS * (evidence(self.agreement) - _EVEN_EVIDENCE)
-        logs = np.maximum(voice, talking / (1 + talking)) * fit + voice * _LIPS_WEIGHT * seen
+        logs = np.maximum(voice, talking) * fit + voice * _STILL_LIPS_WEIGHT * np.log(talking)
         switches = _SWITCH_IN_PAUSE + (_SWITCH_IN_SPEECH - _SWITCH_IN_PAUSE) * voice
         return [
             forward_backward(ratios, (switches[1:] + switches[:-1]) / 2, _OWN_ODDS) for ratios in np.exp(logs)

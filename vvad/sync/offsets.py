@@ -13,7 +13,7 @@ _STEP_SECONDS = 0.04
 _LEAST_CONFIDENCE = 0.5
 _USUAL_SCATTER = 1.0
 """In a short clip, the log likelihoods of wrong offsets differ by about this much. In a long one they differ more."""
-_NO_OFFSET_FITS = np.array([[6.0], [2.2]])
+_NO_OFFSET_FITS = np.array([[4.5], [2.0]])
 """The log likelihood, over that of a usual wrong offset, at which some offset is as likely as none.
 
 Faint evidence is often met by chance, so it takes more of it than of clear evidence.

@@ -39,8 +39,9 @@ def test_words_are_a_voice_however_loud_and_a_tune_is_not(words, gain):
         * sum(np.sin(2 * np.pi * n * notes * TIMES) / n for n in range(1, 8))
         * np.exp(-4 * (TIMES % 0.25))
     )
-    heard = voice_chances(mel_power(np.float32(gain * words))) > 0.5
-    assert (heard[:20].any(), heard[27:50].all(), heard[60:].any()) == (False, True, False)
+    for sound in (words, words + 0.1 * tune):  # A louder tune masks these words, which is a stated limit.
+        heard = voice_chances(mel_power(np.float32(gain * sound))) > 0.5
+        assert (heard[:20].any(), heard[27:50].all(), heard[60:].any()) == (False, True, False)
     assert voice_chances(mel_power(np.float32(gain * tune))).max() < 0.5
 
 
