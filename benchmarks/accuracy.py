@@ -22,7 +22,10 @@ from dashboard.workflows.work import Work
 from dashboard.workflows.workers import Workers
 from tests.support.running import query, vvad_process
 from vvad.methods.method import Method
-from vvad.methods.registry import DETECTORS, create
+from vvad.methods.registry import DETECTORS, WITH_SOUND, create
+
+SEEING = [name for name in DETECTORS if name != WITH_SOUND]
+"""These sets have no sound, or none once they are rolled. `benchmarks.sound` measures the method that listens."""
 
 
 def published() -> dict[str, Method]:
@@ -68,7 +71,7 @@ def main(scratch: Path, names: list[str]) -> None:
     sets, thesis = labelled_sets(scratch), names == ["thesis"]
     if not names:
         time_a_comparison(scratch / "GRID")
-    methods = published() if thesis else {name: create(name) for name in names or DETECTORS}
+    methods = published() if thesis else {name: create(name) for name in names or SEEING}
     methods |= {} if names else {"dt-svm, Farnebäck": with_farneback()}
     cells: dict[str, list[str]] = defaultdict(lambda: ["–"] * (len(sets) + 1))
     with Workers() as workers:

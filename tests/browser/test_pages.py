@@ -98,7 +98,7 @@ def test_searching_filtering_naming_and_opening(server, page, reruns):
     page.keyboard.press("Enter")
     expect(page.get_by_text("1 of 11 videos")).to_be_visible()
     reruns.wait()
-    click_cell(page, 0, 0.68, twice=True)
+    click_cell(page, 0, 0.61, twice=True)
     page.locator(".gdg-input").fill("host; guest")
     page.keyboard.press("Enter")
     named = "SELECT t.number, s.name FROM tracks t JOIN speakers s ON s.id = t.speaker_id WHERE s.name LIKE '%st' ORDER BY 1"

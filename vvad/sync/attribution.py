@@ -32,7 +32,9 @@ def shares_of_sound(matches: Sequence[Match]) -> tuple[list[Values], Values]:
         rivals = np.maximum(total[place] - match.odds, 0)
         odds = (match.odds + _TOGETHER * match.clear_odds * rivals) / (1 + rivals)
         shares.append(odds / (1 + odds))
-    return shares, offset_chances(sum(match.log_likelihoods for match in matches), _USUAL_OFFSETS)
+    return shares, offset_chances(
+        np.sum([match.log_likelihoods for match in matches], axis=0), _USUAL_OFFSETS
+    )
 
 
 def heard_chances(matches: Sequence[Match]) -> list[Values]:
