@@ -264,6 +264,8 @@ def library(user, folder):
     page.get_by_label("Folder or file").fill(str(folder / "new"))
     user.press("Add", videos, [(12,)])
     user.press("Forget unreadable files", videos, [(11,)])
+
+    page.reload()  # The last click met the button that took the place of that one.
     page.get_by_placeholder("Search by video").fill("s2/unlabelled")
     page.keyboard.press("Enter")
     expect(page.get_by_text("1 of 11 videos")).to_be_visible()

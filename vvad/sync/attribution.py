@@ -10,7 +10,7 @@ from vvad.sync.offsets import offset_chances
 _USUAL_STEPS = 1.5
 """Most videos are about this far out of step, at most."""
 _USUAL_OFFSETS = np.exp(-0.5 * (OFFSETS / _USUAL_STEPS) ** 2) + np.where(abs(OFFSETS) <= 13, 0.03, 0.003)
-_TOGETHER = 0.1
+_TOGETHER = 0.02
 """Two faces are heard at once this much more rarely than if each spoke regardless of the other.
 
 It also takes clear evidence, since faint evidence is often met by chance.

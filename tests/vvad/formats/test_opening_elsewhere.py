@@ -80,7 +80,7 @@ def test_cvat_gets_its_labels_and_boxes_in_the_stored_pixels_of_anamorphic_video
     "name", ["", " ", "007", "1e3", "-.5", "NA", "None", "null", "nan", "True", "#N/A", "inf"]
 )
 def test_each_splits_metadata_gets_the_same_types_from_pandas_as_in_videofolder(tmp_path, name):
-    row = ManifestRow("train/a.mp4", "silent", "train", "a.mp4", 1, "Ann", "set", 0.5, 1.5, 1, 2, "drawn", True, 90, 0.5, 0.1, 0.1, 1)  # fmt: skip
+    row = ManifestRow("train/a.mp4", "silent", "train", "a.mp4", 1, "Ann", "set", 0.5, 1.5, 1, 2, "drawn", True, 90, 0.5, 0.1, 0.1, 1, 0.0)  # fmt: skip
     odd = row._replace(
         file_name="test/a.mp4", split="test", speaker=name, dataset=name, start=0.0, overlap=0.0
     )
