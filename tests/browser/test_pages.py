@@ -104,7 +104,7 @@ def test_searching_filtering_naming_and_opening(server, page, reruns):
     named = "SELECT t.number, s.name FROM tracks t JOIN speakers s ON s.id = t.speaker_id WHERE s.name LIKE '%st' ORDER BY 1"
     eventually(lambda: query(server.project, named) == [(1, "host"), (2, "guest")])
     reruns.wait()
-    click_cell(page, 0, 0.14)
+    click_cell(page, 0, 0.11)
     expect(page).to_have_url(re.compile(r"/label\?video=1"))
     expect(page.locator(".head small")).to_have_text(["host", "guest"])
 
